@@ -1,0 +1,151 @@
+"""Compiled forms of the matrix operations in `linear`: BLAS for floats, loops for the rest.
+
+numba's own `@` cannot update in place or take a block of a larger matrix, so scipy's BLAS is
+called directly. BLAS is column-major: it sees each of our matrices transposed.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import get_cython_function_address, intrinsic, overload, register_jitable
+
+from homotopy.arithmetic import linear
+from homotopy.arithmetic.kernels import Array
+
+Implementation = Callable[..., Any]
+PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
+
+
+def _routine(name: str) -> Any:
+    """Bind a BLAS routine by symbol, since a raw address could not be cached on disk."""
+    symbol = f"homotopy_{name}"
+    binding.add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_blas", name))
+
+    def call(typing_context: Any, arguments: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+            items = cgutils.unpack_tuple(builder, values[0])
+            pointers = [
+                builder.bitcast(_by_reference(context, builder, *pair), cgutils.voidptr_t)
+                for pair in zip(arguments, items, strict=True)
+            ]
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
+            builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
+
+        return types.none(arguments), generate
+
+    return intrinsic(call)
+
+
+def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if isinstance(kind, types.Array):
+        return context.make_array(kind)(context, builder, value).data
+    if isinstance(kind, types.Integer) and kind.signed:
+        value = context.cast(builder, value, kind, types.int32)
+    return cgutils.alloca_once_value(builder, value)
+
+
+dgemm, sgemm, dgemv, dsyrk, dsymm, dsymv = map(
+    _routine, ("dgemm", "sgemm", "dgemv", "dsyrk", "dsymm", "dsymv")
+)
+
+
+@register_jitable
+def _layout(matrix: Array) -> tuple[Any, int]:
+    """Return the transposition flag and leading dimension of a block or of its transpose."""
+    if matrix.strides[1] == matrix.itemsize:
+        return PLAIN, max(matrix.strides[0] // matrix.itemsize, matrix.shape[1], 1)
+    return TRANSPOSED, max(matrix.strides[1] // matrix.itemsize, matrix.shape[0], 1)
+
+
+@register_jitable
+def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
+    """out += sign * left @ right, with an inner loop that vectorises for any number type."""
+    row = np.empty(right.shape[1], out.dtype)
+    for k in range(right.shape[0]):
+        linear.copy(row, right[k], len(row))
+        for i in range(out.shape[0]):
+            if left[i, k] != 0:
+                linear.add_multiple(out[i], sign * left[i, k], row, len(row))
+
+
+def _gemm(kind: Any, factor: float, keep: float) -> Implementation:
+    real = np.float32 if kind == types.float32 else np.float64
+    gemm, alpha, beta = sgemm if real is np.float32 else dgemm, real(factor), real(keep)
+
+    def multiply(out: Array, left: Array, right: Array) -> None:
+        (flag_a, lda), (flag_b, ldb), ldc = _layout(right), _layout(left), _layout(out)[1]
+        (n, k), m = left.shape, right.shape[1]
+        gemm((flag_a, flag_b, m, n, k, alpha, right, lda, left, ldb, beta, out, ldc))
+
+    return multiply
+
+
+@overload(linear.rough, strict=False)
+def _rough(number: Any) -> Implementation | None:
+    return (lambda number: float(number)) if isinstance(number, types.Number) else None
+
+
+@overload(linear.set_product, strict=False)
+def _set_product(out: Any, left: Any, right: Any) -> Implementation:
+    def by_loops(out: Array, left: Array, right: Array) -> None:
+        for i in range(out.shape[0]):
+            linear.clear(out[i], out.shape[1])
+        _accumulate(out, left, right, 1)
+
+    return _gemm(out.dtype, 1, 0) if isinstance(out.dtype, types.Float) else by_loops
+
+
+@overload(linear.set_gram, strict=False)
+def _set_gram(out: Any, rows: Any) -> Implementation:
+    def by_blas(out: Array, rows: Array) -> None:
+        n, k = rows.shape
+        dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, _layout(rows)[1], 0.0, out, _layout(out)[1]))
+
+    def by_loops(out: Array, rows: Array) -> None:
+        linear.set_product(out, rows, rows.T)
+
+    return by_blas if out.dtype == types.float64 else by_loops
+
+
+@overload(linear.subtract_product, strict=False)
+def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
+    def vector_by_blas(out: Array, left: Array, right: Array) -> None:
+        n, m = right.shape
+        dgemv((PLAIN, m, n, -1.0, right, _layout(right)[1], left, 1, 1.0, out, 1))
+
+    def vector_by_loops(out: Array, left: Array, right: Array) -> None:
+        for k in range(right.shape[0]):
+            linear.add_multiple(out, -left[k], right[k], right.shape[1])
+
+    def matrix_by_loops(out: Array, left: Array, right: Array) -> None:
+        _accumulate(out, left, right, -1)
+
+    if out.dtype == types.float64:
+        return vector_by_blas if left.ndim == 1 else _gemm(out.dtype, -1, 1)
+    return vector_by_loops if left.ndim == 1 else matrix_by_loops
+
+
+@overload(linear.subtract_symmetric_product, strict=False)
+def _subtract_symmetric_product(out: Any, left: Any, lower: Any) -> Implementation:
+    def by_blas(out: Array, left: Array, lower: Array) -> None:
+        n, m = left.shape
+        lda, ldb, ldc = _layout(lower)[1], _layout(left)[1], _layout(out)[1]
+        if n == 1:
+            dsymv((UPPER, m, -1.0, lower, lda, left, 1, 1.0, out, 1))
+        else:
+            dsymm((LEFT, UPPER, m, n, -1.0, lower, lda, left, ldb, 1.0, out, ldc))
+
+    def by_loops(out: Array, left: Array, lower: Array) -> None:
+        row = np.empty(len(lower), out.dtype)
+        for k in range(len(row)):
+            for j in range(len(row)):
+                row[j] = lower[max(j, k), min(j, k)]
+            for i in range(out.shape[0]):
+                if left[i, k] != 0:
+                    linear.add_multiple(out[i], -left[i, k], row, len(row))
+
+    return by_blas if out.dtype == types.float64 else by_loops

@@ -1,0 +1,57 @@
+"""The interface between a problem's number type and the numbers that users give and get."""
+
+import math
+from typing import Any, Protocol
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number
+
+
+class Field(Protocol):
+    """Arrays of a field's numbers support + - * / @ and comparisons, among them and with ints."""
+
+    @property
+    def exact(self) -> bool: ...
+
+    def number(self, value: Any, name: str) -> Number:
+        """Read a user's scalar, such as a lambda. `name` is for the error message."""
+
+    def zeros(self, shape: int | tuple[int, ...]) -> Array: ...
+
+    def export(self, value: Number) -> Any:
+        """Return a number as users should see it."""
+
+    def export_array(self, values: Array) -> Array:
+        """Return a read-only array of exported numbers."""
+
+
+class Floats:
+    """float64."""
+
+    exact = False
+
+    def number(self, value: Any, name: str) -> float:
+        try:
+            if isinstance(value, (str, bytes, complex)):
+                raise TypeError
+            number = float(value)
+        except (TypeError, ValueError):
+            raise TypeError(f"{name} must be a real number, not {value!r}.") from None
+        if math.isnan(number):
+            raise ValueError(f"{name} is NaN. Give a real number.")
+        return number
+
+    def zeros(self, shape: int | tuple[int, ...]) -> Array:
+        return np.zeros(shape)
+
+    def export(self, value: Number) -> float:
+        return float(value) + 0.0  # adding zero turns -0.0 into 0.0
+
+    def export_array(self, values: Array) -> Array:
+        view = values.view()
+        view.flags.writeable = False
+        return view
+
+
+FLOATS = Floats()

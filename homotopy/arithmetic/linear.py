@@ -1,0 +1,91 @@
+"""Vector and matrix operations for every number type.
+
+The functions that are not kernels are the only ones with a second, compiled form (in `blas`).
+"""
+
+from decimal import Decimal
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, kernel
+
+
+def rough(number: Number) -> float:
+    """Return a float for use in error bounds. Of an exact number only the sign is needed."""
+    if isinstance(number, (float, Decimal)):
+        return float(number)
+    return 1.0 if number > 0 else 0.0 if number == 0 else -1.0
+
+
+def set_product(out: Array, left: Array, right: Array) -> None:
+    """out = left @ right."""
+    out[...] = left @ right
+
+
+def set_gram(out: Array, rows: Array) -> None:
+    """out = rows @ rows.T, at least on and below the diagonal."""
+    out[...] = rows @ rows.T
+
+
+def subtract_product(out: Array, left: Array, right: Array) -> None:
+    """out -= left @ right, where `left` is a matrix or a vector."""
+    out -= left @ right
+
+
+def subtract_symmetric_product(out: Array, left: Array, lower: Array) -> None:
+    """out -= left @ S, for the symmetric S with this lower triangle."""
+    out -= left @ (np.tril(lower) + np.tril(lower, -1).T)
+
+
+@kernel
+def zeros(like: Array, size: int) -> Array:
+    """Return a zero vector with the number type of `like`."""
+    return np.zeros(size, like.dtype)
+
+
+@kernel
+def blank(like: Array, height: int, width: int) -> Array:
+    """Return an uninitialised matrix with the number type of `like`."""
+    return np.empty((height, width), like.dtype)
+
+
+@kernel
+def copy(out: Array, source: Array, size: int) -> None:
+    for i in range(size):
+        out[i] = source[i]
+
+
+@kernel
+def clear(out: Array, size: int) -> None:
+    for i in range(size):
+        out[i] = 0
+
+
+@kernel
+def grown(vector: Array, used: int, size: int) -> Array:
+    """Return a longer vector that starts with the first `used` entries."""
+    longer = np.empty(size, vector.dtype)
+    copy(longer, vector, used)
+    return longer
+
+
+@kernel
+def dot(left: Array, right: Array) -> Number:
+    total = left[0] * right[0] * 0
+    for i in range(len(right)):
+        total += left[i] * right[i]
+    return total
+
+
+@kernel
+def add_multiple(out: Array, factor: Number, vector: Array, size: int) -> None:
+    for i in range(size):
+        out[i] += factor * vector[i]
+
+
+@kernel
+def rough_norm(vector: Array) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += rough(vector[i]) * rough(vector[i])
+    return float(np.sqrt(total))

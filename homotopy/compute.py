@@ -1,0 +1,107 @@
+"""`compute_path`: from a user's input to a `Path`."""
+
+import inspect
+from typing import Any
+
+from homotopy.display.progress import Progress
+from homotopy.display.text import elided, number_text
+from homotopy.engine.runs import Report, Trace
+from homotopy.engine.solve import first_arithmetic, trace_paths
+from homotopy.engine.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
+from homotopy.errors import PathLimitError, PrecisionError
+from homotopy.problem.model import Features, Problem, Responses
+from homotopy.problem.options import Options, read_options
+from homotopy.problem.prepare import prepare
+from homotopy.results.path import Path
+
+
+def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
+    """Compute the whole path of `1/2 |y - X b|^2 + lam |b|_1`, from lambda_max down to 0.
+
+    Where the solution is not unique, the path is the one of least Euclidean norm. Nothing is
+    centred or scaled unless you ask.
+
+    Args:
+        X: An array, nested list, DataFrame or sparse matrix; or a `Gram`, without y.
+        y: The response.
+        loss: "sum", or "mean" to divide the squared error by n, as scikit-learn and glmnet do.
+        fit_intercept: Fit an unpenalised intercept.
+        standardize: Penalise as if each column had unit norm ("sum") or unit mean square ("mean").
+            Coefficients come back in the units of the data.
+        names: The variables' names. By default a DataFrame's columns, or x1, x2, ...
+        lambda_min: Stop at this lambda.
+        max_active: Stop before more than this many penalised coefficients are nonzero.
+        exact: Compute in exact arithmetic. By default, if any input is a Fraction or sympy number.
+        penalty_factor: Each variable's multiple of lambda, as a sequence or a mapping by name.
+            0 leaves a variable unpenalised, and inf excludes it.
+        sample_weight: A weight of 2 counts a row twice.
+        positive: Keep penalised coefficients at 0 or above.
+        ridge: Add `ridge / 2 * |b|^2`, which makes the elastic net.
+        method: "lasso", "lar" (least angle regression) or "stagewise".
+        max_breakpoints: Raise `PathLimitError` rather than go past this many breakpoints.
+        max_memory: Likewise, for the bytes that tracking and storing the path take.
+        progress: Show a progress bar for long work in a terminal or notebook.
+
+    >>> path = compute_path([[1, 0], [2, -1]], [2, -3])
+    >>> path.breakpoints.round(3)
+    array([4.   , 2.333, 2.   , 0.667, 0.   ])
+    >>> [(event.kind, *event.names) for event in path.events]
+    [('join', 'x1'), ('join', 'x2'), ('leave', 'x1'), ('join', 'x1')]
+    """
+    features, responses = prepare(X, y, read_options(options))
+    with Progress(features.options.progress, "breakpoints") as progress:
+        return follow(
+            features, responses, lambda _, points, lam: progress.show(points, f"lam={lam:.3g}")
+        )
+
+
+def follow(features: Features, responses: Responses, report: Report | None = None) -> Path:
+    """Compute the path of a prepared problem with one response."""
+    arithmetic = first_arithmetic(features.system, features.goal)
+    [trace] = trace_paths(arithmetic, responses.traced, responses.blurs, features.goal, report)
+    return as_path(responses.problem(features, 0), trace)
+
+
+def as_path(problem: Problem, trace: Trace) -> Path:
+    """Wrap a trace, or raise the error that ended it early."""
+    if trace.status < IMPRECISE:
+        return Path(problem, trace.knots)
+    path = Path(problem, trace.knots) if len(trace.knots.lams) else None
+    where = f"below lambda = {number_text(path.breakpoints[-1])}" if path else "from its start"
+    kept = " The part above that is in this error's .path." if path else ""
+    options = problem.features.options
+    if trace.status == TOO_LONG:
+        raise PathLimitError(
+            f"The path goes on {where}, past max_breakpoints = {options.max_breakpoints:,}. "
+            f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
+            path,
+        )
+    if trace.status == TOO_BIG:
+        raise PathLimitError(
+            f"The path {where} needs more than max_memory = {options.max_memory:g} bytes. "
+            f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
+            path,
+        )
+    suspects = [trace.culprit] if trace.culprit != NONE else []
+    suspects += [
+        j for j in (path.at(path.breakpoints[-1]).support if path else ()) if j not in suspects
+    ]
+    names = elided(problem.features.labels.names_of(suspects)) or "in this design"
+    raise PrecisionError(
+        f"No affordable precision resolves the path {where}: the columns {names} are too nearly "
+        f"dependent, or their events too close. Drop some of them, stop earlier with lambda_min, "
+        f"or use exact=True.{kept}",
+        path,
+    )
+
+
+def spell_out_options(function: Any) -> None:
+    """Let help() and completion see the options."""
+    signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
+    options = [inspect.Parameter(n, keyword, default=d) for n, d in Options._field_defaults.items()]
+    function.__signature__ = signature.replace(
+        parameters=[*signature.parameters.values()][:-1] + options
+    )
+
+
+spell_out_options(compute_path)

@@ -1,0 +1,1 @@
+"""How results look. Everything here takes plain data."""

@@ -1,0 +1,50 @@
+"""Whole-matrix products with the columns of a design, for code outside the tracker."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The matrix X whose column j is stored[j] - shifts[j] * ones. Vectors may come in rows."""
+
+    stored: Any  # X transposed: an array, or compressed sparse rows
+    shifts: Array | None = None  # sparse columns only, since centring would fill them
+    ones: Array | None = None
+
+    def restricted(self, variables: Any) -> "Columns":
+        shifts = None if self.shifts is None else self.shifts[variables]
+        return Columns(self.stored[variables], shifts, self.ones)
+
+    def dense(self) -> Array:
+        """Return X transposed, as an array."""
+        if self.shifts is None or self.ones is None:
+            return np.asarray(self.stored)
+        return np.asarray(self.stored.toarray() - np.outer(self.shifts, self.ones))
+
+    def combine(self, coefs: Array) -> Array:
+        """Return X b."""
+        fit: Array = coefs @ self.stored
+        if self.shifts is not None and self.ones is not None:
+            fit = fit - np.multiply.outer(coefs @ self.shifts, self.ones)
+        return fit
+
+    def correlate(self, vectors: Array) -> Array:
+        """Return X' v."""
+        products: Array = vectors @ self.stored.T
+        if self.shifts is not None:
+            products = products - np.multiply.outer(vectors @ self.ones, self.shifts)
+        return products
+
+    def distances(self, left: Array, right: Array, ratios: Array) -> Array:
+        """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""
+        if self.shifts is None or self.ones is None:
+            gaps = self.stored[left] - ratios[:, None] * self.stored[right]
+            return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)))
+        gaps = self.stored[left] - self.stored[right].multiply(ratios[:, None])
+        shifts = abs(self.shifts[left] - ratios * self.shifts[right]) * np.linalg.norm(self.ones)
+        return np.asarray(np.sqrt(gaps.multiply(gaps).sum(axis=1)) + shifts)

@@ -1,0 +1,126 @@
+"""Columns in the span of the active ones, and the null vectors that they give."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import rough, zeros
+from homotopy.engine.design import GRAM
+from homotopy.engine.log import STILL_OPEN, add_entry, close_null_vector, make_room
+from homotopy.engine.refinement import new_fit, refine
+from homotopy.engine.state import NONE, Tracker, give_up, include, is_exact, measure_growth
+from homotopy.engine.tableau import read_column, sweep
+
+
+@kernel
+def may_be_dependent(tracker: Tracker, slot: int) -> bool:
+    """Whether the tableau cannot tell an inactive column's distance from the span from zero."""
+    noise = tracker.tolerances.pivot * tracker.growth.tau**2
+    return not tracker.tableau.active[slot] and rough(tracker.tableau.diagonal[slot]) <= noise
+
+
+@kernel
+def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
+    """Seek h with X h = 0, 1 at the slot, and otherwise only active entries.
+
+    Return a negative number if there is none, and otherwise the error of h: entry j is right to
+    within that times sqrt(-T[j, j]).
+    """
+    tableau, tolerances = tracker.tableau, tracker.tolerances
+    active, diagonal, size = tableau.active, tableau.diagonal, tableau.size
+    if not may_be_dependent(tracker, slot):
+        return -1.0
+    read_column(tableau, slot, out)
+    for j in range(size):
+        out[j] = -out[j]
+    error = 0.0
+    if not is_exact(tracker):
+        own = zeros(out, size + 1)
+        own[slot] = 1
+        fit = refine(tracker, new_fit(tracker, out, own, own[size], False))
+        error = tolerances.data * fit.size
+        if tracker.design.form == GRAM:
+            if -rough(out[slot]) > error * fit.size:
+                return -1.0
+            error *= tracker.growth.tau
+        elif fit.residual_norm > error or tracker.design.ridge[tracker.slots.variable[slot]] != 0:
+            return -1.0
+    for j in range(size):
+        if not active[j] or (error and abs(rough(out[j])) <= error * spread(diagonal, j)):
+            out[j] = 0
+    out[slot] = 1
+    return error
+
+
+@kernel
+def spread(diagonal: Array, slot: int) -> float:
+    """Return how much an active coefficient magnifies an error in the fitted vector."""
+    return float(np.sqrt(abs(rough(diagonal[slot]))))
+
+
+@kernel
+def log_null_vector(tracker: Tracker, slot: int, vector: Array, birth: int, lasting: bool) -> None:
+    log, variable, size = tracker.log, tracker.slots.variable, tracker.tableau.size
+    if lasting:
+        tracker.slots.null_vector[slot] = log.nulls.size
+    make_room(log.nulls, size)
+    add_entry(log.nulls, variable[slot], vector[slot], int(lasting))
+    for j in range(size):
+        if j != slot and vector[j] != 0:
+            add_entry(log.nulls, variable[j], vector[j], int(lasting))
+    close_null_vector(log, birth, STILL_OPEN if lasting else birth + 1)
+
+
+@kernel
+def release_riders(tracker: Tracker, leaving: int) -> None:
+    """Reopen the case of each rider whose null vector uses a slot that is leaving the basis."""
+    log, members, null_vector = tracker.log, tracker.members, tracker.slots.null_vector
+    if log.nulls.size == tracker.first_null:
+        return
+    starts, variables, items = log.nulls.starts, log.nulls.variables, members.items
+    variable = tracker.slots.variable[leaving]
+    for i in range(members.size):
+        place = null_vector[items[i]]
+        if place == NONE:
+            continue
+        for k in range(starts[place], starts[place + 1]):
+            if variables[k] == variable:
+                log.deaths[place], null_vector[items[i]] = log.points.size, NONE
+                include(tracker.tied, items[i])
+
+
+@kernel
+def relate_riders(tracker: Tracker, birth: int) -> None:
+    """Log the null vectors among riders that are each independent of the active columns."""
+    tableau, slots, tied = tracker.tableau, tracker.slots, tracker.tied
+    riders, count = np.zeros(tied.size, np.int64), 0
+    for i in range(tied.size):
+        if slots.riding[tied.items[i]] and slots.null_vector[tied.items[i]] == NONE:
+            riders[count] = tied.items[i]
+            count += 1
+    if count < 2:
+        return
+    vector = zeros(tracker.column, tableau.size)
+    for i in range(count):
+        if find_null_vector(tracker, riders[i], vector) >= 0:
+            log_null_vector(tracker, riders[i], vector, birth, False)
+        elif i < count - 1:
+            toggle(tracker, riders[i])
+    for i in range(count - 1, -1, -1):
+        if tableau.active[riders[i]]:
+            toggle(tracker, riders[i])
+
+
+@kernel
+def toggle(tracker: Tracker, slot: int) -> bool:
+    """Sweep the tableau on a slot, leaving its old column in `tracker.column`, if that is safe."""
+    tableau, column = tracker.tableau, tracker.column
+    read_column(tableau, slot, column)
+    if not is_exact(tracker):
+        distance = -rough(column[slot]) if tableau.active[slot] else rough(column[slot])
+        if not distance * tracker.tolerances.largest_trace > 1:
+            give_up(tracker, slot)
+            return False
+    sweep(tableau, slot, column)
+    if tracker.slots.riding[slot]:
+        measure_growth(tracker, slot)
+    return True

@@ -1,0 +1,186 @@
+"""A piecewise linear path, stored sparsely at its breakpoints."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, kernel, runnable, worth_compiling
+from homotopy.engine.log import OFF, TOUCHING
+from homotopy.engine.tolerances import SNAP
+
+
+class Point(NamedTuple):
+    """The variables that are nonzero or on the boundary at one lambda, in no special order."""
+
+    lam: Number
+    variables: Array
+    coefs: Array
+    marks: Array  # as in `log`
+
+    def find(self, variables: Array) -> Array:
+        """Return the places of variables that are listed."""
+        order = np.argsort(self.variables)
+        return np.asarray(order[np.searchsorted(self.variables, variables, sorter=order)])
+
+
+class Dependence(NamedTuple):
+    """X[:, variables] @ entries = 0, with all of them in E (or unpenalised) for low < lam < high.
+
+    On a segment, the dependences that hold there and the twins span the null space of X_E.
+    """
+
+    high: Number
+    low: Number
+    variables: Array
+    entries: Array
+
+
+class Knots(NamedTuple):
+    """Points in compressed rows. Segment i lies between points i and i + 1."""
+
+    lams: Array
+    starts: Array
+    variables: Array
+    coefs: Array
+    marks: Array
+    dependences: tuple[Dependence, ...] = ()
+
+    @staticmethod
+    def of(points: Sequence[Point]) -> "Knots":
+        lams, variables, coefs, marks = zip(*points, strict=True)
+        starts = np.cumsum([0, *map(len, variables)])
+        entries = map(np.concatenate, (variables, coefs, marks))
+        return Knots(np.array(lams, coefs[0].dtype), starts, *entries)
+
+    def point(self, index: int) -> Point:
+        span = slice(self.starts[index], self.starts[index + 1])
+        return Point(self.lams[index], self.variables[span], self.coefs[span], self.marks[span])
+
+    def owners(self) -> Array:
+        """Return the index of the point to which each entry belongs."""
+        return np.repeat(np.arange(len(self.lams)), np.diff(self.starts))
+
+    def head(self, count: int) -> "Knots":
+        end = self.starts[count]
+        entries = (self.variables[:end], self.coefs[:end], self.marks[:end])
+        return Knots(self.lams[:count], self.starts[: count + 1], *entries, self.dependences)
+
+    def select(self, kept: Array) -> "Knots":
+        """Return the points at which a mask is true."""
+        lengths = np.diff(self.starts)
+        entries = np.repeat(kept, lengths)
+        starts = np.concatenate([[0], np.cumsum(lengths[kept])])
+        variables, coefs, marks = self.variables[entries], self.coefs[entries], self.marks[entries]
+        return Knots(self.lams[kept], starts, variables, coefs, marks)
+
+    def ends(self, segment: int) -> tuple[Point, Point]:
+        """Return both ends of a segment, with the variables and marks of its inside."""
+        top, bottom = self.point(segment), self.point(segment + 1)
+        kept = (abs(top.marks) != TOUCHING) | (top.coefs != 0)
+        variables, marks = top.variables[kept], top.marks[kept]
+        marks = marks * (abs(marks) != TOUCHING)
+        below = bottom.coefs[bottom.find(variables)]
+        return Point(top.lam, variables, top.coefs[kept], marks), Point(
+            bottom.lam, variables, below, marks
+        )
+
+    def between(self, segment: int, lam: Number) -> Point:
+        """Return the point at a lambda inside a segment."""
+        top, bottom = self.ends(segment)
+        return top._replace(
+            lam=lam, coefs=interpolate(top.lam, top.coefs, bottom.lam, bottom.coefs, lam)
+        )
+
+    def locate(self, lams: Array) -> tuple[Array, Array]:
+        """Return the first point at or below each lambda, and whether the lambda is at it.
+
+        A float within rounding of a point is at it. Below the last point the index is past the end.
+        """
+        knots, last = self.lams, len(self.lams) - 1
+        below = len(knots) - np.searchsorted(knots[::-1], lams, "right")
+        low, high = knots[np.minimum(below, last)], knots[np.maximum(below - 1, 0)]
+        if knots.dtype == object:
+            return below, np.asarray(low == lams, bool)
+        # On a very short segment the coefficients move fast, so there the window shrinks.
+        share = np.where(high > low, 1e-3 * (high - low), np.inf)
+        at_low = (below <= last) & (lams - low <= np.minimum(SNAP * low, share))
+        at_high = ~at_low & (below > 0) & (high - lams <= np.minimum(SNAP * high, share))
+        return below - at_high, at_low | at_high
+
+    def at(self, lam: Number) -> Point:
+        """Return the point at a lambda that is not below the end."""
+        [index], [hit] = self.locate(np.array([lam], self.lams.dtype))
+        if hit:
+            return self.point(index)
+        if index:
+            return self.between(index - 1, lam)
+        first = self.point(0)
+        free = first.marks == OFF
+        return Point(lam, first.variables[free], first.coefs[free], first.marks[free])
+
+    def used(self) -> Array:
+        """Return the variables that appear anywhere, in increasing order."""
+        seen = np.zeros(self.variables.max(initial=-1) + 1, bool)
+        seen[self.variables] = True
+        return np.flatnonzero(seen)
+
+    def fill(self, out: Array, places: Array, scales: Array) -> Array:
+        """Write each coefficient times scales[j] to column places[j] of its point's row."""
+        compiled = out.dtype == float and worth_compiling(len(self.coefs) < 20_000)
+        runnable(_scatter, compiled)(self.starts, self.variables, self.coefs, places, scales, out)
+        return out
+
+    def signs(self) -> tuple[Array, Array]:
+        """Return the variables used, and the signs of their coefficients at each point."""
+        used = self.used()
+        signs = np.zeros((len(self.lams), len(used)), np.int8)
+        compiled = self.coefs.dtype == float and worth_compiling(len(self.coefs) < 20_000)
+        places = np.zeros(used.max(initial=-1) + 1, np.int64)
+        places[used] = np.arange(len(used))
+        runnable(_scatter_signs, compiled)(self.starts, self.variables, self.coefs, places, signs)
+        return used, signs
+
+
+def interpolate(high: Number, top: Array, low: Number, bottom: Array, lam: Number) -> Array:
+    """Weigh the two ends, which keeps signs and zeros, and small values near either end."""
+    values: Array = top * ((lam - low) / (high - low)) + bottom * ((high - lam) / (high - low))
+    return values
+
+
+@kernel
+def _scatter(
+    starts: Array, variables: Array, coefs: Array, places: Array, scales: Array, out: Array
+) -> None:
+    for i in range(len(starts) - 1):
+        for k in range(starts[i], starts[i + 1]):
+            out[i, places[variables[k]]] = coefs[k] * scales[variables[k]]
+
+
+@kernel
+def _scatter_signs(
+    starts: Array, variables: Array, coefs: Array, places: Array, out: Array
+) -> None:
+    for i in range(len(starts) - 1):
+        for k in range(starts[i], starts[i + 1]):
+            out[i, places[variables[k]]] = 0 if coefs[k] == 0 else 1 if coefs[k] > 0 else -1
+
+
+def end_at(knots: Knots, end: float) -> Knots:
+    """Make a float path that stopped within rounding of `end` stop at just that number."""
+    lams = knots.lams
+    if len(lams) > 1 and lams[-2] <= end * (1 + SNAP):
+        knots = knots.head(len(lams) - 1)
+    elif len(lams) > 1 and lams[-1] < end * (1 - SNAP):
+        points = [knots.point(i) for i in range(len(lams) - 1)]
+        points.append(knots.between(len(lams) - 2, end))
+        return Knots.of(points)._replace(dependences=knots.dependences)
+    return knots._replace(lams=np.append(knots.lams[:-1], end))
+
+
+def first_crowded(knots: Knots, penalised: Array, limit: int) -> int | None:
+    """Return the first segment with more nonzero penalised coefficients than the limit."""
+    used, signs = knots.signs()
+    nonzero = signs[:, penalised[used]] != 0
+    crowded = np.flatnonzero((nonzero[:-1] | nonzero[1:]).sum(axis=1) > limit)
+    return int(crowded[0]) if len(crowded) else None

@@ -1,0 +1,108 @@
+"""Write the tracker's state to the log as a point, and return to a point written earlier."""
+
+from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.engine.direction import pivot
+from homotopy.engine.log import (
+    BASIC,
+    RIDING,
+    STILL_OPEN,
+    TOUCHING,
+    close_point,
+    make_room,
+    truncate,
+)
+from homotopy.engine.state import LASSO, NONE, Tracker, empty, include, update_watch
+
+
+@kernel
+def write_point(tracker: Tracker, lam: Number) -> None:
+    """Log the members, and forget those that are leaving the boundary."""
+    slots, members, tied, points = tracker.slots, tracker.members, tracker.tied, tracker.log.points
+    value, frozen, side, riding = slots.value, slots.frozen, slots.side, slots.riding
+    variable, active, items = slots.variable, tracker.tableau.active, members.items
+    loose = 0
+    for i in range(tied.size):
+        slot = tied.items[i]
+        if active[slot] and tracker.plan.method == LASSO:
+            value[slot] = 0
+        tied.contains[slot] = riding[slot] and slots.null_vector[slot] == NONE
+        tied.items[loose] = slot
+        loose += tied.contains[slot]
+    tied.size = loose
+
+    make_room(points, members.size)
+    variables, values, marks = points.variables, points.values, points.marks
+    place, kept = points.filled, 0
+    for i in range(members.size):
+        slot = items[i]
+        variables[place + i], items[kept] = variable[slot], slot
+        if active[slot]:
+            values[place + i], marks[place + i] = value[slot], BASIC * side[slot]
+            kept += 1
+            continue
+        values[place + i] = frozen[slot]
+        marks[place + i] = (RIDING if riding[slot] else TOUCHING) * side[slot]
+        if not riding[slot]:
+            side[slot] = 0
+        members.contains[slot] = riding[slot] or frozen[slot] != 0
+        kept += members.contains[slot]
+    points.filled, members.size = place + members.size, kept
+    close_point(tracker.log, lam)
+    tracker.lam = lam
+
+
+@kernel
+def return_to(tracker: Tracker, point: int, slot_of: Array) -> None:
+    """Drop what followed a point, and put the tracker on the segment just below it."""
+    slots, members, points = tracker.slots, tracker.members, tracker.log.points
+    active, entries = tracker.tableau.active, range(points.starts[point], points.starts[point + 1])
+    empty(tracker.tied)
+    for k in entries:
+        if abs(points.marks[k]) == BASIC:
+            slot = slot_of[points.variables[k]]
+            if BASIC * slots.side[slot] == points.marks[k]:
+                include(tracker.tied, slot)  # borrowed, to mean "stays in the basis"
+    for slot in range(tracker.tableau.size):
+        slots.null_vector[slot] = NONE
+        if slots.side[slot] or slots.frozen[slot] != 0:
+            if active[slot] and not tracker.tied.contains[slot]:
+                pivot(tracker, slot)
+            slots.riding[slot], slots.frozen[slot] = False, 0
+            slots.side[slot] *= active[slot]
+            update_watch(tracker, slot)
+    empty(tracker.tied)
+    empty(members)
+    reopen_null_vectors(tracker, point, slot_of)
+    for k in entries:
+        slot, mark = slot_of[points.variables[k]], points.marks[k]
+        if abs(mark) >= RIDING:
+            slots.side[slot] = 1 if mark > 0 else -1
+        if abs(mark) == BASIC and not active[slot]:
+            pivot(tracker, slot)
+    for k in entries:
+        slot, mark = slot_of[points.variables[k]], points.marks[k]
+        if active[slot]:
+            slots.value[slot] = points.values[k]
+        else:
+            slots.frozen[slot] = points.values[k]
+            slots.riding[slot] |= abs(mark) == RIDING
+            update_watch(tracker, slot)
+        if active[slot] or slots.riding[slot] or slots.frozen[slot] != 0:
+            include(members, slot)
+        if slots.riding[slot] and slots.null_vector[slot] == NONE:
+            include(tracker.tied, slot)
+    truncate(points, point + 1)
+    tracker.lam = tracker.anchor = tracker.log.lams[point]
+
+
+@kernel
+def reopen_null_vectors(tracker: Tracker, point: int, slot_of: Array) -> None:
+    log, nulls = tracker.log, tracker.log.nulls
+    size = tracker.first_null
+    while size < nulls.size and log.births[size] <= point:
+        first = nulls.starts[size]
+        if nulls.marks[first] and log.deaths[size] > point:
+            log.deaths[size] = STILL_OPEN
+            tracker.slots.null_vector[slot_of[nulls.variables[first]]] = size
+        size += 1
+    truncate(nulls, size)

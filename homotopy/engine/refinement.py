@@ -1,0 +1,208 @@
+"""Iterative refinement against the data, and the test of whether a refined quantity is zero.
+
+The tableau squares the condition number, but it only has to be a good preconditioner. After
+refinement a value is as accurate as if the data alone had been rounded, so that one test, against
+the effect of such rounding, serves every arithmetic.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, kernel, record
+from homotopy.arithmetic.linear import add_multiple, blank, copy, rough, rough_norm, zeros
+from homotopy.engine.design import GRAM, add_magnitudes, correlate, subtract_fit
+from homotopy.engine.state import NONE, Tracker
+from homotopy.engine.tableau import read_column, subtract_images
+
+
+@record
+@dataclass(eq=False)
+class Fit:
+    """A point on the line of a segment, or its direction, to be checked against the data."""
+
+    values: Array  # as in `Slots`
+    fixed: Array  # coefficients of the inactive slots
+    level: Number  # the active correlations should be level * side * bound
+    with_response: bool
+    coefs: Array
+    residual: Array
+    magnitude: Array  # |y| + |X| |b|
+    residual_norm: float
+    size: float  # of `magnitude`
+
+
+@kernel
+def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
+    coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
+    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0)
+
+
+@kernel
+def point_fit(tracker: Tracker) -> Fit:
+    return new_fit(tracker, tracker.slots.value, tracker.slots.frozen, tracker.anchor, True)
+
+
+@kernel
+def direction_fit(tracker: Tracker) -> Fit:
+    nothing = zeros(tracker.column, tracker.tableau.size + 1)
+    return new_fit(tracker, tracker.slots.slope, nothing, nothing[0] + 1, False)
+
+
+@kernel
+def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
+    """Recompute the inactive values. Return, in one row, how far the active ones miss their bounds."""
+    design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
+    values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
+    variables, misses = slots.variable[:size], blank(values, 1, size)
+    correlations = misses[0]
+    for j in range(size):
+        coefs[j] = values[j] if active[j] else fixed[j]
+    if by_gram:
+        gram, xty = tracker.gram, tracker.xty
+        for j in range(size):
+            correlations[j] = xty[j] if fit.with_response else 0
+        for j in range(size):
+            if coefs[j] != 0:
+                add_multiple(correlations, -coefs[j], gram[j], size)
+    else:
+        fit.residual = residual = zeros(values, len(tracker.response))
+        if fit.with_response:
+            copy(residual, tracker.response, len(residual))
+        subtract_fit(design, variables, coefs, residual)
+        correlate(design, variables, residual, correlations)
+        ridge = design.ridge
+        for j in range(size):
+            correlations[j] -= ridge[variables[j]] * coefs[j]
+    side, bound, level = slots.side, slots.bound, fit.level
+    for j in range(size):
+        if active[j]:
+            correlations[j] -= level * int(side[j]) * bound[j]
+        else:
+            values[j], correlations[j] = correlations[j], 0
+    return misses
+
+
+@kernel
+def correct(tracker: Tracker, fit: Fit, misses: Array) -> None:
+    """Change the values so that the active correlations meet their bounds."""
+    size = tracker.tableau.size
+    corrected = blank(misses, 1, size)
+    copy(corrected[0], fit.values, size)
+    subtract_images(tracker.tableau, misses, corrected)
+    copy(fit.values, corrected[0], size)
+
+
+@kernel
+def refine(tracker: Tracker, fit: Fit) -> Fit:
+    """Make the values as accurate as the data allow, and note the scale of their errors."""
+    design, growth = tracker.design, tracker.growth
+    # Each round gains a factor roundoff * tau^2.
+    for _ in range(2 if tracker.tolerances.roundoff * growth.tau**2 < 1e-7 else 4):
+        correct(tracker, fit, find_misses(tracker, fit, design.form == GRAM))
+    if design.form == GRAM:
+        fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
+        return fit
+    response = tracker.response
+    fit.magnitude = magnitude = np.zeros(len(response))
+    if fit.with_response:
+        for i in range(len(response)):
+            magnitude[i] = abs(rough(response[i])) + growth.blur
+    add_magnitudes(design, tracker.slots.variable, fit.coefs, magnitude)
+    fit.residual_norm, fit.size = rough_norm(fit.residual), rough_norm(magnitude)
+    return fit
+
+
+@kernel
+def rough_sum(vector: Array) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += abs(rough(vector[i]))
+    return total
+
+
+@kernel
+def rough_inner(sizes: Array, vector: Array) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += sizes[i] * abs(rough(vector[i]))
+    return total
+
+
+@kernel
+def fits_exactly(tracker: Tracker, fit: Fit) -> bool:
+    """Whether every entry of the residual is rounding error."""
+    residual, magnitude, data = fit.residual, fit.magnitude, tracker.tolerances.data
+    excess = 0
+    for i in range(len(residual)):
+        excess += abs(rough(residual[i])) > data * magnitude[i]
+    return len(residual) > 0 and excess == 0
+
+
+@kernel
+def is_plainly_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> bool:
+    """A quick sufficient test for an inactive slot: the rounding of its own column explains it."""
+    if tracker.tableau.active[slot] or tracker.design.form == GRAM:
+        return False
+    magnitude, one = np.zeros(len(fit.residual)), zeros(fit.coefs, 1)
+    one[0] = 1
+    add_magnitudes(tracker.design, tracker.slots.variable[slot : slot + 1], one, magnitude)
+    return abs(amount) <= tracker.tolerances.data * rough_inner(magnitude, fit.residual)
+
+
+@kernel
+def add_gradient(tracker: Tracker, slot: int, factor: Number, out: Array) -> float:
+    """Add factor * h, where the slot's value is h' X'y + const. Return |factor h|_1."""
+    column, active = tracker.column, tracker.tableau.active
+    read_column(tracker.tableau, slot, column)
+    total = 0.0
+    for j in range(len(out)):
+        if active[j] or j == slot:
+            term = -factor * column[j] if active[j] else factor
+            out[j] += term
+            total += abs(rough(term))
+    return total
+
+
+@kernel
+def uncertainty(
+    tracker: Tracker, fit: Fit, amount: float, slot: int, other: int, ratio: Number
+) -> float:
+    """Bound how far rounding the data moves value[slot] - ratio * value[other].
+
+    To first order it moves by h' (dX' r + X' (dy - dX b)). The two gradients are combined first,
+    because the errors of two slots often cancel. A cheap bound by norms is returned when even that
+    is less than `amount`.
+    """
+    design, tolerances, diagonal = tracker.design, tracker.tolerances, tracker.tableau.diagonal
+    variables, gradient = tracker.slots.variable, zeros(fit.coefs, len(fit.coefs))
+    spread = add_gradient(tracker, slot, ratio * 0 + 1, gradient)
+    image_norm = np.sqrt(abs(rough(diagonal[slot])))
+    if other != NONE:
+        spread += add_gradient(tracker, other, -ratio, gradient)
+        image_norm += abs(rough(ratio)) * np.sqrt(abs(rough(diagonal[other])))
+    # What the last round of refinement leaves, and the rounding of the coefficients themselves.
+    leftover = 64 * (tolerances.roundoff * tracker.growth.tau) ** 2 * spread * fit.size
+    leftover += 4 * tolerances.roundoff * abs(rough(fit.values[slot]))
+    if design.form == GRAM:
+        return float(leftover + tolerances.data * rough_sum(gradient) * fit.size)
+    ridge = design.ridge
+    for j in range(len(gradient)):
+        leftover += tolerances.data * abs(rough(gradient[j] * fit.coefs[j] * ridge[variables[j]]))
+    image_norm += np.sqrt(tolerances.pivot) * spread
+    by_norms = tolerances.screen * (rough_sum(gradient) * fit.residual_norm + image_norm * fit.size)
+    if leftover + by_norms < abs(amount):
+        return float(leftover + by_norms)
+    image, magnitude = zeros(gradient, len(fit.residual)), np.zeros(len(fit.residual))
+    subtract_fit(design, variables, gradient, image)
+    add_magnitudes(design, variables, gradient, magnitude)
+    by_entries = rough_inner(magnitude, fit.residual) + rough_inner(fit.magnitude, image)
+    return float(leftover + tolerances.data * by_entries)
+
+
+@kernel
+def is_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> bool:
+    """Whether `amount`, a slot's refined value less a constant, is zero to rounding error."""
+    if amount == 0 or is_plainly_zero(tracker, fit, amount, slot):
+        return True
+    return abs(amount) <= uncertainty(tracker, fit, amount, slot, NONE, fit.level)

@@ -1,0 +1,222 @@
+"""One run of the tracker in one arithmetic, from Python."""
+
+import decimal
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from contextvars import ContextVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, runnable
+from homotopy.engine import tolerances, tracker
+from homotopy.engine.design import Design
+from homotopy.engine.knots import Knots
+from homotopy.engine.least_norm import NullVector
+from homotopy.engine.state import IMPRECISE, LASSO, Plan
+from homotopy.engine.system import System, gram_of
+
+Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
+_SECONDS_BETWEEN_INTERRUPTS = 0.1
+_NO_COARSE = np.zeros((0, 0), np.float32)
+# Ctrl-C reaches only the main thread, which passes it on to its workers through this.
+cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
+
+
+class Goal(NamedTuple):
+    """How to trace, and how far."""
+
+    method: int = LASSO
+    end: Number = 0
+    max_active: int = 2**60
+    max_breakpoints: int = 2**60
+    max_bytes: int = 2**60
+
+
+class Trace(NamedTuple):
+    """The first stage's result for one response."""
+
+    knots: Knots
+    null_vectors: list[NullVector]
+    status: int
+    culprit: int
+
+
+def spare_slots(system: System, goal: Goal, responses: int) -> int:
+    """Return how many inactive variables a working set should hold, or 0 to track them all."""
+    rows, variables = system.shape
+    if system.is_gram or system.exact:
+        return 0
+    active = min(rows, variables, goal.max_active)
+    spare = int(24 + 0.12 * active + 0.9 * variables**0.5)
+    if responses >= 8 and variables <= 1000 and active <= 64:
+        return 0  # a shared Gram matrix is then read but never updated
+    vast = system.columns.shifts is not None and variables > 5000
+    return spare if vast or variables > 1.25 * (active + spare) else 0
+
+
+@dataclass(frozen=True)
+class Arithmetic:
+    """A way to run the tracker on a system. It keeps the work that its runs share."""
+
+    system: System
+    spare: int
+    compiled: bool
+    roundoff: float = tolerances.EPSILON
+    batch: bool = False
+
+    @cached_property
+    def design(self) -> Design:
+        return self.system.design
+
+    @cached_property
+    def gram(self) -> Any:
+        return np.zeros((0, 0)) if self.spare else gram_of(self.design, self.compiled)
+
+    @cached_property
+    def coarse(self) -> Array:
+        return self.design.columns.astype(np.float32) if self.spare else _NO_COARSE
+
+    def share(self) -> None:
+        """Do the shared work now, so that threads do not each repeat it."""
+        _ = self.gram, self.coarse
+
+    def entries(self) -> tuple[Any, Any, Any]:
+        """Return the functions that open a job, work on it, and read it."""
+        return tracker.open_job, tracker.work, tracker.read_job
+
+    def plan(self, goal: Goal, responses: int) -> Plan:
+        rows, variables = self.system.shape
+        active = min(rows, variables, goal.max_active)
+        slots = active + self.spare if self.spare else variables
+        delay = 16 if slots < 128 else 32 if slots < 600 else 48 if slots < 1500 else 64
+        if self.batch and active <= 64:
+            delay = 96
+        return Plan(
+            *(goal.method, goal.max_active, goal.max_breakpoints, goal.max_bytes),
+            delay=delay if self.compiled else 4,
+            audit_every=min(max(active // 4, 16), 48) if self.spare else max(128, slots // 4),
+            spare=self.spare,
+            expected_entries=min(responses * (2 * active**2 + 64), 2**25) if self.compiled else 64,
+        )
+
+    def tolerances(self) -> tolerances.Tolerances:
+        if self.system.exact:
+            return tolerances.EXACT
+        (rows, variables), gram = self.system.shape, self.system.is_gram
+        blur = float(self.system.blur.max()) * rows**0.5
+        return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, rows * variables <= 5000)
+
+    def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
+        open_job, work, read_job = (runnable(entry, self.compiled) for entry in self.entries())
+        plan = self.plan(goal, len(responses))
+        settings = tuple(vars(plan).values()), tuple(vars(self.tolerances()).values())
+        numbers = np.empty(len(blurs) + 1, responses.dtype)
+        numbers[0], numbers[1:] = goal.end, blurs
+        fields = tuple(vars(self.design).values())
+        job = open_job(fields, settings, self.gram, self.coarse, responses, numbers)
+        done, steps = 0, self.first_steps()
+        while done < len(responses):
+            began, stop = time.perf_counter(), cancellation.get()
+            if stop and stop.is_set():
+                raise CancelledError
+            done, points, lam = work(job, steps)
+            if report:
+                report(done, points, lam)
+            pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
+            steps = max(int(steps * min(pace, 2)), 1)
+        return _split(*read_job(job))
+
+    def first_steps(self) -> int:
+        rows, variables = self.system.shape
+        return 1 + 10**9 // (rows * variables + variables**2 * (not self.spare))
+
+
+@dataclass(frozen=True)
+class DoubleDouble(Arithmetic):
+    roundoff: float = tolerances.DOUBLE_DOUBLE_EPSILON
+
+    @cached_property
+    def gram(self) -> bool:
+        return not self.spare  # whether the job should form one, in its own number type
+
+    def entries(self) -> tuple[Any, Any, Any]:
+        from homotopy.engine import precise
+
+        return precise.open_precise_job, precise.precise_work, precise.read_precise_job
+
+    def first_steps(self) -> int:
+        return 1
+
+    def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
+        return [_separated(trace) for trace in super().run(responses, blurs, goal, report)]
+
+
+@dataclass(frozen=True)
+class Decimals(Arithmetic):
+    """Interpreted, with as many digits as `roundoff` asks."""
+
+    @cached_property
+    def design(self) -> Design:
+        design = self.system.design
+        names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
+        return replace(design, **{name: _decimals(getattr(design, name)) for name in names})
+
+    def plan(self, goal: Goal, responses: int) -> Plan:
+        return replace(super().plan(goal, responses), audit_every=1)
+
+    def first_steps(self) -> int:
+        return 1
+
+    def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
+        digits = 2 - round(np.log10(self.roundoff))
+        with decimal.localcontext(decimal.Context(prec=digits)):
+            goal = goal._replace(end=decimal.Decimal(goal.end))
+            traces = super().run(_decimals(responses), blurs, goal, report)
+        return [_separated(_in_floats(trace)) for trace in traces]
+
+
+def _decimals(floats: Array) -> Array:
+    numbers = [decimal.Decimal(number) for number in floats.ravel().tolist()]
+    return np.array(numbers, object).reshape(floats.shape)
+
+
+def _in_floats(trace: Trace) -> Trace:
+    knots = trace.knots
+    knots = knots._replace(lams=knots.lams.astype(float), coefs=knots.coefs.astype(float))
+    vectors = [v._replace(entries=v.entries.astype(float)) for v in trace.null_vectors]
+    return trace._replace(knots=knots, null_vectors=vectors)
+
+
+def _separated(trace: Trace) -> Trace:
+    """Keep distinct breakpoints distinct as floats, or end the trace where that cannot be done."""
+    lams = trace.knots.lams.copy()
+    for i in range(1, len(lams)):
+        lams[i] = min(lams[i], np.nextafter(lams[i - 1], 0))
+        if lams[i] < trace.knots.lams[i] * (1 - tolerances.NUDGE):
+            knots = trace.knots._replace(lams=lams).head(i)
+            return trace._replace(knots=knots, status=IMPRECISE)
+    return trace._replace(knots=trace.knots._replace(lams=lams))
+
+
+def _split(outcomes: Array, lams: Array, starts: Array, *arrays: Array) -> list[Trace]:
+    """Cut a job's log into one trace for each response."""
+    variables, coefs, marks, births, deaths, null_starts, null_variables, null_entries = arrays
+    traces, first, first_null, low = [], 0, 0, 0
+    for status, culprit, end, end_null in outcomes.tolist():
+        high = int(starts[end])
+        entries = variables[low:high], coefs[low:high], marks[low:high]
+        knots = Knots(lams[first:end], starts[first : end + 1] - low, *entries)
+        vectors = []
+        for i in range(first_null, end_null):
+            birth, death = int(births[i]) - first, int(deaths[i]) - first
+            span = slice(null_starts[i], null_starts[i + 1])
+            if birth < min(death, end - first):
+                vectors.append(NullVector(birth, death, null_variables[span], null_entries[span]))
+        traces.append(Trace(knots, vectors, status, culprit))
+        first, first_null, low = end, end_null, high
+    return traces

@@ -1,0 +1,77 @@
+"""A design made ready for the tracker: the work that all of its responses share."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, runnable
+from homotopy.engine.columns import Columns
+from homotopy.engine.design import DENSE, GRAM, SPARSE, Design
+from homotopy.engine.tracker import extend_gram
+from homotopy.engine.twins import Twins, find_twins
+
+_INDICES = np.zeros(0, np.int64)
+_FLOPS_BETWEEN_INTERRUPTS = 10**10
+
+
+@dataclass(frozen=True, eq=False)
+class System:
+    """What to trace. Arrays hold float64, with column norms near 1, or else exact numbers."""
+
+    columns: Columns  # X, or X'X if `is_gram`
+    is_gram: bool
+    bounds: Array
+    eligible: Array
+    two_sided: bool
+    ridge: Array
+    blur: Array  # as in `Design`
+    norm_weights: Array  # among several solutions, take the least sum of weight * coef^2
+
+    @property
+    def exact(self) -> bool:
+        return bool(self.bounds.dtype == object)
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The number of rows, and of variables."""
+        return self.columns.stored.shape[1], len(self.bounds)
+
+    @cached_property
+    def _whole_design(self) -> Design:
+        stored, shifts, ones = self.columns.stored, self.columns.shifts, self.columns.ones
+        penalties = (self.bounds, self.eligible, self.two_sided, self.ridge, self.blur)
+        if shifts is None or ones is None:
+            form, nothing, ones = (
+                GRAM if self.is_gram else DENSE,
+                self.bounds[:0],
+                np.ones(self.shape[0]),
+            )
+            return Design(form, stored, _INDICES, _INDICES, nothing, nothing, ones, *penalties)
+        starts, rows = stored.indptr.astype(np.int64), stored.indices.astype(np.int64)
+        return Design(SPARSE, np.zeros((0, 0)), starts, rows, stored.data, shifts, ones, *penalties)
+
+    @cached_property
+    def twins(self) -> Twins | None:
+        if self.exact or self.ridge.any():
+            return None
+        return find_twins(self._whole_design, self.columns, self.norm_weights)
+
+    @cached_property
+    def design(self) -> Design:
+        """The design to track, in which one variable stands for each family of twins."""
+        if self.twins is None:
+            return self._whole_design
+        leading = self.twins.leaders == np.arange(len(self.bounds))
+        return replace(self._whole_design, eligible=self.eligible & leading)
+
+
+def gram_of(design: Design, compiled: bool) -> Array:
+    """Compute X'X + diag(ridge), in pieces short enough for Ctrl-C."""
+    size, fields = len(design.bounds), tuple(vars(design).values())
+    gram = np.empty((size, size), design.bounds.dtype)
+    cost = size * len(design.ones) if design.form == DENSE else 100 * (size + len(design.entries))
+    height = max(_FLOPS_BETWEEN_INTERRUPTS // cost, 16)
+    for first in range(0, size, height):
+        runnable(extend_gram, compiled)(fields, gram, first, min(first + height, size))
+    return gram

@@ -1,0 +1,201 @@
+"""The Gram matrix G of the working set, swept on the active set A.
+
+    T[A, A] = -inv(G[A, A])      T[A, j] = the regression of x_j on X_A
+    T[j, j] = the squared distance of x_j from the span of X_A, for inactive j
+
+A join and a leave are the same pivot: zero row and column k, then subtract u u' / T[k, k], where
+u is the old column k with -1 (join) or +1 (leave) in place k. Pivots wait as vectors and are
+applied together by one matrix product, since an event needs only one column.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel, record
+from homotopy.arithmetic.linear import (
+    blank,
+    clear,
+    copy,
+    subtract_product,
+    subtract_symmetric_product,
+    zeros,
+)
+
+# Height of the bands in which the triangle is updated: a trade of wasted corner for BLAS speed.
+BAND = 96
+
+
+@record
+@dataclass(eq=False)
+class Tableau:
+    size: int
+    active: Array
+    diagonal: Array
+    entries: Array  # valid on and below the diagonal, but for the waiting pivots
+    borrowed: bool  # whether `entries` is still the caller's full Gram matrix, not to be written
+    storage: Array
+    waiting: int
+    pivots: Array  # the slot, vector u and 1 / T[k, k] of each waiting pivot
+    vectors: Array
+    inverses: Array
+    factors: Array  # scratch
+
+
+@kernel
+def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
+    storage = blank(like, 0, 0)
+    return Tableau(
+        size=0,
+        active=np.zeros(slots, np.bool_),
+        diagonal=zeros(like, slots),
+        entries=storage,
+        borrowed=False,
+        storage=storage,
+        waiting=0,
+        pivots=np.zeros(delay, np.int64),
+        vectors=blank(like, delay, 0),
+        inverses=zeros(like, delay),
+        factors=zeros(like, delay),
+    )
+
+
+@kernel
+def reset(tableau: Tableau, gram: Array) -> None:
+    """Start again from an unswept Gram matrix, which may be empty."""
+    size, diagonal = len(gram), tableau.diagonal
+    clear(tableau.active, tableau.size)
+    tableau.size, tableau.waiting, tableau.borrowed = size, 0, size > 0
+    tableau.entries = gram if size else tableau.storage
+    if tableau.vectors.shape[1] < size:
+        tableau.vectors = blank(gram, len(tableau.pivots), padded(size))
+    for j in range(size):
+        diagonal[j] = gram[j, j]
+
+
+@kernel
+def padded(size: int) -> int:
+    """Return a row length of an odd number of cache lines, so that columns spread over the cache."""
+    return (size + 7) // 16 * 16 + 8
+
+
+@kernel
+def reserve(tableau: Tableau, capacity: int) -> None:
+    """Own the entries, with room for this many slots."""
+    entries = tableau.entries
+    if len(tableau.storage) < capacity:
+        tableau.storage = blank(entries, capacity, padded(capacity))
+    elif not tableau.borrowed:
+        return
+    storage = tableau.storage
+    for j in range(tableau.size):
+        # The updates run over whole bands, so their corners must hold numbers.
+        clear(storage[j], min(j + BAND, len(storage)))
+        copy(storage[j], entries[j], j + 1)
+    if tableau.vectors.shape[1] < capacity:
+        tableau.vectors = blank(entries, len(tableau.pivots), padded(capacity))
+    tableau.entries, tableau.borrowed = storage, False
+
+
+@kernel
+def read_column(tableau: Tableau, slot: int, out: Array) -> None:
+    entries, vectors, pivots = tableau.entries, tableau.vectors, tableau.pivots
+    factors, inverses = tableau.factors, tableau.inverses
+    size, waiting = tableau.size, tableau.waiting
+    zeroed = False
+    for i in range(waiting):
+        factors[i] = vectors[i, slot] * inverses[i]
+        zeroed |= pivots[i] == slot
+    if zeroed:
+        clear(out, size)
+    else:
+        known = size if tableau.borrowed else slot + 1
+        copy(out, entries[slot], known)
+        for j in range(known, size):
+            out[j] = entries[j, slot]
+        for i in range(waiting):
+            out[pivots[i]] = 0
+    if waiting:
+        subtract_product(out[:size], factors[:waiting], vectors[:waiting, :size])
+
+
+@kernel
+def sweep(tableau: Tableau, slot: int, column: Array) -> None:
+    """Add a slot to the active set or remove it, given its column."""
+    if tableau.waiting == len(tableau.pivots):
+        flush(tableau)
+    vectors, diagonal, active = tableau.vectors, tableau.diagonal, tableau.active
+    waiting, inverse = tableau.waiting, 1 / column[slot]
+    for j in range(tableau.size):
+        vectors[waiting, j] = column[j]
+        diagonal[j] -= column[j] * column[j] * inverse
+    for i in range(waiting):
+        vectors[i, slot] = 0
+    vectors[waiting, slot] = 1 if active[slot] else -1
+    diagonal[slot] = -inverse
+    active[slot] = not active[slot]
+    tableau.pivots[waiting], tableau.inverses[waiting] = slot, inverse
+    tableau.waiting = waiting + 1
+
+
+@kernel
+def flush(tableau: Tableau) -> None:
+    """Apply the waiting pivots."""
+    size, waiting = tableau.size, tableau.waiting
+    if not waiting:
+        return
+    reserve(tableau, size)
+    entries, vectors, pivots = tableau.entries, tableau.vectors, tableau.pivots
+    for j in range(size):
+        for i in range(waiting):
+            if pivots[i] < j:
+                entries[j, pivots[i]] = 0
+    scaled = blank(entries, waiting, size)
+    for i in range(waiting):
+        clear(entries[pivots[i]], pivots[i] + 1)
+        inverse = tableau.inverses[i]
+        for j in range(size):
+            scaled[i, j] = vectors[i, j] * inverse
+    for top in range(0, size, BAND):
+        bottom = min(top + BAND, size)
+        band = entries[top:bottom, :bottom]
+        subtract_product(band, scaled[:, top:bottom].T, vectors[:waiting, :bottom])
+    tableau.waiting = 0
+
+
+@kernel
+def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
+    """out -= vectors @ T, for vectors in rows."""
+    flush(tableau)
+    subtract_symmetric_product(out, vectors, tableau.entries[: tableau.size, : tableau.size])
+
+
+@kernel
+def install(tableau: Tableau, slots: Array, products: Array) -> None:
+    """Put new inactive variables in these slots, given their rows of G, which are overwritten."""
+    flush(tableau)
+    count, size = products.shape
+    if len(tableau.storage) < size:
+        reserve(tableau, size + size // 2)
+    entries, active = tableau.entries, tableau.active
+    for j in range(tableau.size, size):
+        clear(entries[j], min(j + BAND, len(entries)))
+    tableau.size = size
+    with_active, among_new = blank(entries, count, size), blank(entries, count, count)
+    for i in range(count):
+        for k in range(count):
+            among_new[i, k] = products[i, slots[k]]
+        for j in range(size):
+            with_active[i, j] = products[i, j] if active[j] else 0
+            products[i, j] = 0 if active[j] else products[i, j]
+    subtract_images(tableau, with_active, products)
+    subtract_product(among_new, with_active, products.T)
+    for i in range(count):
+        for k in range(count):
+            products[i, slots[k]] = among_new[i, k]
+        copy(entries[slots[i]], products[i], slots[i] + 1)
+        tableau.diagonal[slots[i]] = among_new[i, i]
+    for j in range(size):
+        for i in range(count):
+            if slots[i] < j:
+                entries[j, slots[i]] = products[i, j]

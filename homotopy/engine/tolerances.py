@@ -1,0 +1,73 @@
+"""Every tolerance of the engine, with the bound behind it.
+
+Two kinds of error meet here. The *data* were rounded to float64 before they arrived, whatever
+arithmetic the engine then uses: a quantity that such rounding could move to zero is zero. The
+*arithmetic* errs too, and where that could change a decision, the engine changes the arithmetic.
+
+Columns have norms near 1, so tau^2 = 1 + trace(inv(G[A, A])) bounds the squared norm of any
+regression on the active columns, and the condition number of G[A, A] up to a modest factor.
+"""
+
+import math
+from dataclasses import dataclass
+
+from homotopy.arithmetic.kernels import record
+
+EPSILON = 2.0**-52
+SINGLE_EPSILON = 2.0**-23
+DOUBLE_DOUBLE_EPSILON = 2.0**-102
+
+# Events further apart than this, relative to lambda, are never merged if they can be resolved.
+TIE_WINDOW = 2e-10
+# A dependent column that crosses its bound more slowly than this, relatively, was rightly tied.
+SLOW_CROSSING = 1e-9
+# The largest backward error that an audit lets pass.
+DRIFT = 2e-11
+# The least-norm stage inherits the tracker's forward error, so it works to this relative size.
+LEAST_NORM_NOISE = 2.0**-38
+# An entry of a null basis that cancels to this, relatively, is a structural zero.
+NULL_ENTRY_NOISE = 2.0**-32
+# Distinct breakpoints that round to one float are moved apart by at most this, relatively.
+NUDGE = 2e-14
+# A lambda this close to a breakpoint, relatively, is that breakpoint.
+SNAP = 1e-12
+# Centring cancels digits that were rounded before. Up to this factor, the tolerance follows.
+LARGEST_BLUR = 256.0
+
+
+@record
+@dataclass(eq=False)
+class Tolerances:
+    roundoff: float  # of the arithmetic; 0 if it is exact
+    data: float  # relative error of an input, times room for the sums that it goes through
+    screen: float  # a slack above screen * tau * size is nonzero without further work
+    pivot: float  # a squared distance above pivot * tau^2 is nonzero without further work
+    accuracy: float  # refine a breakpoint whose relative error could exceed this
+    largest_trace: float  # refinement gains a factor roundoff * tau^2 each time, so limit that
+    resolves_ties: bool  # whether a tie wider than TIE_WINDOW can be taken apart in this arithmetic
+    refuses_wide_ties: bool  # or is a reason to change the arithmetic; else it stays a tie
+
+
+EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
+
+
+def data_tolerance(rows: int) -> float:
+    """Allow a few roundings for each input, and a random walk over the rows for each sum."""
+    return (8 + math.sqrt(rows) / 2) * EPSILON
+
+
+def for_arithmetic(roundoff: float, rows: int, blur: float, gram: bool, small: bool) -> Tolerances:
+    """Choose tolerances. A small problem is cheap to redo, so it is held to more digits."""
+    data = data_tolerance(rows) * (4 if gram else 1)
+    screen = 64 * roundoff + 8 * data * (1 + blur)
+    precise = roundoff < EPSILON
+    return Tolerances(
+        roundoff=roundoff,
+        data=data,
+        screen=screen,
+        pivot=256 * roundoff + (screen if gram else screen**2),
+        accuracy=1e-7 if small else 0.1,
+        largest_trace=(1e-8 if small or precise else 1e-4) / roundoff,
+        resolves_ties=precise,
+        refuses_wide_ties=small and not precise,
+    )

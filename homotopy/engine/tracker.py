@@ -1,0 +1,258 @@
+"""The main loop: follow the path of each response from lambda_max down.
+
+This is the first stage. It gives the fit, the equicorrelation set and one solution. Where that is
+not the only one it logs null vectors, from which `least_norm` finds the shortest.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel, record
+from homotopy.arithmetic.linear import copy, rough, rough_norm, zeros
+from homotopy.engine.audit import audit, check_inside
+from homotopy.engine.dependence import find_null_vector, log_null_vector
+from homotopy.engine.design import GRAM, Design, correlate, fill_gram
+from homotopy.engine.direction import choose_direction, drop_leavers, pivot
+from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
+from homotopy.engine.next_event import find_next_event
+from homotopy.engine.points import write_point
+from homotopy.engine.screening import (
+    WorkingSet,
+    empty_working_set,
+    open_working_set,
+    renew,
+    score,
+    survey_points,
+)
+from homotopy.engine.state import (
+    COMPLETE,
+    CROWDED,
+    IMPRECISE,
+    NONE,
+    RUNNING,
+    STOPPED,
+    TOO_BIG,
+    TOO_LONG,
+    Growth,
+    Plan,
+    Slots,
+    Tracker,
+    empty,
+    empty_set,
+    include,
+    is_exact,
+    measure_growth,
+    move_anchor,
+    seat,
+)
+from homotopy.engine.tableau import empty_tableau, reset
+from homotopy.engine.tolerances import Tolerances
+
+
+@record
+@dataclass(eq=False)
+class Job:
+    """Paths for several responses on one design, written to one log."""
+
+    tracker: Tracker
+    working: WorkingSet
+    responses: Array
+    blurs: Array
+    done: int
+    outcomes: Array  # for each response: status, culprit, and its ends in the points and the nulls
+    headings: Array  # scratch
+
+
+@kernel
+def work(job: Job, steps: int) -> tuple[int, int, float]:
+    """Take up to this many steps. Return the paths done, the points logged, and lambda."""
+    tracker = job.tracker
+    for _ in range(steps):
+        if tracker.status != RUNNING:
+            begin(job)
+        if tracker.status == RUNNING:
+            step(tracker, job.headings)
+        due = tracker.log.points.size - tracker.audited >= tracker.plan.audit_every
+        if (due or tracker.status != RUNNING) and audit(tracker, job.working):
+            truncate(tracker.log.points, tracker.first_point)
+            truncate(tracker.log.nulls, tracker.first_null)
+            tracker.status = STOPPED
+        elif tracker.status != RUNNING:
+            finish(job)
+            if job.done == len(job.responses):
+                break
+    return job.done, tracker.log.points.size, 0.0 if is_exact(tracker) else rough(tracker.lam)
+
+
+@kernel
+def step(tracker: Tracker, headings: Array) -> None:
+    """Go to the next breakpoint."""
+    lam = find_next_event(tracker, headings)
+    move_anchor(tracker, lam)
+    if lam == 0:
+        drop_leavers(tracker)
+    else:
+        choose_direction(tracker, headings)
+    if tracker.status == RUNNING:
+        write_point(tracker, lam)
+        tracker.status = reason_to_stop(tracker)
+
+
+@kernel
+def reason_to_stop(tracker: Tracker) -> int:
+    plan, points = tracker.plan, tracker.log.points
+    if tracker.lam <= tracker.end:
+        return COMPLETE if tracker.lam == 0 else STOPPED
+    if tracker.members.size > plan.max_active and count_nonzero(tracker) > plan.max_active:
+        return CROWDED
+    if points.size - tracker.first_point >= plan.max_breakpoints:
+        return TOO_LONG
+    entries = points.filled - points.starts[tracker.first_point]
+    tableau_bytes = 8 * tracker.tableau.size**2 if plan.spare else 0
+    return TOO_BIG if BYTES_PER_ENTRY * entries + tableau_bytes > plan.max_bytes else RUNNING
+
+
+@kernel
+def count_nonzero(tracker: Tracker) -> int:
+    """Count the penalised coefficients that are nonzero just below the latest point."""
+    slots, active, items = tracker.slots, tracker.tableau.active, tracker.members.items
+    bound, frozen, count = slots.bound, slots.frozen, 0
+    for i in range(tracker.members.size):
+        count += bound[items[i]] != 0 and (active[items[i]] or frozen[items[i]] != 0)
+    return count
+
+
+@kernel
+def begin(job: Job) -> None:
+    """Set the tracker above lambda_max of the next response."""
+    tracker, working = job.tracker, job.working
+    design, slots, log, size = tracker.design, tracker.slots, tracker.log, len(tracker.gram)
+    copy(tracker.response, job.responses[job.done], len(tracker.response))
+    tracker.first_point = tracker.audited = log.points.size
+    tracker.first_null, tracker.status = log.nulls.size, RUNNING
+    tracker.lam = tracker.anchor = tracker.end * 0
+    norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
+    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0)
+    empty(tracker.members)
+    empty(tracker.tied)
+    reset(tracker.tableau, tracker.gram)
+    if size:
+        everything = np.arange(size)
+        seat(tracker, everything, everything)
+    else:
+        open_working_set(tracker, working)
+    size = tracker.tableau.size
+    if design.form == GRAM:
+        copy(tracker.xty, tracker.response, size)
+    else:
+        correlate(design, slots.variable[:size], tracker.response, tracker.xty)
+    copy(slots.value, tracker.xty, size)
+    measure_growth(tracker, NONE)
+    fit_unpenalised(tracker)
+    if tracker.plan.spare and tracker.status == RUNNING:
+        write_point(tracker, tracker.anchor)
+        survey = survey_points(tracker, working, tracker.first_point)
+        renew(tracker, working, score(tracker, working, survey, tracker.first_point), 0, True)
+        truncate(log.points, tracker.first_point)
+        check_inside(tracker)
+
+
+@kernel
+def fit_unpenalised(tracker: Tracker) -> None:
+    slots, eligible, vector = tracker.slots, tracker.design.eligible, tracker.roots
+    bound, variable = slots.bound, slots.variable
+    for slot in range(tracker.tableau.size):
+        if bound[slot] != 0 or not eligible[variable[slot]] or tracker.status != RUNNING:
+            continue
+        include(tracker.members, slot)
+        if find_null_vector(tracker, slot, vector) >= 0:
+            log_null_vector(tracker, slot, vector, tracker.first_point, True)
+            slots.riding[slot] = True
+        else:
+            pivot(tracker, slot)
+
+
+@kernel
+def finish(job: Job) -> None:
+    tracker, outcome = job.tracker, job.outcomes[job.done]
+    if tracker.status == IMPRECISE:
+        truncate(tracker.log.points, tracker.audited)
+    outcome[0], outcome[1] = tracker.status, tracker.culprit
+    outcome[2], outcome[3] = tracker.log.points.size, tracker.log.nulls.size
+    job.working.spare = tracker.plan.spare
+    job.done += 1
+
+
+@kernel
+def new_job(
+    design: Design, settings: Any, gram: Array, coarse: Array, responses: Array, numbers: Array
+) -> Job:
+    """Allocate a job. `gram` sets its number type; `numbers` holds the end, then each blur."""
+    plan, p = Plan(*settings[0]), len(design.bounds)
+    end, blurs = zeros(gram, 1), np.zeros(len(responses))
+    end[0] = numbers[0]
+    for i in range(len(responses)):
+        blurs[i] = numbers[i + 1]
+    slots = Slots(
+        variable=np.zeros(p, np.int64),
+        bound=zeros(gram, p),
+        value=zeros(gram, p),
+        slope=zeros(gram, p),
+        reach=zeros(gram, p),
+        watch=np.zeros(p, np.int8),
+        side=np.zeros(p, np.int8),
+        frozen=zeros(gram, p),
+        riding=np.zeros(p, np.bool_),
+        null_vector=np.zeros(p, np.int64),
+    )
+    tracker = Tracker(
+        design=design,
+        plan=plan,
+        tolerances=Tolerances(*settings[1]),
+        gram=gram,
+        response=zeros(gram, responses.shape[1]),
+        xty=zeros(gram, p),
+        end=end[0],
+        tableau=empty_tableau(gram, p, plan.delay),
+        slots=slots,
+        members=empty_set(p),
+        tied=empty_set(p),
+        growth=Growth(0.0, 0.0, 0.0, 0.0, 1.0),
+        log=empty_log(gram, plan.expected_entries),
+        first_point=0,
+        first_null=0,
+        audited=0,
+        lam=end[0],
+        anchor=end[0],
+        status=STOPPED,
+        culprit=NONE,
+        column=zeros(gram, p),
+        roots=zeros(gram, p),
+    )
+    working = empty_working_set(coarse, gram, p if plan.spare else 0, plan.spare)
+    outcomes = np.zeros((len(responses), 4), np.int64)
+    return Job(tracker, working, responses, blurs, 0, outcomes, np.zeros(p, np.int8))
+
+
+@kernel
+def open_job(
+    design: Any, settings: Any, gram: Array, coarse: Array, responses: Array, numbers: Array
+) -> Job:
+    """`new_job`, for a design given as the tuple of its fields."""
+    return new_job(Design(*design), settings, gram, coarse, responses, numbers)
+
+
+@kernel
+def read_job(job: Job) -> tuple[Array, ...]:
+    log = job.tracker.log
+    points, nulls = log.points, log.nulls
+    path = (job.outcomes, log.lams, points.starts, points.variables, points.values, points.marks)
+    return path + (log.births, log.deaths, nulls.starts, nulls.variables, nulls.values)  # noqa: RUF005
+
+
+@kernel
+def extend_gram(design: Any, gram: Array, first: int, last: int) -> None:
+    """`fill_gram`, for a design given as the tuple of its fields."""
+    fill_gram(Design(*design), gram, first, last)

@@ -1,0 +1,1 @@
+"""Statements about solutions, worked out from a `Problem` and plain arrays."""

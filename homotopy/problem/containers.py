@@ -1,0 +1,230 @@
+"""Read arrays, lists, DataFrames and sparse matrices, and say where and why one is unusable."""
+
+import numbers
+import sys
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any, NoReturn
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+
+_MISSING = "Drop or impute the missing values first."
+
+
+@dataclass(frozen=True)
+class Table:
+    """A real vector or matrix, as given, with its labels. NaN and inf are not yet ruled out."""
+
+    name: str
+    values: Any  # a numeric array, an object array of real numbers, or a sparse matrix
+    index: Any = None  # pandas' row labels
+    columns: Any = None
+
+    @property
+    def sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray)
+
+    @property
+    def has_exact_numbers(self) -> bool:
+        return self.values.dtype == object and any(map(is_exact_number, self.values.flat))
+
+    def place(self, position: tuple[Any, ...]) -> str:
+        """Describe a position, with its labels."""
+        parts = []
+        axes = zip(("row", "column"), position, (self.index, self.columns), strict=False)
+        for word, at, labels in axes:
+            label = int(at) if labels is None else list(labels[at : at + 1])[0]
+            parts.append(f"{word} {at}" if str(label) == str(at) else f"{word} {at} ({label!r})")
+        return ", ".join(parts)
+
+    def refuse(self, position: tuple[Any, ...], what: str, remedy: str) -> str:
+        return f"{self.name} has {what} at {self.place(position)}. {remedy}"
+
+    def require_finite(self) -> None:
+        if self.sparse:
+            entries = self.values.tocoo()
+            bad = ~np.isfinite(entries.data)
+            positions, found = np.column_stack([entries.row, entries.col])[bad], entries.data[bad]
+        else:
+            values = self.values.astype(float)
+            positions, found = np.argwhere(~np.isfinite(values)), values[~np.isfinite(values)]
+        if len(found) and np.isnan(found[0]):
+            raise ValueError(self.refuse(tuple(positions[0]), "a missing value (NaN)", _MISSING))
+        if len(found):
+            remedy = "Drop that row, or replace the value."
+            raise ValueError(
+                self.refuse(tuple(positions[0]), f"an infinite value ({found[0]})", remedy)
+            )
+
+    def floats(self) -> Array:
+        """Return a finite float64 copy of dense values."""
+        values: Array = self.values.astype(float)
+        if not np.isfinite(values).all():
+            self.require_finite()
+        return values
+
+    def aligned(self, labels: Any, owner: str) -> "Table":
+        """Put the rows in the order of another argument's pandas labels, if both have them."""
+        if labels is None or self.index is None or self.index.equals(labels):
+            return self
+        order = match_labels(self.index, labels, f"index of {self.name}", owner)
+        return replace(self, values=self.values[order], index=labels)
+
+
+def match_labels(given: Any, wanted: Any, whose: str, owner: str) -> list[int]:
+    """Return where each wanted label stands among the given ones, which must be the same set."""
+    places = {label: place for place, label in enumerate(given)}
+    stray = [label for label in wanted if label not in places]
+    stray = stray or list(places.keys() - set(wanted))
+    if stray:
+        cause = f"only one of them has the label {stray[0]!r}"
+    elif not len(places) == len(given) == len(wanted):
+        cause = "labels repeat, so they cannot be matched"
+    else:
+        return [places[label] for label in wanted]
+    raise ValueError(
+        f"The {whose} and {owner} differ: {cause}. "
+        "Align them, or pass .to_numpy() to match by position."
+    )
+
+
+def is_exact_number(value: Any) -> bool:
+    sympy = sys.modules.get("sympy")
+    return isinstance(value, Fraction) or bool(sympy and isinstance(value, sympy.Basic))
+
+
+def read_table(data: Any, name: str) -> Table:
+    """Read anything array-like, of any shape."""
+    if type(data) is np.ndarray and data.dtype.kind in "fiub":
+        return Table(name, data)
+    pandas, sparse = sys.modules.get("pandas"), sys.modules.get("scipy.sparse")
+    if pandas and isinstance(data, (pandas.DataFrame, pandas.Series)):
+        table = _read_pandas(data, name, pandas)
+    elif sparse and sparse.issparse(data):
+        table = Table(name, data)
+    else:
+        columns = getattr(data, "column_names", getattr(data, "columns", None))
+        table = Table(name, _as_array(data, name), columns=columns)
+    if table.values.dtype.kind not in "fiub" and table.values.ndim:
+        _require_real(table)
+    return table
+
+
+def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
+    frame = data.ndim == 2
+    columns = data.columns if frame else None if data.name is None else [data.name]
+    kinds = set(data.dtypes.tolist()) if frame else {data.dtype}
+    for kind in kinds:
+        if isinstance(kind, pandas.CategoricalDtype) or kind.kind in "mM":
+            where = f" in column {columns[data.dtypes.tolist().index(kind)]!r}" if frame else ""
+            raise TypeError(
+                f"{name} has {kind} data{where}. Convert it to numbers, for categories "
+                "with pandas.get_dummies."
+            )
+    if (
+        frame
+        and kinds
+        and all(isinstance(k, pandas.SparseDtype) and k.fill_value == 0 for k in kinds)
+    ):
+        values = data.astype(pandas.SparseDtype(float, 0)).sparse.to_coo()
+    elif all(kind.kind in "fiub" for kind in kinds):
+        plain = len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype)
+        values = data.to_numpy() if plain else data.to_numpy(float, na_value=np.nan)
+    else:
+        values = data.to_numpy(object)
+    return Table(name, values, data.index, columns)
+
+
+def _as_array(data: Any, name: str) -> Array:
+    masked = sys.modules.get("numpy.ma")
+    rows = data if isinstance(data, (list, tuple)) else [data]
+    if masked and any(isinstance(row, masked.MaskedArray) for row in rows):
+        data = masked.array(data)
+        for position in np.argwhere(masked.getmaskarray(data))[:1]:
+            raise ValueError(Table(name, data).refuse(tuple(position), "a masked value", _MISSING))
+    try:
+        values = np.asarray(data.tolist() if hasattr(data, "is_Matrix") else data)
+    except ValueError:
+        _refuse_ragged(data, name)
+    if values.dtype.names:
+        raise TypeError(f"{name} is a structured array. Pass pandas.DataFrame({name}) instead.")
+    # numpy turns a list with one word in it into all text, which hides the place.
+    return np.asarray(data, object) if values.dtype.kind in "US" else values
+
+
+def _refuse_ragged(rows: Any, name: str) -> NoReturn:
+    lengths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    odd = next((i for i, length in enumerate(lengths) if length != lengths[0]), None)
+    detail = (
+        "" if odd is None else f": row {odd} has {lengths[odd]} entries, row 0 has {lengths[0]}"
+    )
+    raise ValueError(f"{name} is ragged{detail}. Give every row the same number of plain numbers.")
+
+
+def _require_real(table: Table) -> None:
+    kind = table.values.dtype.kind
+    if kind == "c":
+        imaginary = table.values.imag.nonzero()
+        position = tuple(axis[0] if len(axis) else 0 for axis in imaginary)
+        raise TypeError(
+            table.refuse(position, "a complex value", "Pass real numbers, such as .real.")
+        )
+    if kind != "O":
+        raise TypeError(f"{table.name} has {table.values.dtype} data. Convert it to numbers.")
+    for position, value in np.ndenumerate(table.values):
+        if isinstance(value, (numbers.Real, np.bool_, Decimal)) or is_exact_number(value):
+            continue
+        if value is None or type(value).__name__ in ("NAType", "NaTType"):
+            raise ValueError(table.refuse(position, f"a missing value ({value})", _MISSING))
+        if isinstance(value, (str, bytes)):
+            remedy = (
+                "Convert it with pandas.to_numeric, or encode categories with pandas.get_dummies."
+            )
+            raise TypeError(table.refuse(position, f"text ({str(value)[:40]!r})", remedy))
+        what = f"a {type(value).__name__} value"
+        raise TypeError(table.refuse(position, what, "Pass real numbers."))
+
+
+def read_matrix(data: Any, name: str) -> Table:
+    """Read a matrix that is not empty. A vector is one column."""
+    table = read_table(data, name)
+    if table.values.ndim == 1:
+        table = replace(table, values=table.values.reshape(table.values.shape[0], 1))
+    if table.values.ndim != 2:
+        found = f"shape {table.values.shape}" if table.values.ndim else f"a {type(data).__name__}"
+        raise ValueError(f"{name} must be a matrix with a row for each observation, not {found}.")
+    if 0 in table.values.shape:
+        raise ValueError(
+            f"{name} is empty, with shape {table.values.shape}. Give it rows and columns."
+        )
+    return table
+
+
+def read_vector(data: Any, name: str) -> Table:
+    """Read a vector, or a matrix of one column or one row."""
+    table = read_table(data, name)
+    values = table.values
+    if values.ndim == 2 and 1 in values.shape:
+        index = table.index if values.shape[1] == 1 else None
+        return Table(name, (values.toarray() if table.sparse else values).reshape(-1), index)
+    if values.ndim != 1:
+        found = f"shape {values.shape}" if values.ndim else f"a {type(data).__name__}"
+        hint = (
+            " For several responses use compute_paths." if name == "y" and values.ndim == 2 else ""
+        )
+        raise ValueError(f"{name} must be a vector, not {found}.{hint}")
+    return Table(name, values.toarray() if table.sparse else values, table.index)
+
+
+def beside(table: Table, other: Table) -> Table:
+    """Check that a table has one row for each of another's, and align it by label."""
+    rows, expected = table.values.shape[0], other.values.shape[0]
+    if rows != expected:
+        raise ValueError(
+            f"{other.name} has {expected} rows (shape {other.values.shape}) but {table.name} has "
+            f"{rows}. They must have the same number, in the same order."
+        )
+    return table.aligned(other.index, f"that of {other.name}")

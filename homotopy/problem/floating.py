@@ -1,0 +1,97 @@
+"""Build a problem in float64."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from homotopy.arithmetic.fields import FLOATS
+from homotopy.arithmetic.kernels import Array
+from homotopy.engine.columns import Columns
+from homotopy.problem.containers import Table
+from homotopy.problem.gram import checked_float_gram, refuse_indefinite
+from homotopy.problem.inputs import Inputs
+from homotopy.problem.model import Features, Responses
+from homotopy.problem.penalties import excluded_by, goal_of, require_weights, system_of
+from homotopy.problem.scaling import Scaled, powers_of_two, require_in_range, scale_columns
+
+
+def float_features(inputs: Inputs) -> Features:
+    options, weights = inputs.options, None
+    rows = total = inputs.matrix.values.shape[0]
+    if inputs.weights is not None:
+        weights = inputs.weights.floats()
+        require_weights(inputs.weights, weights)
+        require_in_range(inputs.weights, weights.max(keepdims=True))
+        total = float(weights.sum())
+    if inputs.is_gram:
+        scaled, divisor = _scale_gram(inputs), 1.0
+    else:
+        scaled = scale_columns(inputs.matrix, weights, bool(options.fit_intercept))
+        divisor = float(total) if options.loss == "mean" else 1.0
+    units, nonzero = scaled.scales, scaled.norms > 0
+    if options.standardize:
+        units = np.where(nonzero, scaled.norms * scaled.scales / divisor**0.5, 1.0)
+    # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
+    blur = (0.25 + scaled.blurs * scaled.scales * total**0.5) / rows**0.5
+    system = system_of(
+        *(inputs, FLOATS, _weighted(scaled.columns, weights), inputs.is_gram),
+        units=units,
+        divisor=divisor,
+        factors=None if inputs.factors is None else _finite_factors(inputs.factors),
+        nonzero=nonzero,
+        blur=blur,
+    )
+    return Features(
+        *(options, FLOATS, inputs.labels, scaled.columns, inputs.is_gram),
+        *(scaled.offsets, scaled.scales, weights, divisor, system, goal_of(options, FLOATS)),
+    )
+
+
+def float_responses(features: Features, table: Table) -> Responses:
+    """Prepare a vector, or the columns of a matrix."""
+    if features.is_gram:
+        xty = table.floats()
+        require_in_range(table, abs(xty * features.scales).max(keepdims=True))
+        centred = (xty * features.scales)[None]
+        return Responses(centred, np.zeros(1), centred, np.zeros(1))
+    weights, centre = features.weights, bool(features.options.fit_intercept)
+    scaled = scale_columns(table, weights, centre, rescale=False)
+    centred = scaled.columns.stored
+    if weights is None:
+        return Responses(centred, scaled.offsets, centred, scaled.blurs)
+    blurs = scaled.blurs * weights.mean() ** 0.5
+    return Responses(centred, scaled.offsets, centred * np.sqrt(weights), blurs)
+
+
+def _scale_gram(inputs: Inputs) -> Scaled:
+    xtx = inputs.matrix.floats()
+    if xtx.diagonal().min() < 0:
+        raise refuse_indefinite(int(xtx.diagonal().argmin()))
+    norms = np.sqrt(xtx.diagonal())
+    require_in_range(inputs.matrix, norms)
+    scales, zeros = powers_of_two(norms), np.zeros(len(norms))
+    xty = None if inputs.responses is None else inputs.responses.floats() * scales
+    matrix = checked_float_gram(inputs.matrix, xtx * scales * scales[:, None], xty)
+    return Scaled(Columns(np.ascontiguousarray(matrix)), zeros, scales, norms, zeros)
+
+
+def _weighted(columns: Columns, weights: Array | None) -> Columns:
+    """Scale each row by the root of its weight."""
+    if weights is None:
+        return columns
+    roots = np.sqrt(weights)
+    if columns.shifts is None:
+        return Columns(columns.stored * roots)
+    stored = columns.stored.copy()
+    stored.data *= roots[stored.indices]
+    return Columns(stored, columns.shifts, roots)
+
+
+def _finite_factors(table: Table) -> Array:
+    factors = replace(table, values=np.where(excluded_by(table), 1, table.values)).floats()
+    if ((factors > 0) & ((factors < 1e-40) | (factors > 1e40))).any():
+        raise ValueError(
+            "penalty_factor must be 0, inf, or between 1e-40 and 1e40. Use 0 for an unpenalised "
+            "variable and inf for an excluded one."
+        )
+    return factors

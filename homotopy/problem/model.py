@@ -1,0 +1,123 @@
+"""A validated problem, in the engine's units, and its products in the user's."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.engine.columns import Columns
+from homotopy.engine.runs import Goal
+from homotopy.engine.system import System
+from homotopy.problem.labels import Labels
+from homotopy.problem.options import Options
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """X and the options: all that several responses share. It owns its copy of X.
+
+    With X centred if there is an intercept, and W the weights, the objective is
+
+        1/2 (y - X b)' W (y - X b) / divisor + 1/2 sum(ridges b^2) + lam sum(penalties |b|).
+    """
+
+    options: Options
+    field: Field
+    labels: Labels
+    columns: Columns  # (x_j - offsets[j]) * scales[j]; for a `Gram`, xtx scaled on both sides
+    is_gram: bool
+    offsets: Array
+    scales: Array  # a user's coefficient is the engine's times this
+    weights: Array | None
+    divisor: Number  # the total weight under the mean loss, else 1
+    system: System
+    goal: Goal
+
+    @property
+    def count(self) -> int:
+        """The number of variables."""
+        return self.labels.count
+
+    @cached_property
+    def total_weight(self) -> Number:
+        """n, which is the sum of the sample weights."""
+        self.require_rows("The number of observations")
+        return self.columns.stored.shape[1] if self.weights is None else self.weights.sum()
+
+    @cached_property
+    def penalties(self) -> Array:
+        """Each variable's share of lambda. An excluded variable is not `system.eligible`."""
+        return np.asarray(self.system.bounds / self.scales / self.divisor)
+
+    @cached_property
+    def ridges(self) -> Array:
+        return np.asarray(self.system.ridge / self.scales / self.scales / self.divisor)
+
+    def require_rows(self, what: str) -> None:
+        if self.is_gram:
+            raise ValueError(
+                f"{what} needs the rows of X, and a Gram has none. Pass X and y instead."
+            )
+
+    def weighted(self, vectors: Array) -> Array:
+        return vectors if self.weights is None else vectors * self.weights
+
+    def combine(self, variables: Any, coefs: Array) -> Array:
+        """Return (centred X)[:, variables] @ coefs. Several coefficient vectors come in rows."""
+        return self.columns.restricted(variables).combine(coefs / self.scales[variables])
+
+    def correlate(self, vectors: Array) -> Array:
+        """Return (centred X)' W v / divisor. Several vectors come in rows."""
+        return np.asarray(
+            self.columns.correlate(self.weighted(vectors)) / (self.scales * self.divisor)
+        )
+
+    def hessian(self, left: Any, right: Any) -> Array:
+        """Return a block of the smooth part's Hessian, X'WX / divisor + diag(ridges)."""
+        left, right = np.asarray(left, int), np.asarray(right, int)
+        block = self.columns.restricted(left).dense()
+        if self.is_gram:
+            block = block[:, right]
+        else:
+            block = self.columns.restricted(right).correlate(self.weighted(block))
+        block = block / np.outer(self.scales[left] * self.divisor, self.scales[right])
+        return np.asarray(block + (left[:, None] == right) * self.ridges[right])
+
+
+class Problem(NamedTuple):
+    """Features with one response."""
+
+    features: Features
+    response: Array  # y less its offset; for a `Gram`, xty * scales
+    offset: Number  # the weighted mean of y if there is an intercept, else 0
+
+    def residuals(self, variables: Any, coefs: Array) -> Array:
+        """Return y - fit, where the given variables have these coefficients and the rest 0."""
+        return np.asarray(self.response - self.features.combine(variables, coefs))
+
+    def gradients(self, variables: Any, coefs: Array) -> Array:
+        """Return minus the gradient of the smooth part, which is lam * penalties * certificate."""
+        features, residuals = self.features, self.residuals(variables, coefs)
+        gradients = (
+            residuals / features.scales if features.is_gram else features.correlate(residuals)
+        )
+        gradients[..., variables] -= coefs * features.ridges[variables]
+        return gradients
+
+    def intercepts(self, variables: Any, coefs: Array) -> Any:
+        return self.offset - coefs @ self.features.offsets[variables]
+
+
+class Responses(NamedTuple):
+    """Several responses, in rows."""
+
+    centred: Array  # each is a `Problem.response`
+    offsets: Array
+    traced: Array  # as `Features.system` takes them
+    blurs: Array
+
+    def problem(self, features: Features, index: int) -> Problem:
+        return Problem(features, self.centred[index], self.offsets[index])

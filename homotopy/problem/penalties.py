@@ -1,0 +1,81 @@
+"""Turn the options into the engine's bounds and goal, in any number field."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.engine.columns import Columns
+from homotopy.engine.runs import Goal
+from homotopy.engine.system import System
+from homotopy.problem.containers import Table
+from homotopy.problem.inputs import Inputs
+from homotopy.problem.options import METHODS, Options
+
+_UNLIMITED = 2**60
+
+
+def read_nonnegative(field: Field, value: Any, name: str) -> Number:
+    if value == math.inf:
+        raise ValueError(f"{name} must be finite.")
+    number = field.number(value, name)
+    if number < 0:
+        raise ValueError(f"{name} must not be negative, but it is {value}.")
+    return number
+
+
+def require_nonnegative(table: Table, values: Array) -> None:
+    for place in np.flatnonzero(values < 0)[:1]:
+        what = f"a negative value ({table.values[place]})"
+        raise ValueError(table.refuse((place,), what, "Use values of 0 or more."))
+
+
+def require_weights(table: Table, weights: Array) -> None:
+    require_nonnegative(table, weights)
+    if not (weights != 0).any():
+        raise ValueError("sample_weight is zero for every row. Give some row a positive weight.")
+
+
+def excluded_by(factors: Table) -> Array:
+    """Return where the penalty factor is infinite."""
+    return np.array([bool(factor == math.inf) for factor in factors.values.tolist()])
+
+
+def goal_of(options: Options, field: Field) -> Goal:
+    return Goal(
+        method=METHODS.index(options.method),
+        end=read_nonnegative(field, options.lambda_min, "lambda_min"),
+        max_active=_UNLIMITED
+        if options.max_active is None
+        else min(int(options.max_active), _UNLIMITED),
+        max_breakpoints=min(int(options.max_breakpoints), _UNLIMITED),
+        max_bytes=int(min(options.max_memory, _UNLIMITED)),
+    )
+
+
+def system_of(
+    inputs: Inputs,
+    field: Field,
+    columns: Columns,
+    is_gram: bool,
+    *,
+    units: Array,
+    divisor: Number,
+    factors: Array | None,
+    nonzero: Array,
+    blur: Array,
+) -> System:
+    """Set the penalties. They apply to `units` times the engine's coefficients.
+
+    `factors` has 1 in place of inf, and `nonzero` says which columns are not zero.
+    """
+    ridge, bounds, eligible = inputs.options.ridge, units * divisor, nonzero
+    if inputs.factors is not None and factors is not None:
+        require_nonnegative(inputs.factors, factors)
+        bounds, eligible = bounds * factors, nonzero & ~excluded_by(inputs.factors)
+    squares = units * units
+    ridges = squares * (read_nonnegative(field, ridge, "ridge") * divisor)
+    two_sided = not inputs.options.positive
+    return System(columns, is_gram, bounds, eligible, two_sided, ridges, blur, squares)

@@ -1,0 +1,138 @@
+"""Copy float columns, centre them, and scale each by a power of two to a norm near 1."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
+from homotopy.engine.columns import Columns
+from homotopy.engine.tolerances import EPSILON, LARGEST_BLUR
+from homotopy.problem.containers import Table
+
+LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided by each other
+_NO_WEIGHTS = np.zeros(0)
+
+
+class Scaled(NamedTuple):
+    """Column j of `columns` is (x_j - offsets[j]) * scales[j]."""
+
+    columns: Columns
+    offsets: Array
+    scales: Array
+    norms: Array  # weighted, of x_j - offsets[j]; 0 if that is nothing but rounding
+    blurs: Array  # the size of the digits that centring cancelled, in the units of x_j
+
+
+def scale_columns(
+    table: Table, weights: Array | None, centre: bool, rescale: bool = True
+) -> Scaled:
+    """Prepare the columns of a matrix, and refuse any that are not finite or not in range."""
+    if table.sparse:
+        return _scale_sparse(table, weights, centre)
+    values = table.values.reshape(len(table.values), -1)
+    rows, count = values.shape
+    stored, facts = np.empty((count, rows)), np.empty((5, count))
+    # Transposing by bands keeps both sides in cache.
+    band = rows if count == 1 or values.strides[0] <= values.strides[1] else 128
+    for top in range(0, rows, band):
+        stored[:, top : top + band] = values[top : top + band].T
+    compiled = worth_compiling(stored.size <= 20_000)
+    given = _NO_WEIGHTS if weights is None else weights
+    with np.errstate(all="ignore"):
+        runnable(_scale_in_place, compiled)(stored, given, centre, rescale, facts)
+    require_in_range(table, facts[4])
+    return Scaled(Columns(stored), facts[0], facts[1], facts[2], facts[3])
+
+
+def require_in_range(table: Table, sizes: Array) -> None:
+    """Refuse a table unless each column's size is 0 or within the limits. NaN is neither."""
+    if sizes.min() >= 1 / LARGEST and sizes.max() <= LARGEST:
+        return
+    bad = ~((sizes == 0) | ((sizes >= 1 / LARGEST) & (sizes <= LARGEST)))
+    if bad.any():
+        table.require_finite()
+        where = f"Column {np.argmax(bad)} of " if len(sizes) > 1 else ""
+        raise ValueError(
+            f"{where}{table.name} has values of size {sizes[np.argmax(bad)]:.1g}, outside the "
+            f"supported range {1 / LARGEST:g} to {LARGEST:g}. Rescale it."
+        )
+
+
+@kernel
+def _scale_in_place(
+    stored: Array, weights: Array, centre: bool, rescale: bool, facts: Array
+) -> None:
+    rows, weighted = stored.shape[1], len(weights) > 0
+    total = 0.0 if weighted else float(rows)
+    for i in range(len(weights)):
+        total += weights[i]
+    for j in range(len(stored)):
+        size = offset = 0.0
+        for i in range(rows):
+            size += abs(stored[j, i])
+        # The second round removes what the rounding of the first mean left.
+        for _ in range(2 if centre else 0):
+            mean = 0.0
+            for i in range(rows):
+                mean += stored[j, i] * weights[i] if weighted else stored[j, i]
+            mean /= total
+            offset += mean
+            for i in range(rows):
+                stored[j, i] -= mean
+        squares = 0.0
+        for i in range(rows):
+            squares += stored[j, i] ** 2 * weights[i] if weighted else stored[j, i] ** 2
+        norm, blur = _norm_and_blur(squares, offset, total)
+        scale = powers_of_two(norm) if rescale else 1.0
+        factor = scale if norm or not offset else 0.0
+        if factor != 1:
+            for i in range(rows):
+                stored[j, i] *= factor
+        facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
+        facts[3, j], facts[4, j] = blur, size / rows
+
+
+@kernel
+def _norm_and_blur(squares: Any, offset: Any, total: float) -> tuple[Any, Any]:
+    spread = np.sqrt(squares / total)
+    spread = spread * (spread > EPSILON * np.abs(offset))
+    return np.sqrt(squares) * (spread > 0), np.minimum(np.abs(offset), LARGEST_BLUR * spread)
+
+
+@kernel
+def powers_of_two(norms: Any) -> Any:
+    """Return the powers of two that bring norms between 1 / sqrt(2) and sqrt(2), and 1 for 0."""
+    return np.exp2(-np.rint(np.log2(norms + (norms == 0))))
+
+
+def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
+    """Centre through `Columns.shifts`, but for columns whose mean would swamp their spread."""
+    from scipy import sparse
+
+    stored = sparse.csr_array(table.values.T.astype(float, copy=True))
+    stored.sum_duplicates()
+    stored.eliminate_zeros()
+    (count, rows), lengths = stored.shape, np.diff(stored.indptr)
+    owners = np.repeat(np.arange(count, dtype=np.int32), lengths)
+    require_in_range(table, np.bincount(owners, abs(stored.data), count) / np.maximum(lengths, 1))
+    row_weights = np.ones(rows) if weights is None else weights
+    total, entry_weights = row_weights.sum(), row_weights[stored.indices]
+    shifts = stored @ row_weights / total if centre else np.zeros(count)
+    covered = np.bincount(owners, entry_weights, count)
+    squares = np.bincount(owners, entry_weights * (stored.data - shifts[owners]) ** 2, count)
+    norms, blurs = _norm_and_blur(
+        squares + np.maximum(total - covered, 0) * shifts**2, shifts, total
+    )
+    scales, offsets = powers_of_two(norms), shifts.copy()
+    stored.data *= scales[owners]
+    full = np.flatnonzero((covered > total / 2) & centre)
+    if len(full):
+        dense = Table(table.name, stored[full].toarray().T / scales[full])
+        filled = scale_columns(dense, weights, centre)
+        offsets[full], scales[full], norms[full], blurs[full] = filled[1:]
+        shifts[full], order = 0, np.arange(count)
+        order[full] = count + np.arange(len(full))
+        stored = sparse.vstack([stored, sparse.csr_array(filled.columns.stored)], format="csr")[
+            order
+        ]
+    return Scaled(Columns(stored, shifts * scales, np.ones(rows)), offsets, scales, norms, blurs)

@@ -1,0 +1,1 @@
+"""Can the lasso find the right variables?"""

@@ -1,0 +1,71 @@
+"""What happens at a breakpoint, read off the zeros of the path."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from homotopy.engine.knots import Knots
+from homotopy.engine.log import OFF
+from homotopy.problem.model import Features
+
+Kind = Literal["tie", "leave", "join"]
+KINDS: tuple[Kind, ...] = ("tie", "leave", "join")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """Variables that tie, leave or join at one lambda, with their signs and names.
+
+    A *tie* lists the variables that are on the boundary with a zero coefficient, if there are two
+    or more. A *leave* lists those that reach zero as lambda falls, a *join* those that quit it.
+
+    >>> from homotopy import compute_path
+    >>> event = compute_path([[1, 0], [0, 1]], [3, -1]).events[1]
+    >>> event.lam, event.kind, event.variables, event.signs, event.names
+    (1.0, 'join', (1,), (-1,), ('x2',))
+    """
+
+    lam: Any
+    kind: Kind
+    variables: tuple[int, ...]
+    signs: tuple[int, ...]
+    names: tuple[str, ...] = field(default=(), compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class FalseEntry(Event):
+    """A join of variables outside the true support. It is `early` unless all of that came before.
+
+    >>> from homotopy import compute_path
+    >>> [entry] = compute_path([[1, 0], [0, 1]], [3, -1]).false_entries([1])
+    >>> entry.lam, entry.names, entry.early
+    (3.0, ('x1',), True)
+    """
+
+    early: bool = False
+
+
+def find_events(knots: Knots, features: Features, lams: list[Any]) -> tuple[Event, ...]:
+    """Return the events in order. `lams` are the breakpoints as users see them."""
+    used, signs = knots.signs()
+    zeros = np.flatnonzero(knots.coefs == 0)
+    zeros = zeros[knots.marks[zeros] != OFF]
+    points, variables = np.searchsorted(knots.starts, zeros, "right") - 1, knots.variables[zeros]
+    columns, last = np.searchsorted(used, variables), len(lams) - 1
+    tied = (np.bincount(points)[points] > 1) & ((points < last) | (lams[-1] != 0))
+    by_kind = np.array([
+        np.sign(knots.marks[zeros]) * tied,
+        signs[np.maximum(points - 1, 0), columns],
+        signs[np.minimum(points + 1, last), columns],
+    ])  # fmt: skip
+    kinds, places = np.nonzero(by_kind)
+    keys = points[places] * len(KINDS) + kinds
+    order = np.lexsort((variables[places], keys))
+    keys, listed = keys[order], tuple(variables[places][order].tolist())
+    sides, names = tuple(by_kind[kinds, places][order].tolist()), features.labels.names_of(listed)
+    firsts = np.flatnonzero(np.diff(keys, prepend=-1)).tolist()
+    return tuple(
+        Event(lams[key // 3], KINDS[key % 3], listed[a:b], sides[a:b], names[a:b])
+        for key, a, b in zip(keys[firsts].tolist(), firsts, [*firsts[1:], len(keys)], strict=False)
+    )

@@ -1,0 +1,37 @@
+"""Apply coefficients to new rows."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.problem.containers import read_matrix
+from homotopy.problem.model import Features
+
+
+def predict(features: Features, X: Any, variables: Array, coefs: Array, intercepts: Any) -> Array:
+    """Return X[:, variables] @ coefs.T + intercepts, for coefficients as users see them."""
+    table, count = read_matrix(X, "X"), features.count
+    one_row = np.ndim(X) == 1 and count > 1 and table.values.shape[0] == count
+    if one_row:
+        table = replace(table, values=table.values.T, index=None, columns=table.index)
+    order = features.labels.order_in(table)
+    if table.values.shape[1] != count:
+        raise ValueError(
+            f"X has {table.values.shape[1]} columns but the path has {count} variables. "
+            "Give the columns that it was computed from."
+        )
+    columns = variables if order is None else np.array(order)[variables]
+    if features.field.exact:
+        rows = table.values.toarray() if table.sparse else table.values
+        numbers = [
+            features.field.export(features.field.number(v, "X")) for v in rows[:, columns].flat
+        ]
+        rows = np.array(numbers, object).reshape(len(rows), len(columns))
+    else:
+        if table.values.dtype.kind in "fO" and not np.isfinite(float(table.values.sum())):
+            table.require_finite()
+        rows = (table.values.tocsc() if table.sparse else table.values)[:, columns].astype(float)
+    predictions: Array = rows @ coefs.T + intercepts
+    return predictions[0] if one_row else predictions

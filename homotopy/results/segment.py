@@ -1,0 +1,115 @@
+"""A straight stretch of a path."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.display.text import number_text, set_text
+from homotopy.engine.knots import Knots
+from homotopy.engine.log import RIDING
+from homotopy.optimality.certificate import correlations
+from homotopy.problem.model import Problem
+from homotopy.results.solution import sorted_tuple, user_coefs
+
+
+class Affine(NamedTuple):
+    """The vector `constant + lam * slope`. Call it with a lambda.
+
+    >>> from homotopy import compute_path
+    >>> line = compute_path([[2]], [4]).segments[0].coef
+    >>> line.constant, line.slope, line(4)
+    (array([2.]), array([-0.25]), array([1.]))
+    """
+
+    constant: Array
+    slope: Array
+
+    def __call__(self, lam: Any) -> Array:
+        return np.asarray(self.constant + self.slope * lam)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Segment:
+    """The path strictly between two neighbouring breakpoints.
+
+    >>> from homotopy import compute_path
+    >>> segment = compute_path([[1, 0], [0, 1]], [3, -1]).segments[1]
+    >>> segment.high, segment.low, segment.support, segment.signs
+    (1.0, 0.0, (0, 1), (1, -1))
+    """
+
+    _problem: Problem
+    _knots: Knots
+    _index: int
+
+    @property
+    def high(self) -> Any:
+        """The breakpoint at which the segment starts."""
+        return self._problem.features.field.export(self._knots.lams[self._index])
+
+    @property
+    def low(self) -> Any:
+        """The breakpoint at which it ends."""
+        return self._problem.features.field.export(self._knots.lams[self._index + 1])
+
+    @cached_property
+    def _signed_support(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
+        top, bottom = self._knots.ends(self._index)
+        kept = np.flatnonzero((top.coefs != 0) | (bottom.coefs != 0))
+        kept = kept[np.argsort(top.variables[kept])]
+        signs = np.where((top.coefs + bottom.coefs)[kept] > 0, 1, -1)
+        return tuple(top.variables[kept].tolist()), tuple(signs.tolist())
+
+    @property
+    def support(self) -> tuple[int, ...]:
+        """The indices of the nonzero coefficients."""
+        return self._signed_support[0]
+
+    @property
+    def signs(self) -> tuple[int, ...]:
+        """The sign of each coefficient in `support`; for one that crosses zero, at the midpoint."""
+        return self._signed_support[1]
+
+    @property
+    def support_names(self) -> tuple[str, ...]:
+        """The names of the variables in `support`."""
+        return self._problem.features.labels.names_of(self.support)
+
+    @cached_property
+    def equicorrelation(self) -> tuple[int, ...]:
+        """E: the indices at which the certificate is +1 or -1."""
+        top = self._knots.point(self._index)
+        return sorted_tuple(top.variables[abs(top.marks) >= RIDING])
+
+    @cached_property
+    def coef(self) -> Affine:
+        """The coefficients as a function of lambda."""
+        return self._line(user_coefs)
+
+    @cached_property
+    def correlation(self) -> Affine:
+        """Lambda times the certificate, as a function of lambda."""
+        return self._line(correlations)
+
+    def _line(self, values_at: Any) -> Affine:
+        top, bottom = self._knots.point(self._index), self._knots.point(self._index + 1)
+        lowest, export = values_at(self._problem, bottom), self._problem.features.field.export_array
+        slope = (values_at(self._problem, top) - lowest) / (top.lam - bottom.lam)
+        return Affine(export(lowest - slope * bottom.lam), export(slope))
+
+    def formulas(self, lam: Any = None) -> Any:
+        """Return the coefficients and the certificate as sympy formulas in a symbol for lambda."""
+        from homotopy.results.formulas import segment_formulas
+
+        return segment_formulas(self.coef, self.correlation, lam)
+
+    def __repr__(self) -> str:
+        span = f"{number_text(self.high)} > lambda > {number_text(self.low)}"
+        return f"Segment({span}, support {set_text(self.support_names)})"
+
+
+def segments_of(problem: Problem, knots: Knots) -> tuple[Segment, ...]:
+    return tuple(Segment(problem, knots, i) for i in range(len(knots.lams) - 1))

@@ -1,0 +1,1 @@
+"""Paths that depend on a symbol."""
