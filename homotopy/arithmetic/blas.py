@@ -15,6 +15,7 @@ from numba.extending import get_cython_function_address, intrinsic, overload, re
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.linking import INNER
 
 Implementation = Callable[..., Any]
 PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
@@ -53,7 +54,7 @@ dgemm, sgemm, dgemv, dsyrk, dsymm, dsymv = map(
 )
 
 
-@register_jitable
+@register_jitable(**INNER)
 def _layout(matrix: Array) -> tuple[Any, int]:
     """Return the transposition flag and leading dimension of a block or of its transpose."""
     if matrix.strides[1] == matrix.itemsize:
@@ -61,7 +62,7 @@ def _layout(matrix: Array) -> tuple[Any, int]:
     return TRANSPOSED, max(matrix.strides[1] // matrix.itemsize, matrix.shape[0], 1)
 
 
-@register_jitable
+@register_jitable(**INNER)
 def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
     """out += sign * left @ right, with an inner loop that vectorises for any number type."""
     row = np.empty(right.shape[1], out.dtype)
@@ -84,12 +85,12 @@ def _gemm(kind: Any, factor: float, keep: float) -> Implementation:
     return multiply
 
 
-@overload(linear.rough, strict=False)
+@overload(linear.rough, jit_options=INNER, strict=False)
 def _rough(number: Any) -> Implementation | None:
     return (lambda number: float(number)) if isinstance(number, types.Number) else None
 
 
-@overload(linear.set_product, strict=False)
+@overload(linear.set_product, jit_options=INNER, strict=False)
 def _set_product(out: Any, left: Any, right: Any) -> Implementation:
     def by_loops(out: Array, left: Array, right: Array) -> None:
         for i in range(out.shape[0]):
@@ -99,7 +100,7 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
     return _gemm(out.dtype, 1, 0) if isinstance(out.dtype, types.Float) else by_loops
 
 
-@overload(linear.set_gram, strict=False)
+@overload(linear.set_gram, jit_options=INNER, strict=False)
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def by_blas(out: Array, rows: Array) -> None:
         n, k = rows.shape
@@ -111,7 +112,7 @@ def _set_gram(out: Any, rows: Any) -> Implementation:
     return by_blas if out.dtype == types.float64 else by_loops
 
 
-@overload(linear.subtract_product, strict=False)
+@overload(linear.subtract_product, jit_options=INNER, strict=False)
 def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
     def vector_by_blas(out: Array, left: Array, right: Array) -> None:
         n, m = right.shape
@@ -129,7 +130,7 @@ def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
     return vector_by_loops if left.ndim == 1 else matrix_by_loops
 
 
-@overload(linear.subtract_symmetric_product, strict=False)
+@overload(linear.subtract_symmetric_product, jit_options=INNER, strict=False)
 def _subtract_symmetric_product(out: Any, left: Any, lower: Any) -> Implementation:
     def by_blas(out: Array, left: Array, lower: Array) -> None:
         n, m = left.shape

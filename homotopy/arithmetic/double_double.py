@@ -23,9 +23,10 @@ from numba.extending import (
 )
 
 from homotopy.arithmetic import linear
+from homotopy.arithmetic.linking import INNER
 
 # The error terms below are zero in real arithmetic, so the optimiser must not reorder them.
-STRICT = {"fastmath": False, "error_model": "numpy"}
+STRICT = {**INNER, "fastmath": False}
 
 
 class DoubleDoubleType(types.Type):

@@ -19,9 +19,7 @@ from numba.extending import register_jitable
 
 from homotopy.arithmetic import blas, kernels  # noqa: F401  (importing blas registers it)
 from homotopy.arithmetic.kernels import Function
-
-# Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.
-OPTIONS = {"fastmath": {"reassoc", "contract", "nsz", "nnan"}, "error_model": "numpy"}
+from homotopy.arithmetic.linking import FAST, INNER
 
 _lock = threading.Lock()
 _entries: dict[Callable[..., Any], Any] = {}
@@ -69,9 +67,9 @@ def _dispatcher(entry: Callable[..., Any]) -> Any:
     keyed = FunctionType(entry.__code__, entry.__globals__, entry.__name__)
     keyed.__qualname__ = f"{entry.__name__}_{_source_digest()}"
     try:
-        return numba.njit(keyed, cache=True, nogil=True, **OPTIONS)
+        return numba.njit(keyed, cache=True, nogil=True, **FAST)
     except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return numba.njit(keyed, nogil=True, **OPTIONS)
+        return numba.njit(keyed, nogil=True, **FAST)
 
 
 @cache
@@ -87,7 +85,7 @@ def _source_digest() -> str:
 
 def _register_marked() -> None:
     for function in set(kernels.KERNELS) - _registered:
-        register_jitable(**OPTIONS)(function)
+        register_jitable(**INNER)(function)
     for cls in set(kernels.RECORDS) - _registered:
         _register_record(cls)
     _registered.update(kernels.KERNELS, kernels.RECORDS)
