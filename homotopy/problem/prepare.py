@@ -1,33 +1,104 @@
-"""From a call's arguments to `Features` and `Responses`, in the arithmetic that they ask for."""
+"""From a call's arguments to `Features` and `Responses`, in the arithmetic that they ask for.
 
+`extra` holds a call's further numbers, such as a lambda or a `Table` of coefficients. They have a
+say in the choice of arithmetic; read them afterwards with `Features.field` or `read_in`.
+"""
+
+from collections.abc import Iterable
+from copy import copy
+from importlib import import_module
 from typing import Any
 
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array
+from homotopy.problem.containers import Table, is_exact_number
 from homotopy.problem.floating import float_features, float_responses
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import Options
 
 
-def build(inputs: Inputs) -> tuple[Features, Responses | None]:
-    features = float_features(inputs)
-    return features, inputs.responses and float_responses(features, inputs.responses)
+def require_exact_extra(what: str = "Exact arithmetic") -> None:
+    for module, package in (("sympy", "sympy"), ("flint", "python-flint")):
+        try:
+            import_module(module)
+        except ImportError as error:
+            raise ImportError(
+                f"{what} needs {package}. Install it with: pip install 'lasso-homotopy[exact]'"
+            ) from error
 
 
-def prepare(X: Any, y: Any, options: Options, several: bool = False) -> tuple[Features, Responses]:
+def _exact_numbers(inputs: Inputs, extra: Iterable[Any]) -> Iterable[Any]:
+    tables = inputs.matrix, inputs.responses, inputs.weights, inputs.factors
+    for part in (*tables, inputs.options.ridge, inputs.options.lambda_min, *extra):
+        if isinstance(part, Table):
+            if part.values.dtype == object:
+                yield from filter(is_exact_number, part.values.flat)
+        elif is_exact_number(part):
+            yield part
+
+
+def wants_exact(inputs: Inputs, extra: Iterable[Any] = ()) -> bool:
+    if inputs.options.exact is not None:
+        return bool(inputs.options.exact)
+    return any(True for _ in _exact_numbers(inputs, extra))
+
+
+def symbols_in(inputs: Inputs, extra: Iterable[Any] = ()) -> set[Any]:
+    """Return the sympy symbols on which the inputs depend."""
+    return {
+        s for value in _exact_numbers(inputs, extra) for s in getattr(value, "free_symbols", ())
+    }
+
+
+def build(
+    inputs: Inputs, extra: Iterable[Any] = (), field: Any = None
+) -> tuple[Features, Responses | None]:
+    """Build a problem, in the given exact field or else in the arithmetic that it asks for."""
+    if field is None and not wants_exact(inputs, extra):
+        features, table = float_features(inputs), inputs.responses
+        return features, None if table is None else float_responses(features, table)
+    require_exact_extra()
+    from homotopy.arithmetic.exact import ExactField
+    from homotopy.problem.exact import build_exact
+
+    return build_exact(inputs, field or ExactField(strict=not inputs.options.exact))
+
+
+def read_in(field: Field, table: Table) -> Array:
+    """Return a table's entries as finite numbers of a problem's field."""
+    if not field.exact:
+        return table.floats()
+    from homotopy.problem.exact import read_numbers
+
+    scratch: Any = copy(field)
+    return np.asarray(read_numbers(table, scratch))
+
+
+def prepare(
+    X: Any, y: Any, options: Options, several: bool = False, extra: Iterable[Any] = ()
+) -> tuple[Features, Responses]:
     """Read a design with its response, or if `several` with a matrix of them."""
     inputs = read_inputs(X, y, options, several)
-    features, responses = build(inputs)
-    if responses is None:
-        missing = "Gram(xtx, xty)" if inputs.is_gram else "X and y, or a Gram"
-        raise TypeError(f"The response is missing. Pass {missing}.")
+    require_response(inputs)
+    features, responses = build(inputs, extra)
+    assert responses is not None
     return features, responses
 
 
-def prepare_problem(X: Any, y: Any, options: Options) -> Problem:
-    features, responses = prepare(X, y, options)
+def require_response(inputs: Inputs) -> None:
+    if inputs.responses is None:
+        missing = "Gram(xtx, xty)" if inputs.is_gram else "X and y, or a Gram"
+        raise TypeError(f"The response is missing. Pass {missing}.")
+
+
+def prepare_problem(X: Any, y: Any, options: Options, extra: Iterable[Any] = ()) -> Problem:
+    features, responses = prepare(X, y, options, extra=extra)
     return responses.problem(features, 0)
 
 
-def prepare_features(X: Any, options: Options) -> Features:
+def prepare_features(X: Any, options: Options, extra: Iterable[Any] = ()) -> Features:
     """Read a design alone."""
-    return build(read_inputs(X, None, options))[0]
+    return build(read_inputs(X, None, options), extra)[0]

@@ -1,0 +1,45 @@
+"""One suite for both arithmetics: floats match to rounding, and exact mode with `==`."""
+
+import json
+from fractions import Fraction
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from homotopy import Gram, compute_path
+from tests.checks import assert_matches_oracle, assert_path_is
+from tests.oracle import Oracle
+from tests.problems import degenerate, random_options
+
+CASES = json.loads(Path(__file__).with_name("small_cases.json").read_text())
+
+pytestmark = pytest.mark.parametrize("exact", [False, True], ids=["floats", "exact"])
+
+
+@cache
+def seeded(seed, with_options):
+    X, y = degenerate(seed, most=6)
+    options = random_options(seed, X) if with_options else {}
+    return X, y, options, Oracle.of(X, y, **options)
+
+
+@pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
+def test_a_known_trap_has_its_known_path(case, exact):
+    path = compute_path(case["X"], case["y"], positive=case["positive"], exact=exact)
+    coefs = [list(map(Fraction, row)) for row in case["coefs"]]
+    assert_path_is(path, list(map(Fraction, case["breakpoints"])), coefs, case["events"])
+
+
+@pytest.mark.parametrize("with_options", [False, True], ids=["plain", "options"])
+@pytest.mark.parametrize("seed", range(120))
+def test_the_path_is_the_least_norm_one_that_brute_force_finds(seed, with_options, exact):
+    X, y, options, oracle = seeded(seed, with_options)
+    path = compute_path(X, y, exact=exact, **options)
+    assert_matches_oracle(path, oracle)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_path_depends_only_on_the_gram_matrix(seed, exact):
+    *_, oracle = seeded(seed, False)
+    assert_matches_oracle(compute_path(Gram(oracle.gram, oracle.xty), exact=exact), oracle)
