@@ -12,6 +12,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 
 _MISSING = "Drop or impute the missing values first."
+_LONG = 2.0**53  # integers from here on may not be floats
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Table:
         parts = []
         axes = zip(("row", "column"), position, (self.index, self.columns), strict=False)
         for word, at, labels in axes:
-            label = int(at) if labels is None else list(labels[at : at + 1])[0]
+            label = int(at) if labels is None else next(iter(labels[at : at + 1]))
             parts.append(f"{word} {at}" if str(label) == str(at) else f"{word} {at} ({label!r})")
         return ", ".join(parts)
 
@@ -133,6 +134,8 @@ def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
     elif all(kind.kind in "fiub" for kind in kinds):
         plain = len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype)
         values = data.to_numpy() if plain else data.to_numpy(float, na_value=np.nan)
+        if not plain and any(kind.kind in "iu" for kind in kinds) and (abs(values) >= _LONG).any():
+            values = data.astype(object).to_numpy()
     else:
         values = data.to_numpy(object)
     return Table(name, values, data.index, columns)
@@ -146,13 +149,14 @@ def _as_array(data: Any, name: str) -> Array:
         for position in np.argwhere(masked.getmaskarray(data))[:1]:
             raise ValueError(Table(name, data).refuse(tuple(position), "a masked value", _MISSING))
     try:
-        values = np.asarray(data.tolist() if hasattr(data, "is_Matrix") else data)
+        values = np.asarray(data.tolist() if getattr(data, "is_Matrix", False) else data)
     except ValueError:
         _refuse_ragged(data, name)
     if values.dtype.names:
         raise TypeError(f"{name} is a structured array. Pass pandas.DataFrame({name}) instead.")
-    # numpy turns a list with one word in it into all text, which hides the place.
-    return np.asarray(data, object) if values.dtype.kind in "US" else values
+    # In a list, numpy turns numbers beside a word into text, and rounds long integers beside floats.
+    rounded = rows is data and values.dtype.kind == "f" and (abs(values) >= _LONG).any()
+    return np.asarray(data, object) if rounded or values.dtype.kind in "US" else values
 
 
 def _refuse_ragged(rows: Any, name: str) -> NoReturn:
