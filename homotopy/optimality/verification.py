@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.problem.model import Problem
+from homotopy.problem.model import Features, Problem
 
 TOLERANCE = 1e-10
 _ENTRIES_AT_ONCE = 2**21
@@ -45,7 +45,7 @@ def verify_floats(problem: Problem, lams: Array, variables: Array, coefs: Array)
     fault = shape_fault(problem, lams, variables, coefs)
     if fault:
         return Verification(False, np.inf, problem=fault)
-    norms, penalties = _column_norms(problem), features.penalties
+    norms, penalties = column_norms(features), features.penalties
     units = np.where(features.system.eligible, features.divisor / np.where(norms, norms, 1), 0)
     response = np.sqrt(problem.response @ features.weighted(problem.response))
     sizes = np.maximum(response + abs(coefs) @ norms[variables], np.finfo(float).tiny)
@@ -108,8 +108,8 @@ def required_sides(problem: Problem, coefs: Array, gradients: Array) -> Array:
     return np.asarray((leaning > 0).astype(np.int8) - (leaning < 0))
 
 
-def _column_norms(problem: Problem) -> Array:
-    features = problem.features
+def column_norms(features: Features) -> Array:
+    """Return the weighted norm of each centred column, with its ridge."""
     stored, shifts = features.columns.stored, features.columns.shifts
     weights = np.ones(stored.shape[1]) if features.weights is None else features.weights
     if features.is_gram:

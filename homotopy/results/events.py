@@ -1,5 +1,6 @@
 """What happens at a breakpoint, read off the zeros of the path."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -7,6 +8,8 @@ import numpy as np
 
 from homotopy.engine.knots import Knots
 from homotopy.engine.log import OFF
+from homotopy.optimality.least_squares import unpenalised
+from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features
 
 Kind = Literal["tie", "leave", "join"]
@@ -69,3 +72,27 @@ def find_events(knots: Knots, features: Features, lams: list[Any]) -> tuple[Even
         Event(lams[key // 3], KINDS[key % 3], listed[a:b], sides[a:b], names[a:b])
         for key, a, b in zip(keys[firsts].tolist(), firsts, [*firsts[1:], len(keys)], strict=False)
     )
+
+
+def first_joins(events: tuple[Event, ...], features: Features) -> dict[int, int]:
+    """Return the place of each variable's first join among the events; unpenalised, -1."""
+    joins = [(place, event) for place, event in enumerate(events) if event.kind == "join"]
+    places = {j: place for place, event in reversed(joins) for j in event.variables}
+    return places | dict.fromkeys(unpenalised(features).tolist(), -1)
+
+
+def false_entries(
+    events: tuple[Event, ...], firsts: dict[int, int], labels: Labels, support: Any
+) -> list[FalseEntry]:
+    true = set(labels.indices(support))
+    last = max((firsts.get(j, math.inf) for j in true), default=-1)
+    entries = []
+    for place, event in enumerate(events):
+        false = [
+            pair for pair in zip(event.variables, event.signs, strict=True) if pair[0] not in true
+        ]
+        if event.kind == "join" and false:
+            variables, signs = zip(*false, strict=True)
+            names = labels.names_of(variables)
+            entries.append(FalseEntry(event.lam, "join", variables, signs, names, place <= last))
+    return entries

@@ -9,10 +9,16 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import number_text, path_text
 from homotopy.engine.knots import Knots, interpolate
+from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
+from homotopy.optimality.freedom import freedom_along
+from homotopy.optimality.parabolas import Parabolas
 from homotopy.optimality.verification import Verification, verify_floats
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem
-from homotopy.results.events import Event, FalseEntry, find_events
+from homotopy.problem.options import require_choice
+from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
+from homotopy.results.frames import event_frame, frame_by_lambda
+from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
 from homotopy.results.prediction import predict
 from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
@@ -157,16 +163,35 @@ class Path:
         nonzero = (np.atleast_2d(rows) != 0).any(axis=0)
         return predict(features, X, used[nonzero], export(rows[..., nonzero]), intercepts)
 
-    def at(self, lam: Any) -> Solution:
-        """Return the solution at one lambda.
+    def at(self, lam: Any = None, *, l1_norm: Any = None, residual_norm: Any = None) -> Solution:
+        """Return the solution at one lambda, or the first one that reaches a given norm.
+
+        Args:
+            l1_norm: The norm that the penalty uses: with its penalty factors, and on the
+                standardised scale if there is one. Past the end of a complete path, the end.
+            residual_norm: The root of the (weighted) residual sum of squares, under either loss.
 
         >>> from homotopy import compute_path
-        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).certificate
+        >>> path = compute_path([[1, 0], [0, 1]], [3, -1])
+        >>> path.at(2).certificate
         array([ 1. , -0.5])
+        >>> path.at(l1_norm=3).coef, path.at(residual_norm=5**0.5).coef.round(9)
+        (array([ 2.5, -0.5]), array([1., 0.]))
         """
-        if np.ndim(lam):
-            raise TypeError("lam must be a single number. For several, use path.coef(lams).")
-        return self._solution(self._read_lams(lam)[0])
+        given = [value for value in (lam, l1_norm, residual_norm) if value is not None]
+        if len(given) != 1:
+            raise TypeError("Give exactly one of lam, l1_norm and residual_norm.")
+        if np.ndim(given[0]):
+            raise TypeError("at takes a single number. For several lambdas, use path.coef(lams).")
+        problem, lams = self._problem, self._knots.lams
+        if l1_norm is not None:
+            lam = lambda_with_l1_norm(problem.features, lams, *self._compact, l1_norm)
+        elif residual_norm is not None:
+            problem.features.require_rows("residual_norm")
+            lam = lambda_with_residual_norm(problem, self._squares, *self._compact, residual_norm)
+        else:
+            lam = self._read_lams(lam)[0]
+        return self._solution(lam)
 
     def _solution(self, lam: Any) -> Solution:
         """`at`, for a lambda in the problem's own number field."""
@@ -175,13 +200,70 @@ class Path:
         return Solution(self._problem, knots.at(lam), above)
 
     @cached_property
+    def _squares(self) -> Parabolas:
+        return residual_squares(self._problem, self._knots.lams, *self._compact)
+
+    def degrees_of_freedom(self, count: str = "support") -> Array:
+        """Return at each breakpoint the rank of the fitted columns, the intercept's among them.
+
+        With a ridge it is the trace of the hat matrix. `count="active"` takes, as R's lars does,
+        the variables that move on the segment above, instead of the support.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1, 0], [0, 0, 1]], [3, -1]).degrees_of_freedom()
+        array([0, 1, 2])
+        """
+        freedoms = freedom_along(self._problem, self._knots, count)
+        return self._problem.features.field.export_array(freedoms)
+
+    def criterion(self, criterion: str, *, sigma2: Any = None, count: str = "support") -> Array:
+        """Return "cp", "aic" or "bic" at each breakpoint. The arguments are those of `select`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).criterion("cp", sigma2=1)
+        array([8., 2., 2.])
+        """
+        rule, lams = Criterion.read(self._problem, criterion, sigma2), self._knots.lams
+        freedoms = freedom_along(self._problem, self._knots, count)
+        return np.asarray(rule.scores(self._squares.heights(lams), freedoms) + rule.constant)
+
+    def select(self, criterion: str, *, sigma2: Any = None, count: str = "support") -> Solution:
+        """Return the solution that minimises "cp", "aic" or "bic" over all lambda.
+
+        Each is RSS / sigma2 plus a price for each degree of freedom: 2, or for BIC log(n).
+
+        Args:
+            sigma2: The noise variance. By default it comes from least squares on all variables.
+                Where that leaves no residual, as with p >= n, you must give it.
+            count: As in `degrees_of_freedom`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1], [0, 0]], [9, -1, 2]).select("cp").support_names
+        ('x1',)
+        """
+        rule = Criterion.read(self._problem, criterion, sigma2)
+        lam = best_lambda(self._problem, self._knots, self._squares, rule, count)
+        if lam == self._knots.lams[-1] != 0:
+            warn_of_early_end(criterion.upper(), self.breakpoints[-1])
+        return self._solution(lam)
+
+    def to_frame(self, table: str = "coefs") -> Any:
+        """Return "coefs", a row for each breakpoint, or "events", a row for each variable in each.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).to_frame("events")
+           lam  kind  variable name  sign
+        0  3.0  join         0   x1     1
+        1  1.0  join         1   x2    -1
+        """
+        require_choice("table", table, ("coefs", "events"))
+        if table == "events":
+            return event_frame(self.events)
+        return frame_by_lambda(self.breakpoints, self.coefs, self.names)
+
+    @cached_property
     def _first_joins(self) -> dict[int, int]:
-        """For each variable that joins, the place of its first join among the events."""
-        joins = [(i, event) for i, event in enumerate(self.events) if event.kind == "join"]
-        first_joins = {j: i for i, event in reversed(joins) for j in event.variables}
-        system = self._problem.features.system
-        unpenalised = np.flatnonzero(system.eligible & (system.bounds == 0))
-        return first_joins | dict.fromkeys(unpenalised.tolist(), -1)
+        return first_joins(self.events, self._problem.features)
 
     def entry_lambda(self, variable: Any) -> Any:
         """Return the largest lambda at which a variable joins, or None. Unpenalised, it is inf.
@@ -207,23 +289,7 @@ class Path:
         >>> [(entry.names, entry.early) for entry in path.false_entries(["x1"])]
         [(('x2',), False)]
         """
-        labels = self._problem.features.labels
-        true = set(labels.indices(support))
-        last = max((self._first_joins.get(j, math.inf) for j in true), default=-1)
-        entries = []
-        for place, event in enumerate(self.events):
-            false = [
-                pair
-                for pair in zip(event.variables, event.signs, strict=True)
-                if pair[0] not in true
-            ]
-            if event.kind == "join" and false:
-                variables, signs = zip(*false, strict=True)
-                names = labels.names_of(variables)
-                entries.append(
-                    FalseEntry(event.lam, "join", variables, signs, names, place <= last)
-                )
-        return entries
+        return false_entries(self.events, self._first_joins, self._problem.features.labels, support)
 
     def recovery_intervals(self, signs: Any) -> list[tuple[Any, Any]]:
         """Return the maximal open intervals (low, high) on which the path has exactly these signs.

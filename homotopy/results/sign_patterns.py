@@ -17,7 +17,7 @@ def intervals_with_signs(knots: Knots, wanted: Array) -> list[tuple[Number, Numb
     at_point = right.all(axis=1)
     somewhere = np.where(wanted[used] != 0, right[:-1] | right[1:], right[:-1] & right[1:])
     intervals: list[tuple[Number, Number]] = [(knots.lams[0], math.inf)] if at_point[0] else []
-    for segment in np.flatnonzero(somewhere.all(axis=1)):
+    for segment in np.flatnonzero(somewhere.all(axis=1)).tolist():
         top, bottom = knots.ends(segment)
         low, high = bottom.lam, top.lam
         # Only unpenalised variables, and those of LAR and stagewise, cross zero inside a segment.

@@ -1,0 +1,78 @@
+"""Least squares on some of the variables: the problem in which those are free and the rest absent.
+
+The tracker solves it, so it has the same notion of dependence as a path, the same precision and
+the same least norm.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.engine.columns import Columns
+from homotopy.engine.knots import Point
+from homotopy.engine.runs import Goal
+from homotopy.engine.solve import first_arithmetic, trace_paths
+from homotopy.engine.state import IMPRECISE
+from homotopy.engine.system import System
+from homotopy.errors import PrecisionError
+from homotopy.problem.model import Features, Problem
+
+
+class LeastSquares(NamedTuple):
+    coefs: Array  # of the given variables, in the user's units
+    rank: int  # of their columns, after any centring
+
+
+def unpenalised(features: Features) -> Array:
+    return np.flatnonzero(features.system.eligible & (features.system.bounds == 0))
+
+
+def fitted_variables(features: Features, point: Point) -> Array:
+    """Return the support and the unpenalised variables, which are fitted even where they are 0."""
+    return np.union1d(point.variables[point.coefs != 0], unpenalised(features))
+
+
+def least_squares(problem: Problem, variables: Array) -> LeastSquares:
+    """Fit eligible variables with no penalty, no ridge and no constraint on signs."""
+    features = problem.features
+    coefs = features.field.zeros(len(variables))
+    if not len(variables):
+        return LeastSquares(coefs, 0)
+    system, goal = _freed(features.system, variables), Goal(end=coefs[0])
+    response = _traced_response(problem, variables)[None]
+    [trace] = trace_paths(first_arithmetic(system, goal), response, np.zeros(1), goal)
+    if trace.status >= IMPRECISE:
+        raise PrecisionError(
+            f"No affordable precision resolves least squares on these {len(variables)} variables: "
+            "their columns are too nearly dependent. Drop some of them, or use exact=True."
+        )
+    point = trace.knots.point(0)
+    coefs[point.variables] = point.coefs
+    rank = len(variables) - len(trace.knots.dependences)
+    return LeastSquares(coefs * features.scales[variables], rank)
+
+
+def _freed(system: System, variables: Array) -> System:
+    columns, zeros = system.columns.restricted(variables), system.bounds[variables] * 0
+    if system.is_gram:
+        columns = Columns(np.ascontiguousarray(columns.stored[:, variables]))
+    return replace(
+        system,
+        columns=columns,
+        bounds=zeros,
+        eligible=system.eligible[variables],
+        ridge=zeros,
+        blur=system.blur[variables],
+        norm_weights=system.norm_weights[variables],
+    )
+
+
+def _traced_response(problem: Problem, variables: Array) -> Array:
+    features, response = problem.features, problem.response
+    if features.is_gram:
+        return np.asarray(response[variables])
+    if features.system.is_gram:
+        return features.columns.restricted(variables).correlate(features.weighted(response))
+    return np.asarray(response * (1 if features.weights is None else np.sqrt(features.weights)))

@@ -1,0 +1,33 @@
+"""Results as pandas DataFrames."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from homotopy.arithmetic.kernels import Array
+
+
+def require_pandas() -> Any:
+    try:
+        import pandas
+    except ImportError as error:
+        raise ImportError("to_frame needs pandas. Install it with: pip install pandas") from error
+    return pandas
+
+
+def frame_by_lambda(lams: Array, values: Any, names: Sequence[str] | None = None) -> Any:
+    pandas = require_pandas()
+    return pandas.DataFrame(values, pandas.Index(lams, name="lam", copy=True), names, copy=True)
+
+
+def coef_frame(names: Sequence[str], coefs: Array) -> Any:
+    pandas = require_pandas()
+    return pandas.DataFrame({"coef": coefs}, pandas.Index(names, name="variable"))
+
+
+def event_frame(events: Sequence[Any]) -> Any:
+    rows = [
+        (event.lam, event.kind, *variable)
+        for event in events
+        for variable in zip(event.variables, event.names, event.signs, strict=True)
+    ]
+    return require_pandas().DataFrame(rows, columns=["lam", "kind", "variable", "name", "sign"])

@@ -1,0 +1,91 @@
+"""Least squares on the variables that a solution has chosen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.display.selection import refit_text
+from homotopy.engine.knots import Point
+from homotopy.optimality.least_squares import fitted_variables, least_squares
+from homotopy.problem.model import Problem
+from homotopy.results.frames import coef_frame
+from homotopy.results.prediction import predict
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Refit:
+    """The unpenalised fit on a solution's variables; if those are dependent, the shortest.
+
+    It has no ridge, and its signs are free even under `positive`.
+
+    >>> from homotopy import compute_path
+    >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef  # doctest: +SKIP
+    array([3., 0.])
+    """
+
+    _problem: Problem
+    _variables: Array
+    _coefs: Array
+    _rank: int
+
+    @property
+    def variables(self) -> tuple[int, ...]:
+        """The indices that were fitted: the support, and any unpenalised variables."""
+        return tuple(self._variables.tolist())
+
+    @property
+    def variable_names(self) -> tuple[str, ...]:
+        """The names of `variables`."""
+        return self._problem.features.labels.names_of(self.variables)
+
+    @property
+    def df(self) -> int:
+        """The rank of the fitted columns, with the intercept's."""
+        return self._rank + bool(self._problem.features.options.fit_intercept)
+
+    @property
+    def coef(self) -> Array:
+        """The coefficients of all variables, in the units of the data."""
+        features = self._problem.features
+        coef = features.field.zeros(features.count)
+        coef[self._variables] = self._coefs
+        return features.field.export_array(coef)
+
+    @property
+    def intercept(self) -> Any:
+        """The intercept, which is 0 unless one was fitted."""
+        problem = self._problem
+        return problem.features.field.export(problem.intercepts(self._variables, self._coefs))
+
+    @property
+    def fit(self) -> Array:
+        """The fitted values, with the intercept."""
+        features = self._problem.features
+        features.require_rows("fit")
+        fit = features.combine(self._variables, self._coefs) + self._problem.offset
+        return features.field.export_array(fit)
+
+    @property
+    def residual(self) -> Array:
+        """y - fit."""
+        features = self._problem.features
+        features.require_rows("residual")
+        return features.field.export_array(self._problem.residuals(self._variables, self._coefs))
+
+    def predict(self, X: Any) -> Array:
+        """Return predictions for the rows of X. The columns of a DataFrame are matched by label."""
+        coefs = self.coef[self._variables]
+        return predict(self._problem.features, X, self._variables, coefs, self.intercept)
+
+    def to_frame(self) -> Any:
+        """Return the fitted coefficients as a DataFrame, with a row for each of `variables`."""
+        return coef_frame(self.variable_names, self.coef[self._variables])
+
+    def __repr__(self) -> str:
+        options, coefs = self._problem.features.options, self.coef[self._variables].tolist()
+        return refit_text(options, self.variable_names, coefs, self.intercept)
+
+
+def refit(problem: Problem, point: Point) -> Refit:
+    variables = fitted_variables(problem.features, point)
+    return Refit(problem, variables, *least_squares(problem, variables))

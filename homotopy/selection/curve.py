@@ -1,0 +1,149 @@
+"""The result of cross-validation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.display.selection import cross_validation_text
+from homotopy.optimality.parabolas import Parabolas, square_root, total
+from homotopy.results.frames import frame_by_lambda
+from homotopy.results.path import Path
+from homotopy.results.solution import Solution
+from homotopy.selection.folds import Folds
+
+
+class HeldOut(NamedTuple):
+    squares: Parabolas  # one fold's weighted sum of squared errors
+    weight: Number
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation:
+    """The held-out error at every lambda, and the lambdas that it picks. See `cross_validate`.
+
+    `path` is the path of the full data, and `folds` holds the (train, test) pairs of row positions.
+
+    >>> from homotopy import cross_validate
+    >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo", exact=True)
+    >>> len(result.folds), result.error(100)
+    (4, 35/9)
+    """
+
+    path: Path
+    folds: Folds
+    _scores: tuple[HeldOut, ...]
+
+    @property
+    def _field(self) -> Field:
+        return self.path._problem.features.field
+
+    @cached_property
+    def _counted(self) -> list[HeldOut]:
+        return [score for score in self._scores if score.weight != 0]
+
+    @cached_property
+    def _curve(self) -> Parabolas:
+        curves, weights = zip(*self._counted, strict=True)
+        return total(curves).times(1 / sum(weights))
+
+    def _lifted(self, lam: Number) -> Number:
+        """Where every fold is empty, stand at a lambda at which the full path is empty too."""
+        return max(lam, self.path._knots.lams[0]) if lam == self._curve.lams[0] else lam
+
+    @cached_property
+    def _lam_min(self) -> Number:
+        return self._lifted(self._curve.lowest())
+
+    @cached_property
+    def _lam_1se(self) -> Number:
+        best = np.array([self._lam_min])
+        level = self._curve.heights(best)[0] + self._standard_errors(best)[0]
+        return max(self._lifted(self._curve.descent_to(self._field, level)), self._lam_min)
+
+    @property
+    def lam_min(self) -> Any:
+        """The lambda with the least error. Of several, the one that penalises most."""
+        return self._field.export(self._lam_min)
+
+    @property
+    def lam_1se(self) -> Any:
+        """The largest lambda whose error is within one standard error of the least."""
+        return self._field.export(self._lam_1se)
+
+    @cached_property
+    def solution(self) -> Solution:
+        """The solution on the full data at `lam_min`."""
+        return self.path._solution(self._lam_min)
+
+    @cached_property
+    def solution_1se(self) -> Solution:
+        """The solution on the full data at `lam_1se`."""
+        return self.path._solution(self._lam_1se)
+
+    @property
+    def breakpoints(self) -> Array:
+        """The lambdas between which the error is one quadratic: the folds' own, decreasing."""
+        return self._field.export_array(self._curve.lams)
+
+    @property
+    def at_early_end(self) -> bool:
+        """Whether the error is least just where a path that could have gone on was stopped."""
+        return not self.path.complete and bool(self._lam_min == self._curve.lams[-1])
+
+    def error(self, lam: Any) -> Any:
+        """Return the mean squared error over all held-out rows, at one lambda or at several."""
+        return self._shaped(lam, self._curve.heights(self.path._read_lams(lam)))
+
+    def standard_error(self, lam: Any) -> Any:
+        """Return the standard error of `error`, from the spread between the folds."""
+        return self._shaped(lam, self._standard_errors(self.path._read_lams(lam)))
+
+    def fold_errors(self, lam: Any) -> Array:
+        """Return each fold's mean squared error, in rows. Folds of no weight are left out."""
+        errors = np.array(list(self._fold_errors(self.path._read_lams(lam))))
+        return self._field.export_array(errors if np.ndim(lam) else errors[:, 0])
+
+    def _fold_errors(self, lams: Array) -> Any:
+        return (squares.heights(lams) / weight for squares, weight in self._counted)
+
+    def _standard_errors(self, lams: Array) -> Array:
+        weights = [score.weight for score in self._counted]
+        if len(weights) < 2:
+            raise ValueError(
+                "A standard error needs two or more folds. Use lam_min, or more folds."
+            )
+        means = self._curve.heights(lams)
+        sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
+        pairs = zip(weights, self._fold_errors(lams), strict=True)
+        spread = sum(((errors - means) / sizes) ** 2 * weight for weight, errors in pairs)
+        variances = spread / (sum(weights) * (len(weights) - 1))
+        return np.asarray([square_root(self._field, v) for v in np.asarray(variances)] * sizes)
+
+    def _shaped(self, lam: Any, values: Array) -> Any:
+        return self._field.export_array(values) if np.ndim(lam) else self._field.export(values[0])
+
+    def to_frame(self, lam: Any = None) -> Any:
+        """Return the error and its standard error as a DataFrame, by default at `breakpoints`."""
+        lams = self.breakpoints if lam is None else np.atleast_1d(lam)
+        columns = {"error": self.error(lams)}
+        if len(self._counted) > 1:
+            columns["standard_error"] = self.standard_error(lams)
+        return frame_by_lambda(lams, columns)
+
+    def _choices(self) -> list[tuple[str, Any, Any, Any, tuple[str, ...]]]:
+        """For printing: each rule with its lambda, error, standard error and variables."""
+        several = len(self._counted) > 1
+        rules = {"lam_min": self.solution} | ({"lam_1se": self.solution_1se} if several else {})
+        return [
+            (rule, s.lam, self.error(s.lam), self.standard_error(s.lam) if several else None,
+             s.support_names)
+            for rule, s in rules.items()
+        ]  # fmt: skip
+
+    def __repr__(self) -> str:
+        options = self.path._problem.features.options
+        return cross_validation_text(options, len(self.folds), self._choices(), self.at_early_end)
