@@ -6,7 +6,6 @@ takes. A number that turns out rational becomes an `fmpq` again.
 """
 
 import math
-import numbers
 import operator
 import threading
 from collections.abc import Callable, Iterator
@@ -17,9 +16,10 @@ from typing import Any, TypeAlias
 
 import flint
 import sympy
-from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly, fmpz
+from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
 
 from homotopy.arithmetic.kernels import Number
+from homotopy.arithmetic.ordered import RATIONAL_TYPES, Comparison, Ordered
 
 Polynomial: TypeAlias = Any  # an element of RING
 
@@ -71,6 +71,12 @@ class Tower:
     @cached_property
     def degree(self) -> int:
         return math.prod(level.step for level in self.levels)
+
+    @cached_property
+    def basis(self) -> list[tuple[int, ...]]:
+        """The exponents of the monomials that span the field over Q."""
+        ranges = (range(level.step) for level in self.levels)
+        return [(0,) * self.place + powers + (0,) for powers in product(*ranges)]
 
     def contains(self, other: "Tower") -> bool:
         return self is other or self.generators[: len(other.generators)] == other.generators
@@ -124,69 +130,6 @@ class Tower:
 RATIONALS = Tower()
 
 
-class Ordered:
-    """Derives the other operators from +, *, `inverse` and `sign`."""
-
-    __slots__ = ()
-
-    def _compare(self: Any, other: Any, test: Callable[[int, int], bool]) -> Any:
-        if isinstance(other, float) and math.isinf(other):
-            return test(0, 1 if other > 0 else -1)
-        if not isinstance(other, (Ordered, *RATIONAL_TYPES)):
-            return NotImplemented
-        return test(sign_of(self - other), 0)
-
-    def __lt__(self, other: Any) -> Any:
-        return self._compare(other, operator.lt)
-
-    def __le__(self, other: Any) -> Any:
-        return self._compare(other, operator.le)
-
-    def __gt__(self, other: Any) -> Any:
-        return self._compare(other, operator.gt)
-
-    def __ge__(self, other: Any) -> Any:
-        return self._compare(other, operator.ge)
-
-    def __neg__(self: Any) -> Number:
-        return self * -1
-
-    def __pos__(self) -> Number:
-        return self
-
-    def __abs__(self: Any) -> Number:
-        return self * self.sign()
-
-    def __radd__(self: Any, other: Any) -> Number:
-        return self.__add__(other)
-
-    def __rmul__(self: Any, other: Any) -> Number:
-        return self.__mul__(other)
-
-    def __sub__(self: Any, other: Any) -> Number:
-        return self + -other
-
-    def __rsub__(self: Any, other: Any) -> Number:
-        return -self + other
-
-    def __truediv__(self: Any, other: Any) -> Number:
-        return self * (fmpq(1) / other)
-
-    def __rtruediv__(self: Any, other: Any) -> Number:
-        return self.inverse() * other
-
-    def __pow__(self: Any, exponent: int) -> Number:
-        if exponent < 0:
-            return self.inverse() ** -exponent
-        if exponent < 2:
-            return self if exponent else fmpq(1)
-        half = self ** (exponent // 2)
-        return half * half * self ** (exponent % 2)
-
-
-RATIONAL_TYPES = (fmpq, int, fmpz, numbers.Integral)
-
-
 class Algebraic(Ordered):
     """An irrational number. It mixes with rationals, and with the numbers of any other tower."""
 
@@ -228,8 +171,8 @@ class Algebraic(Ordered):
         balls = refined(lambda: self.tower.ball(self.polynomial))
         return next(ball for ball in balls if ball.rel_accuracy_bits() >= bits)
 
-    def sign(self) -> int:
-        return 1 if self._accurately(4) > 0 else -1
+    def decide(self, test: Comparison) -> bool:
+        return test(1 if self._accurately(4) > 0 else -1, 0)
 
     def __eq__(self, other: object) -> Any:
         if isinstance(other, Algebraic):
@@ -244,12 +187,6 @@ class Algebraic(Ordered):
 
     def __repr__(self) -> str:
         return str(expression_of(self))
-
-
-def sign_of(number: Number) -> int:
-    if isinstance(number, Ordered):
-        return int(number.sign())  # type: ignore[attr-defined]
-    return 1 if number > 0 else -1 if number < 0 else 0
 
 
 def polynomial_of(number: Number) -> Polynomial:
@@ -298,7 +235,7 @@ def _algebraic_of(tower: Tower, terms: dict[Any, Any]) -> Algebraic:
 
 def read_algebraic(expression: Any, tower: Tower) -> tuple[Tower, Number]:
     """Read a sympy number, adjoining to the tower whatever it lacks."""
-    return evaluate(expression, tower, _adjoin)
+    return evaluate(expression, tower, adjoin)
 
 
 def evaluate(
@@ -330,7 +267,8 @@ def evaluate(
 
 
 @lru_cache(maxsize=1024)
-def _adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
+def adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
+    """Return a tower that holds a root, or another number that is no sum or product."""
     for level in tower.levels:
         if level.generators[-1] == generator:
             return tower, Algebraic(tower, RING.gen(level.place))
@@ -338,16 +276,17 @@ def _adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
         tower, radicand = read_algebraic(generator.base, tower)
         if radicand < 0:
             raise UnsupportedNumberError(f"a complex value ({generator})", "Pass real numbers.")
-        if radicand == 0:
-            return tower, radicand
         order, under, base = int(generator.exp.q), tower, polynomial_of(radicand)
+        known = _monomial_root(tower, radicand, order) if isinstance(radicand, fmpq) else None
+        if known is not None:
+            return tower, known
         _require_room(tower, order)
         relation = RING.gen(tower.place - 1) ** order - base
 
         def enclose() -> Any:
             return under.ball(base).root(order)
     else:
-        minimal, index = _isolate(generator)
+        minimal, index = isolate(generator)
         _require_room(tower, minimal.degree())
         relation = _substitute(minimal / minimal[minimal.degree()], RING.gen(tower.place - 1))
 
@@ -362,6 +301,24 @@ def _adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
     return higher, Algebraic(higher, RING.gen(higher.place))
 
 
+def _monomial_root(tower: Tower, radicand: Any, order: int) -> Number | None:
+    """Seek a root among the multiples of products of generators, as sympy writes sqrt(6)."""
+    for monomial, power in _rational_powers(tower, order):
+        ratio = abs(radicand / power)
+        root = fmpq(ratio.p.root(order), ratio.q.root(order))
+        if root**order == ratio:
+            return abs(tower.number(monomial * root))
+    return None
+
+
+@lru_cache(maxsize=64)
+def _rational_powers(tower: Tower, order: int) -> list[tuple[Polynomial, Any]]:
+    _require_room(RATIONALS, order)
+    monomials = (RING.from_dict({powers: 1}) for powers in tower.basis)
+    powers = ((monomial, tower.reduce(monomial**order)) for monomial in monomials)
+    return [(monomial, tower.number(power)) for monomial, power in powers if power.is_constant()]
+
+
 def _require_room(tower: Tower, degree: int) -> None:
     if tower.degree * degree > _LARGEST_TOWER:
         raise DegreeError
@@ -373,7 +330,7 @@ def real_root_balls(polynomial: Any) -> list[Any]:
     return sorted(roots, key=lambda ball: ball.mid())
 
 
-def _isolate(number: Any) -> tuple[Any, int]:
+def isolate(number: Any) -> tuple[Any, int]:
     """Return the minimal polynomial of a sympy number, and its place among the real roots."""
     if not number.is_extended_real and number.is_extended_real is not None:
         raise UnsupportedNumberError(f"a complex value ({number})", "Pass real numbers.")
@@ -434,8 +391,7 @@ def _minimal_relation(trial: Tower) -> Polynomial:
 
 def _characteristic(tower: Tower, element: Polynomial) -> Any:
     """Return the characteristic polynomial, over Q, of multiplication by an element."""
-    padding = (0,) * tower.place
-    basis = [(*padding, *e, 0) for e in product(*(range(level.step) for level in tower.levels))]
+    basis = tower.basis
     places = {powers: i for i, powers in enumerate(basis)}
     matrix = fmpq_mat(len(basis), len(basis))
     for row, powers in enumerate(basis):

@@ -14,13 +14,13 @@ from homotopy.arithmetic.algebraic import (
     LARGEST_DEGREE,
     RATIONALS,
     DegreeError,
-    Ordered,
     Tower,
     UnsupportedNumberError,
     expression_of,
     read_algebraic,
 )
 from homotopy.arithmetic.kernels import Array, Number
+from homotopy.arithmetic.ordered import Ordered
 
 _SUSPECT_DIGITS = 15
 _LARGEST_EXPONENT = 10_000  # of a Decimal, whose digits could otherwise fill the memory
@@ -34,7 +34,11 @@ class ExactField:
     tower: Tower = RATIONALS
 
     exact = True
-    ordered = True  # whether < has an answer
+
+    @property
+    def ordered(self) -> bool:
+        """Whether < has an answer."""
+        return True
 
     def number(self, value: Any, name: str) -> Number:
         try:
@@ -46,9 +50,15 @@ class ExactField:
         except TypeError:
             raise TypeError(f"{name} must be a real number, not {value!r}.") from None
 
+    def absorb(self, value: Any) -> Number:
+        """Read a number, and keep its radicals for those that follow."""
+        tower, number = self.read(value)
+        self.tower = tower if tower.contains(self.tower) else self.tower
+        return number
+
     def admit(self, value: Any) -> Number:
         """Read one of the problem's own numbers."""
-        self.tower, number = self.read(value)
+        number = self.absorb(value)
         if self.tower.degree > LARGEST_DEGREE:
             raise DegreeError
         return number

@@ -33,3 +33,36 @@ def is_plainly_definite(matrix: Array) -> bool:
         return False
     order, _, _, upper = as_flint(matrix).numer_denom()[0].fflu()
     return bool(order.is_one() and all(upper[j, j] > 0 for j in range(len(matrix))))
+
+
+def null_space(matrix: Array) -> Array:
+    """Return a basis of the vectors h with matrix @ h = 0, in rows."""
+    rows, width = _echelon(matrix), matrix.shape[1]
+    leads = [int(np.argmax(row != 0)) for row in rows]
+    free = np.setdiff1d(np.arange(width), leads)
+    basis = np.full((len(free), width), fmpq(0), object)
+    basis[np.arange(len(free)), free] = fmpq(1)
+    basis[:, leads] = -rows[:, free].T
+    return basis
+
+
+def _echelon(matrix: Array) -> Array:
+    """Return the nonzero rows of the reduced row echelon form."""
+    if is_rational(matrix):
+        reduced, rank = as_flint(matrix).rref()
+        return as_array(reduced)[:rank]
+    rows, rank = matrix + fmpq(0), 0
+    for column in range(rows.shape[1]):
+        lead = next((i for i in range(rank, len(rows)) if rows[i, column] != 0), None)
+        if lead is not None:
+            rows[[rank, lead]] = rows[[lead, rank]]
+            eliminate(rows, rank, column)
+            rank += 1
+    return np.asarray(rows[:rank])
+
+
+def eliminate(rows: Array, row: int, column: int) -> None:
+    """Make a column the unit vector of a row, in place."""
+    unit = rows[row] * (fmpq(1) / rows[row, column])
+    rows -= np.outer(rows[:, column], unit)
+    rows[row] = unit

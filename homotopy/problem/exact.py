@@ -113,8 +113,11 @@ def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
         blur=np.zeros(count),
     )
     return Features(
-        *(options, field, inputs.labels, Columns(columns), inputs.is_gram),
-        *(offsets, ones, weights, divisor, system, goal_of(options, field)),
+        *(options, field, inputs.labels, Columns(columns), inputs.is_gram, offsets, ones),
+        weights=weights,
+        divisor=divisor,
+        system=system,
+        goal=goal_of(options, field),
     )
 
 
@@ -133,7 +136,7 @@ def _roots(squares: Array, field: ExactField) -> Array:
     try:
         return np.fromiter(map(field.root, squares), object)
     except DegreeError:
-        raise refuse_degree("standardize, one for each column's norm,") from None
+        raise refuse_degree("standardize (the norms of the columns)") from None
     except UnsupportedNumberError as error:
         raise ValueError("standardize needs {}. {}".format(*error.args)) from None
 

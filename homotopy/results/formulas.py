@@ -1,0 +1,90 @@
+"""A path's coefficients and certificate as sympy formulas in lambda."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.problem.prepare import require_exact_extra
+
+
+class Formulas(NamedTuple):
+    """One segment's coefficients and certificate, each a sympy `Tuple` of formulas in lambda.
+
+    >>> from homotopy import compute_path
+    >>> compute_path([[1, 0], [0, 1]], [3, -1], exact=True).segments[0].formulas()
+    Formulas(coef=(3 - lambda, 0), certificate=(1, -1/lambda))
+    """
+
+    coef: Any
+    certificate: Any
+
+
+def segment_formulas(coef: Any, correlation: Any, lam: Any) -> Formulas:
+    """Take the `Affine` coefficients and lambda times the certificate."""
+    require_exact_extra("A formula")
+    import sympy
+
+    lam = _read_symbol(lam, np.concatenate([*coef, *correlation]))
+    certificate = _lines(correlation.slope, correlation.constant, 1 / lam)
+    return Formulas(sympy.Tuple(*_lines(coef.constant, coef.slope, lam)), sympy.Tuple(*certificate))
+
+
+def path_formulas(breakpoints: Array, coefs: Array, lam: Any) -> Any:
+    """Return a sympy `Tuple` with a `Piecewise` for each variable, undefined below the end."""
+    require_exact_extra("A formula")
+    import sympy
+
+    lam = _read_symbol(lam, np.append(breakpoints, coefs))
+    rows = [
+        _lines(*line, lam) for line in zip(*_constants_and_slopes(breakpoints, coefs), strict=True)
+    ]
+    conditions = [sympy.Ge(lam, low, evaluate=False) for low in _lines(breakpoints, breakpoints, 0)]
+    formulas = []
+    for pieces in zip(*rows, strict=True):
+        kept = [i for i, piece in enumerate(pieces) if pieces[i + 1 : i + 2] != (piece,)]
+        formulas.append(
+            sympy.Piecewise(*((pieces[i], conditions[i]) for i in kept), evaluate=False)
+        )
+    return sympy.Tuple(*formulas)
+
+
+def _read_symbol(lam: Any, numbers: Array) -> Any:
+    import sympy
+
+    lam = sympy.Symbol("lambda") if lam is None else lam
+    if not isinstance(lam, sympy.Symbol):
+        raise TypeError(f"lam must be a sympy Symbol, not {lam!r}. For numbers use path.coef(lam).")
+    if lam in _symbols(numbers):
+        raise ValueError(f"The path depends on {lam} already. Give lam another symbol.")
+    return lam
+
+
+def _symbols(numbers: Array) -> set[Any]:
+    return {symbol for number in numbers.flat for symbol in getattr(number, "free_symbols", ())}
+
+
+def _lines(constants: Array, slopes: Array, lam: Any) -> list[Any]:
+    import sympy
+
+    pairs = zip(constants.tolist(), slopes.tolist(), strict=True)
+    return [sympy.sympify(a or 0) + sympy.sympify(b or 0) * lam for a, b in pairs]
+
+
+def _constants_and_slopes(lams: Array, coefs: Array) -> tuple[Array, Array]:
+    """Return the line of each coefficient above each breakpoint."""
+    field: Any = None
+    if coefs.dtype == object:  # sympy would leave quotients of radicals as they stand
+        from homotopy.arithmetic.exact import ExactField
+        from homotopy.arithmetic.functions import FunctionField
+
+        symbols = _symbols(np.append(lams, coefs))
+        field = FunctionField(symbols.pop()) if symbols else ExactField()
+        lams, coefs = map(np.frompyfunc(field.absorb, 1, 1), (lams, coefs))
+    slopes = np.vstack([coefs[:1] * 0, np.diff(coefs, axis=0) * (1 / np.diff(lams))[:, None]])
+    constants = coefs - slopes * lams[:, None]
+    return (
+        (field.export_array(constants), field.export_array(slopes))
+        if field
+        else (constants, slopes)
+    )

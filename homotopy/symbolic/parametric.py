@@ -1,0 +1,115 @@
+"""`regimes`: the path for every value of one symbol."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from homotopy.compute import follow
+from homotopy.engine.knots import Knots
+from homotopy.problem.gram import Gram
+from homotopy.problem.inputs import Inputs, read_inputs
+from homotopy.problem.model import Problem
+from homotopy.problem.options import read_options
+from homotopy.problem.prepare import build, require_exact_extra, require_response
+from homotopy.results.events import Event
+from homotopy.results.path import Path
+
+MOST_VARIABLES = 12
+
+
+@dataclass(frozen=True, repr=False)
+class Regime:
+    """Values of the symbol that share one sequence of events, and their path as formulas.
+
+    `where` is a sympy `Interval` or `FiniteSet`. `path` is an exact `Path`. It answers whatever
+    has one answer throughout `where`, and otherwise raises `ValueError`.
+
+    >>> import sympy
+    >>> c = sympy.Symbol("c")
+    >>> [regime] = regimes([[1, 0], [0, 1]], [c, 1], c, (1, sympy.oo))
+    >>> regime.where, regime.path.breakpoints.tolist()
+    (Interval.open(1, oo), [c, 1, 0])
+    """
+
+    where: Any
+    path: Path
+
+    def __repr__(self) -> str:
+        return f"on {interval_text(self.where)}: {self.path!r}"
+
+
+def interval_text(where: Any) -> str:
+    if where.is_FiniteSet:
+        return str(where)
+    return f"{'[('[bool(where.left_open)]}{where.start}, {where.end}{'])'[bool(where.right_open)]}"
+
+
+class ParametricPath(Path):
+    """Keeps the events found at a sample point, which hold where its other signs may not."""
+
+    def __init__(self, problem: Problem, knots: Knots, events: tuple[Event, ...]) -> None:
+        super().__init__(problem, knots)
+        self._known_events = events
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return ParametricPath, (self._problem, self._knots, self._known_events)
+
+    @property
+    def events(self) -> tuple[Event, ...]:
+        """The ties, leaves and joins, as lambda falls."""
+        return self._known_events
+
+
+def regimes(X: Any, *arguments: Any, **options: Any) -> list[Regime]:
+    """Split an open interval of one symbol wherever the path's sequence of events changes.
+
+    Call it as `regimes(X, y, symbol, (low, high))` or `regimes(Gram(xtx, xty), symbol, (low,
+    high))`, with any options of `compute_path`. The inputs must be rational functions of the
+    symbol. The ends may be algebraic or infinite. The regimes cover the interval in increasing
+    order, and a boundary point stands alone unless a neighbour's events and formulas hold there.
+
+    >>> import sympy
+    >>> c = sympy.Symbol("c")
+    >>> for regime in regimes([[1, 0], [0, 1]], [c, 1], c, (0, 2)):
+    ...     print(regime.where, [(event.kind, *event.names) for event in regime.path.events])
+    Interval.open(0, 1) [('join', 'x2'), ('join', 'x1')]
+    {1} [('tie', 'x1', 'x2'), ('join', 'x1', 'x2')]
+    Interval.open(1, 2) [('join', 'x1'), ('join', 'x2')]
+    """
+    require_exact_extra("regimes")
+    from homotopy.arithmetic.cases import split
+    from homotopy.symbolic.merging import merged
+
+    inputs, symbol, interval = _read_arguments(X, arguments, options)
+    cases = split(partial(_trace, inputs), symbol, interval, strict=not inputs.options.exact)
+    return [Regime(stretch.as_set(), path) for stretch, path in merged(cases)]
+
+
+def _read_arguments(X: Any, arguments: tuple[Any, ...], given: Any) -> tuple[Inputs, Any, Any]:
+    import sympy
+
+    if len(arguments) != (2 if isinstance(X, Gram) else 3):
+        raise TypeError(
+            "Call regimes(X, y, symbol, (low, high)), or with Gram(xtx, xty) in place of X, y."
+        )
+    y, symbol, interval = (None, *arguments)[-3:]
+    if not isinstance(symbol, sympy.Symbol):
+        raise TypeError(f"symbol must be a sympy Symbol, not {symbol!r}.")
+    options = read_options(given)
+    if options.exact is not None and not options.exact:
+        raise ValueError("regimes is always exact. Leave out exact=False.")
+    inputs = read_inputs(X, y, options)
+    require_response(inputs)
+    if inputs.labels.count > MOST_VARIABLES:
+        raise ValueError(
+            f"{inputs.matrix.name} has {inputs.labels.count} variables, and regimes takes up to "
+            f"{MOST_VARIABLES}. Use fewer, or call compute_path for single values of {symbol}."
+        )
+    return inputs, symbol, interval
+
+
+def _trace(inputs: Inputs, field: Any) -> Path:
+    features, responses = build(inputs, field=field)
+    assert responses is not None
+    path = follow(features, responses)
+    return ParametricPath(path._problem, path._knots, path.events)
