@@ -11,8 +11,10 @@ from homotopy.display.text import number_text, set_text
 from homotopy.engine.knots import Knots
 from homotopy.engine.log import RIDING
 from homotopy.optimality.certificate import correlations
+from homotopy.optimality.solution_set import user_coefs
+from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Problem
-from homotopy.results.solution import sorted_tuple, user_coefs
+from homotopy.results.solution import sorted_tuple
 
 
 class Affine(NamedTuple):
@@ -43,6 +45,7 @@ class Segment:
 
     _problem: Problem
     _knots: Knots
+    _verdicts: Verdicts
     _index: int
 
     @property
@@ -84,6 +87,16 @@ class Segment:
         top = self._knots.point(self._index)
         return sorted_tuple(top.variables[abs(top.marks) >= RIDING])
 
+    @property
+    def equicorrelation_names(self) -> tuple[str, ...]:
+        """The names of the variables in `equicorrelation`."""
+        return self._problem.features.labels.names_of(self.equicorrelation)
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether the coefficients are the only minimiser. That is the same all along a segment."""
+        return self._verdicts.on_segment(self._index)
+
     @cached_property
     def coef(self) -> Affine:
         """The coefficients as a function of lambda."""
@@ -108,8 +121,10 @@ class Segment:
 
     def __repr__(self) -> str:
         span = f"{number_text(self.high)} > lambda > {number_text(self.low)}"
-        return f"Segment({span}, support {set_text(self.support_names)})"
+        many = self._problem.features.options.method == "lasso" and not self.is_unique
+        return f"Segment({span}, support {set_text(self.support_names)}{', one of many' * many})"
 
 
 def segments_of(problem: Problem, knots: Knots) -> tuple[Segment, ...]:
-    return tuple(Segment(problem, knots, i) for i in range(len(knots.lams) - 1))
+    verdicts = Verdicts(problem.features, knots)
+    return tuple(Segment(problem, knots, verdicts, i) for i in range(len(knots.lams) - 1))

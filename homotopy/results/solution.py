@@ -7,23 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
-from homotopy.display.text import solution_text
-from homotopy.engine.knots import Point
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.display.text import set_text, solution_text
+from homotopy.engine.knots import Knots, Point
 from homotopy.engine.log import OFF
 from homotopy.optimality.certificate import correlations
+from homotopy.optimality.freedom import degrees_of_freedom
+from homotopy.optimality.solution_set import SolutionSet, user_coefs
 from homotopy.problem.model import Problem
+from homotopy.problem.options import require_count
+from homotopy.results.frames import coef_frame
+from homotopy.results.refit import Refit, refit
+from homotopy.results.uniqueness import Membership, Uniqueness, membership_in, uniqueness_at
 
 
 def sorted_tuple(variables: Array) -> tuple[int, ...]:
     return tuple(np.sort(variables).tolist())
-
-
-def user_coefs(problem: Problem, point: Point) -> Array:
-    """Return all coefficients at a point, in the user's units and the problem's number field."""
-    coefs = problem.features.field.zeros(problem.features.count)
-    coefs[point.variables] = point.coefs * problem.features.scales[point.variables]
-    return coefs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +38,7 @@ class Solution:
     _problem: Problem
     _point: Point
     _above: Point | None = None  # at lambda = 0, the breakpoint before, for limits from above
+    _knots: Knots | None = None
 
     @property
     def lam(self) -> Any:
@@ -131,6 +131,114 @@ class Solution:
         """The names of the variables in `equicorrelation`."""
         return self._problem.features.labels.names_of(self.equicorrelation)
 
+    @cached_property
+    def _solutions(self) -> SolutionSet:
+        knots = self._knots
+        if knots is None:
+            from homotopy.engine.solve import first_arithmetic, trace_paths
+            from homotopy.optimality.least_squares import _traced_response
+
+            features = self._problem.features
+            response = _traced_response(self._problem, np.arange(features.count))[None]
+            arithmetic = first_arithmetic(features.system, features.goal)
+            knots = trace_paths(arithmetic, response, np.zeros(1), features.goal)[0].knots
+        return SolutionSet(self._problem, knots, self._point)
+
+    @property
+    def equicorrelation_independent(self) -> bool:
+        """Whether the columns in E, with any unpenalised ones, are linearly independent.
+
+        That is enough for uniqueness, but not necessary. With a ridge it always holds.
+        """
+        return self._solutions.independent
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether `coef` is the only minimiser."""
+        return self._solutions.witness is None
+
+    @property
+    def witness(self) -> Array | None:
+        """A second minimiser, or None if there is no other."""
+        coefs = self._solutions.witness
+        return None if coefs is None else self._problem.features.field.export_array(coefs)
+
+    @cached_property
+    def uniqueness(self) -> Uniqueness:
+        """The verdicts on the fit, the sufficient condition and the coefficients, with a reason."""
+        return uniqueness_at(self._problem, self._point, self._solutions)
+
+    def coef_ranges(self) -> Array:
+        """Return each coefficient's least and greatest value over all minimisers, in a row.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1, 0], [0, 0, 1]], [3, -2]).at(1).coef_ranges()
+        array([[ 0.,  2.],
+               [ 0.,  2.],
+               [-1., -1.]])
+        """
+        ranges, unbounded = self._solutions.ranges
+        ranges = np.where(unbounded[:, None], [-math.inf, math.inf], ranges)
+        return self._problem.features.field.export_array(ranges)
+
+    def membership(self) -> Membership:
+        """Return the variables that are nonzero in every minimiser, in only some, and in none.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1, 0], [0, 0, 1]], [3, -2]).at(1).membership().always_names
+        ('x3',)
+        """
+        return membership_in(self._problem.features.labels, self._solutions)
+
+    def vertices(self, limit: int = 1000) -> Array:
+        """Return the corners of the set of minimisers, in rows. More than `limit` is an error.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).vertices()
+        array([[2.5, 0. ],
+               [0. , 2.5]])
+        """
+        require_count("limit", limit, 1)
+        features, unbounded = self._problem.features, self._solutions.ranges[1]
+        if unbounded.any():
+            names = set_text(features.labels.names_of(np.flatnonzero(unbounded).tolist()))
+            raise ValueError(
+                f"The solution set has no vertices: the unpenalised columns {names} are dependent, "
+                "so it contains a whole line. Drop or penalise some of them."
+            )
+        vertices = self._solutions.vertices(int(limit))
+        if vertices is None:
+            raise ValueError(
+                f"The solution set has more than limit = {limit:,} vertices. Raise the limit, or "
+                "use coef_ranges() and membership(), which need no list of them."
+            )
+        return features.field.export_array(vertices)
+
+    @cached_property
+    def df(self) -> Any:
+        """The degrees of freedom: the rank of the fitted columns, the intercept's among them.
+
+        With a ridge it is the trace of the hat matrix.
+        """
+        return degrees_of_freedom(self._problem, self._point)
+
+    def refit(self) -> Refit:
+        """Return least squares on the support and the unpenalised variables."""
+        return refit(self._problem, self._point)
+
+    def to_frame(self) -> Any:
+        """Return the nonzero coefficients as a DataFrame, with a row for each name."""
+        return coef_frame(self.support_names, self.coef[list(self.support)])
+
     def __repr__(self) -> str:
-        coefs = [self.coef[j] for j in self.support]
-        return solution_text(self._problem.features.options, self.lam, self.support_names, coefs)
+        options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]
+        text = solution_text(options, self.lam, self.support_names, coefs)
+        if options.method != "lasso" or self.is_unique:
+            return text
+        return f"{text}\none of many solutions, that of least norm; see coef_ranges()"
+
+
+def solution_at(problem: Problem, knots: Knots, lam: Number) -> Solution:
+    """Return the solution at a lambda in the problem's own number field."""
+    above = knots.point(len(knots.lams) - 2) if lam == 0 and len(knots.lams) > 1 else None
+    return Solution(problem, knots.at(lam), above, knots)
