@@ -28,7 +28,11 @@ def seeded(seed, with_options):
 def test_a_known_trap_has_its_known_path(case, exact):
     path = compute_path(case["X"], case["y"], positive=case["positive"], exact=exact)
     coefs = [list(map(Fraction, row)) for row in case["coefs"]]
-    assert_path_is(path, list(map(Fraction, case["breakpoints"])), coefs, case["events"])
+    # A coefficient that is the gap between two close events inherits the rounding of the inputs.
+    smallest = min((abs(b) for row in coefs for b in row if b), default=1)
+    rtol = 2.0**-52 / smallest if case["name"].startswith("near_joins") else 0
+    breakpoints = list(map(Fraction, case["breakpoints"]))
+    assert_path_is(path, breakpoints, coefs, case["events"], max(rtol, 1e-8))
 
 
 @pytest.mark.parametrize("with_options", [False, True], ids=["plain", "options"])

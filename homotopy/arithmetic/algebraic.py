@@ -15,6 +15,7 @@ from itertools import count, product
 from typing import Any, TypeAlias
 
 import flint
+import numpy as np
 import sympy
 from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
 
@@ -205,6 +206,11 @@ def expression_of(number: Number) -> Any:
     return sympy.Integer(operator.index(number))
 
 
+def clear_float_flags() -> None:
+    """FLINT's first guesses may overflow, which numpy would report from a loop over objects."""
+    np.add(0.0, 0.0)
+
+
 def refined(enclose: Callable[[], Any]) -> Iterator[Any]:
     """Yield the results of a computation with balls, at ever higher precision."""
     for doublings in count():
@@ -214,6 +220,7 @@ def refined(enclose: Callable[[], Any]) -> Iterator[Any]:
                 result = enclose()
             finally:
                 flint.ctx.prec = before
+        clear_float_flags()
         yield result
 
 
@@ -296,6 +303,7 @@ def adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
     generators = (*tower.generators, generator)
     relation = _minimal_relation(Tower(generators, tower, relation, enclose))
     higher = Tower(generators, tower, relation, enclose)
+    clear_float_flags()
     if higher.step == 1:
         return tower, tower.number(RING.gen(higher.place) - relation)
     return higher, Algebraic(higher, RING.gen(higher.place))

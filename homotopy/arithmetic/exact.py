@@ -64,14 +64,14 @@ class ExactField:
         return number
 
     def read(self, value: Any) -> tuple[Tower, Number]:
+        if isinstance(value, (float, Decimal, np.floating)):
+            return self.tower, self._read_decimal(value)
         if isinstance(value, (fmpq, Ordered)):
             return self.tower, value
         if isinstance(value, (numbers.Integral, np.bool_)):
             return self.tower, fmpq(int(value))
         if isinstance(value, numbers.Rational):
             return self.tower, fmpq(int(value.numerator), int(value.denominator))
-        if isinstance(value, (float, np.floating, Decimal)):
-            return self.tower, self._read_decimal(value)
         if not isinstance(value, sympy.Expr):
             raise TypeError
         if value.has(sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
@@ -97,8 +97,7 @@ class ExactField:
             raise UnsupportedNumberError(f"an infinite value ({value})", "Give a finite number.")
         if abs(decimal.adjusted()) > _LARGEST_EXPONENT:
             raise UnsupportedNumberError(f"a value out of range ({value})", "Rescale it.")
-        digits = len("".join(map(str, decimal.as_tuple().digits)).strip("0"))
-        if self.strict and digits >= _SUSPECT_DIGITS and not isinstance(value, Decimal):
+        if self.strict and not isinstance(value, Decimal) and _digits(decimal) >= _SUSPECT_DIGITS:
             raise UnsupportedNumberError(
                 f"a float that looks rounded ({value}) among exact numbers",
                 "Write it as a Fraction or sympy number, or pass exact=True to take these digits "
@@ -124,6 +123,10 @@ class ExactField:
         exported = exported.reshape(values.shape)
         exported.flags.writeable = False
         return exported
+
+
+def _digits(decimal: Decimal) -> int:
+    return len("".join(map(str, decimal.as_tuple().digits)).strip("0"))
 
 
 def _shortest(number: Any) -> Any:

@@ -17,6 +17,7 @@ from homotopy.arithmetic.algebraic import (
     Tower,
     UnsupportedNumberError,
     adjoin,
+    clear_float_flags,
     evaluate,
     expression_of,
     polynomial_of,
@@ -136,6 +137,7 @@ class RationalFunction(Ordered):
     def decide(self, test: Comparison) -> bool:
         judge = self.field.judge
         verdicts = {test(sign, 0) for sign in (judge.signs(self) if judge else (-1, 1))}
+        clear_float_flags()
         if len(verdicts) > 1:
             raise ValueError(
                 f"The answer depends on the sign of {self}, and so on {self.field.symbol}. "

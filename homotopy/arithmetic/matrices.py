@@ -12,6 +12,14 @@ def is_rational(numbers: Array) -> bool:
     return set(map(type, numbers.flat)) <= {fmpq, int}
 
 
+def rationals(ints: Array) -> Array:
+    """Return an array of machine integers as `fmpq`. In a narrow range, each is made only once."""
+    low, high = int(ints.min()), int(ints.max())
+    if high - low < ints.size and ints.dtype == np.int64:
+        return np.fromiter(map(fmpq, range(low, high + 1)), object).take(ints - low)
+    return np.fromiter(map(fmpq, ints.ravel().tolist()), object).reshape(ints.shape)
+
+
 def as_flint(matrix: Array) -> Any:
     return fmpq_mat(*matrix.shape, matrix.ravel().tolist())
 
@@ -66,3 +74,11 @@ def eliminate(rows: Array, row: int, column: int) -> None:
     unit = rows[row] * (fmpq(1) / rows[row, column])
     rows -= np.outer(rows[:, column], unit)
     rows[row] = unit
+
+
+def whole(matrix: Array) -> tuple[Array, int]:
+    """Return a rational matrix as Python's ints, and their common denominator."""
+    numerators, denominator = as_flint(matrix).numer_denom()
+    return np.fromiter(map(int, numerators.entries()), object).reshape(matrix.shape), int(
+        denominator
+    )

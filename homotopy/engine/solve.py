@@ -1,4 +1,4 @@
-"""From a system and its responses to finished paths: both stages, in whatever precision they need."""
+"""From a system and its responses to finished paths: both stages, as precisely as they need."""
 
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -33,6 +33,11 @@ def _work(system: System, slots: int) -> float:
 
 def first_arithmetic(system: System, goal: Goal, responses: int = 1) -> Arithmetic:
     """Choose how to run the tracker. Keep the result to share its work between calls."""
+    if system.exact:
+        from homotopy.engine.proposal import Certified, worth_proposing
+
+        if worth_proposing(system, goal):
+            return Certified(system, 0, False)
     tiny = responses == 1 and _work(system, system.shape[1]) <= _INTERPRETED_WORK
     compiled = not system.exact and worth_compiling(tiny)
     spare = 0 if tiny else spare_slots(system, goal, responses)

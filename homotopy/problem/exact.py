@@ -8,8 +8,9 @@ from flint import fmpq
 from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.matrices import is_plainly_definite, product
+from homotopy.arithmetic.matrices import is_plainly_definite, product, rationals
 from homotopy.engine.columns import Columns
+from homotopy.engine.whole import WholeColumns, small_wholes
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
 from homotopy.problem.inputs import Inputs
@@ -23,16 +24,23 @@ LARGEST_RANK = 300
 
 def build_exact(inputs: Inputs, field: ExactField) -> tuple[Features, Responses | None]:
     _require_small(inputs)
-    matrix = read_numbers(inputs.matrix, field)
-    responses = None
-    if inputs.responses is not None:
-        responses = read_numbers(inputs.responses, field).reshape(len(matrix), -1).T
+    options, table = inputs.options, inputs.responses
+    as_given = inputs.weights is None and not options.fit_intercept
+    columns = _read_columns(inputs.matrix, field, as_given)
+    responses = None if table is None else _read_columns(table, field, as_given)
     if inputs.is_gram:
-        require_symmetric(inputs.matrix, matrix != matrix.T)
+        require_symmetric(inputs.matrix, columns.stored != columns.stored.T)
         if field.ordered:
-            _require_solvable(matrix, responses)
-    features = _features(inputs, field, matrix.T)
+            _require_solvable(columns.stored, None if responses is None else responses.stored)
+    features = _features(inputs, field, columns)
     return features, None if responses is None else _responses(features, responses)
+
+
+def _read_columns(table: Table, field: ExactField, as_given: bool) -> Columns:
+    rows, floats = table.values.shape[0], small_wholes(table.values) if as_given else None
+    if floats is None:
+        return Columns(read_numbers(table, field).reshape(rows, -1).T)
+    return WholeColumns(floats.reshape(rows, -1).T)
 
 
 def _require_small(inputs: Inputs) -> None:
@@ -50,7 +58,7 @@ def read_numbers(table: Table, field: ExactField) -> Array:
     """Return a table's entries as numbers of the field, which grows to hold them."""
     values = table.values.toarray() if table.sparse else table.values
     if values.dtype.kind in "iu":
-        return np.fromiter(map(fmpq, values.ravel().tolist()), object).reshape(values.shape)
+        return rationals(values)
     numbers = np.empty(values.shape, object)
     for position, value in np.ndenumerate(values):
         try:
@@ -83,8 +91,8 @@ def _require_solvable(xtx: Array, responses: Array | None) -> None:
             raise refuse_out_of_range(j)
 
 
-def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
-    options, (count, rows), weights = inputs.options, columns.shape, None
+def _features(inputs: Inputs, field: ExactField, columns: Columns) -> Features:
+    options, (rows, count), weights = inputs.options, inputs.matrix.values.shape, None
     if inputs.weights is not None:
         weights = read_numbers(inputs.weights, field)
         require_weights(inputs.weights, weights)
@@ -94,8 +102,8 @@ def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
     # Weights would put roots in the rows. Without them, take the smaller of X and X'X.
     by_gram, traced = inputs.is_gram or weights is not None or count <= rows, columns
     if by_gram and not inputs.is_gram:
-        traced = product(columns if weights is None else columns * weights, columns.T)
-    squares = traced.diagonal() if by_gram else (columns * columns).sum(axis=1)
+        traced = _inner_products(columns, columns, weights)
+    squares = _squared_norms(traced, by_gram)
     ones, factors, nonzero = field.zeros(count) + 1, None, squares != 0
     if inputs.factors is not None:
         excluded = excluded_by(inputs.factors)
@@ -105,7 +113,7 @@ def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
         _roots(np.where(nonzero, squares / divisor, ones), field) if options.standardize else ones
     )
     system = system_of(
-        *(inputs, field, Columns(traced), by_gram),
+        *(inputs, field, traced, by_gram),
         units=units,
         divisor=divisor,
         factors=factors,
@@ -113,7 +121,7 @@ def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
         blur=np.zeros(count),
     )
     return Features(
-        *(options, field, inputs.labels, Columns(columns), inputs.is_gram, offsets, ones),
+        *(options, field, inputs.labels, columns, inputs.is_gram, offsets, ones),
         weights=weights,
         divisor=divisor,
         system=system,
@@ -121,15 +129,34 @@ def _features(inputs: Inputs, field: ExactField, columns: Array) -> Features:
     )
 
 
-def _centred(vectors: Array, weights: Array | None, centre: bool) -> tuple[Array, Array]:
-    """Return vectors, which lie in rows, less their offsets, and the offsets."""
+def _centred(columns: Columns, weights: Array | None, centre: bool) -> tuple[Columns, Array]:
+    """Return columns less their offsets, and the offsets."""
     if not centre:
-        return vectors, np.full(len(vectors), fmpq(0), object)
+        return columns, np.full(len(_entries(columns)), fmpq(0), object)
+    stored = columns.stored
     if weights is None:
-        means = vectors.sum(axis=1) / vectors.shape[1]
+        means = stored.sum(axis=1) / stored.shape[1]
     else:
-        means = vectors @ weights / weights.sum()
-    return vectors - means[:, None], means
+        means = stored @ weights / weights.sum()
+    return Columns(stored - means[:, None]), means
+
+
+def _entries(columns: Columns) -> Array:
+    return columns.floats if isinstance(columns, WholeColumns) else np.asarray(columns.stored)
+
+
+def _squared_norms(columns: Columns, by_gram: bool) -> Array:
+    entries = _entries(columns)
+    squares: Array = entries.diagonal() if by_gram else (entries * entries).sum(axis=1)
+    return squares if squares.dtype == object else rationals(squares.astype(np.int64))
+
+
+def _inner_products(left: Columns, right: Columns, weights: Array | None) -> Columns:
+    if isinstance(left, WholeColumns) and isinstance(right, WholeColumns):
+        return WholeColumns(left.floats @ right.floats.T)
+    return Columns(
+        product(left.stored if weights is None else left.stored * weights, right.stored.T)
+    )
 
 
 def _roots(squares: Array, field: ExactField) -> Array:
@@ -141,9 +168,9 @@ def _roots(squares: Array, field: ExactField) -> Array:
         raise ValueError("standardize needs {}. {}".format(*error.args)) from None
 
 
-def _responses(features: Features, responses: Array) -> Responses:
+def _responses(features: Features, responses: Columns) -> Responses:
     centred, offsets = _centred(responses, features.weights, features.options.fit_intercept)
     traced = centred
     if features.system.is_gram and not features.is_gram:
-        traced = product(features.weighted(centred), features.columns.stored.T)
-    return Responses(centred, offsets, traced, np.zeros(len(centred)))
+        traced = _inner_products(centred, features.columns, features.weights)
+    return Responses(centred.stored, offsets, traced.stored, np.zeros(len(offsets)))
