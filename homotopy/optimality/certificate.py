@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.knots import Point
 from homotopy.engine.tolerances import EPSILON
-from homotopy.problem.model import Problem
+from homotopy.problem.model import Features, Problem
 
 
 def correlations(problem: Problem, point: Point) -> Array:
@@ -43,3 +43,12 @@ def _denoised(problem: Problem, point: Point, gradients: Array, sides: Array) ->
     step = np.linalg.lstsq(hessian, misses * scales, rcond=None)[0] * scales
     at_rest = problem._replace(response=np.zeros_like(problem.response))
     return np.asarray(gradients + at_rest.gradients(variables, step))
+
+
+def squared_length(features: Features, coefs: Array) -> Number:
+    """Return b'X'WXb / divisor, for a vector of all coefficients in the user's units."""
+    support = np.flatnonzero(coefs != 0)
+    image = features.combine(support, coefs[support])
+    if features.is_gram:
+        return image @ (coefs / features.scales)
+    return image @ features.weighted(image) / features.divisor

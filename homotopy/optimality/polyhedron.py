@@ -154,3 +154,28 @@ class Polyhedron:
             still = highs - lows <= NULL_ENTRY_NOISE * abs(self.values)
             lows[still] = highs[still] = self.values[still]
         return np.column_stack([lows, highs]), endless
+
+    def meets_box(self, lows: Array, highs: Array) -> bool:
+        """Whether some point lies in a box. Each wall is a slack, raised to 0 and kept there."""
+        size, walker = len(self.values), self.at(self.values)
+        walker.absorb_unsigned()
+        walker.reach_vertex()
+        moves = np.column_stack([walker.edge(column) for column in range(len(self.nonbasic))])
+        walker.values = np.concatenate([walker.values, walker.values - lows, highs - walker.values])
+        walker.signed = np.append(walker.signed, np.zeros(2 * size, bool))
+        walker.basic = np.append(walker.basic, np.arange(size, 3 * size))
+        walker.rates = np.vstack([walker.rates, moves, -moves])
+        return all(walker._enforce(row) for row in range(len(self.basic), len(walker.basic)))
+
+    def _enforce(self, row: int) -> bool:
+        """Make an unsigned basic coordinate a signed one, if it can reach 0."""
+        slack = self.basic[row]
+        lines = np.flatnonzero(~self.signed[self.nonbasic] & (self.rates[row] != 0))
+        column = int(lines[0]) if len(lines) else None
+        if column is None and self.values[slack] < 0:
+            column = self.climb((np.arange(len(self.values)) == slack).astype(int))
+        if column is not None:
+            self._move(column, -self.values[slack] / self.rates[row, column])
+            self.pivot(row, column)
+        self.signed[slack] = True
+        return bool(self.values[slack] >= 0)

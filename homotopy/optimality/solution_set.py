@@ -90,3 +90,15 @@ class SolutionSet:
             rows[:, block.variables] = own[np.arange(count) // run % len(own)]
         varying = rows[:, (rows != rows[0]).any(axis=0)].tolist()
         return np.asarray(rows[sorted(range(count), key=varying.__getitem__, reverse=True)])
+
+    def meets_box(self, lows: Array, highs: Array) -> bool:
+        """Whether some minimiser has every coefficient between the given ends."""
+        coefs = user_coefs(self._problem, self._point)
+        inside = (lows <= coefs) & (coefs <= highs)
+        for block in self._blocks:
+            if not inside[block.variables].all():
+                ends = np.array([lows[block.variables], highs[block.variables]]) / self._units(
+                    block
+                )
+                inside[block.variables] = block.polyhedron.meets_box(*np.sort(ends, axis=0))
+        return bool(inside.all())

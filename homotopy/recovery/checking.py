@@ -1,0 +1,202 @@
+"""Check a coefficient vector that came from elsewhere."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.display.recovery import check_text
+from homotopy.engine.tolerances import SNAP, data_tolerance
+from homotopy.optimality.certificate import correlations, squared_length
+from homotopy.optimality.solution_set import user_coefs
+from homotopy.optimality.verification import TOLERANCE, column_norms
+from homotopy.problem.inputs import Inputs, read_inputs
+from homotopy.problem.model import Problem
+from homotopy.problem.options import require_count
+from homotopy.problem.penalties import excluded_by
+from homotopy.problem.prepare import build, read_in, require_response
+from homotopy.recovery.reading import (
+    FIXED,
+    options_without,
+    read_number,
+    signs_of,
+    solve_at,
+    with_gram,
+)
+from homotopy.results.solution import Solution
+
+_CERTIFICATE_NOISE = 1e-6
+
+
+class Violation(NamedTuple):
+    """An optimality condition that fails for one variable.
+
+    `condition` is "bound" (a zero coefficient with |z| > 1), "sign" (z opposes the coefficient),
+    "equality" (|z| is not 1 on the support), "stationarity" (an unpenalised variable correlates
+    with the residual), "negative" (under `positive`) or "excluded".
+
+    >>> check_solution([[1]], [3], [0], 1).violations
+    (Violation(variable=0, name='x1', condition='bound', coef=0.0, certificate=3.0),)
+    """
+
+    variable: int
+    name: str
+    condition: str
+    coef: Any
+    certificate: Any
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SolutionCheck:
+    """Whether a proposed vector is a minimiser, why not, and the true `solution`.
+
+    `duality_gap` is taken at the optimal dual point, so it is `objective` less the least one.
+
+    >>> check = check_solution([[1]], [3], [1], 1)
+    >>> check.is_optimal, check.duality_gap, check.solution.coef
+    (False, 0.5, array([2.]))
+    """
+
+    is_optimal: bool
+    violations: tuple[Violation, ...]  # the worst first; none if it is optimal
+    certificate: Array  # of the proposed vector
+    duality_gap: Any
+    tolerance: Any
+    solution: Solution
+
+    @property
+    def objective(self) -> Any:
+        """The loss plus the penalty at the proposed vector."""
+        return self.solution.objective + self.duality_gap
+
+    @property
+    def is_unique(self) -> bool:
+        """Whether the problem has only one minimiser."""
+        return self.solution.is_unique
+
+    def __bool__(self) -> bool:
+        return self.is_optimal
+
+    def __repr__(self) -> str:
+        return check_text(self.solution._problem.features.options, self)
+
+
+def check_solution(
+    X: Any,
+    y: Any = None,
+    coef: Any = None,
+    lam: Any = None,
+    *,
+    tolerance: Any = None,
+    decimals: int | None = None,
+    **options: Any,
+) -> SolutionCheck:
+    """Check whether `coef` minimises the objective at `lam`. Any intercept is fitted to it.
+
+    By default the optimality conditions must hold exactly, or in floats to rounding error.
+
+    Args:
+        tolerance: Accept a vector that is this close, in every coefficient, to some minimiser.
+        decimals: Accept a minimiser that was rounded to so many decimal places.
+        options: Those of `compute_path`. For scikit-learn's alpha pass `loss="mean"`.
+
+    >>> print(check_solution([[1, 1], [1, 1]], [3, 3], [2.5, 0], 1))
+    optimal, one of many at lambda = 1 (sum loss, no intercept)...
+    >>> check_solution([[3]], [2], [0.56], 1, decimals=2).is_optimal
+    True
+    """
+    y, coef, lam = with_gram(X, y, coef=coef, lam=lam)
+    inputs = read_inputs(X, y, options_without(options, "check_solution", *FIXED))
+    require_response(inputs)
+    table = inputs.labels.per_variable(coef, "coef", 0)
+    features, responses = build(inputs, [table, lam])
+    assert responses is not None
+    field, problem = features.field, responses.problem(features, 0)
+    coef, lam = read_in(field, table), read_number(field, lam, "lam")
+    tolerance = _read_tolerance(field, tolerance, decimals)
+    solution = solve_at(features, responses, lam)
+    forbidden = _forbidden(inputs, problem, coef)
+    certificate, violations = _violations(problem, coef, lam, forbidden)
+    if violations and tolerance != 0:
+        room = tolerance if field.exact else tolerance + SNAP * (abs(coef) + tolerance)
+        violations = () if solution._solutions.meets_box(coef - room, coef + room) else violations
+    return SolutionCheck(
+        is_optimal=not violations,
+        violations=violations,
+        certificate=certificate,
+        duality_gap=field.export(math.inf if forbidden.any() else _excess(solution, coef)),
+        tolerance=field.export(tolerance),
+        solution=solution,
+    )
+
+
+def _read_tolerance(field: Field, tolerance: Any, decimals: int | None) -> Number:
+    if decimals is None:
+        return read_number(field, 0 if tolerance is None else tolerance, "tolerance", zero=True)
+    if tolerance is not None:
+        raise TypeError("Give tolerance or decimals, not both.")
+    require_count("decimals", decimals, 0)
+    if decimals > 300:
+        raise ValueError(f"decimals must be at most 300, not {decimals}. Give a tolerance instead.")
+    return field.number(1, "decimals") / (2 * 10 ** int(decimals))
+
+
+def _forbidden(inputs: Inputs, problem: Problem, coef: Array) -> Array:
+    """Mark the coefficients that are nonzero though excluded, and those wrongly negative."""
+    system = problem.features.system
+    excluded = inputs.factors is not None and excluded_by(inputs.factors)
+    negative = (coef < 0) & (system.bounds != 0) & (not system.two_sided)
+    return np.array([(coef != 0) & excluded, negative])
+
+
+def _violations(
+    problem: Problem, coef: Array, lam: Number, forbidden: Array
+) -> tuple[Array, tuple[Violation, ...]]:
+    """Return a vector's certificate as users see it, and the conditions that it breaks."""
+    features, system, signs = problem.features, problem.features.system, signs_of(coef)
+    support, limits, field = np.flatnonzero(signs), features.penalties * lam, features.field
+    gradients = problem.gradients(support, coef[support])
+    certificate, bounded = field.zeros(features.count), system.eligible & (limits != 0)
+    certificate[bounded] = gradients[bounded] / limits[bounded]
+    sizes = np.where(system.two_sided | (limits == 0), abs(gradients), gradients)
+    misses = np.where(signs != 0, abs(gradients - limits * signs), sizes - limits)
+    if not field.exact:
+        misses -= _rounding(problem, coef, limits)
+    excluded, negative = forbidden
+    failing = np.flatnonzero((misses > 0) & (system.eligible | (signs != 0)) | excluded | negative)
+    conditions = np.select(
+        [excluded, negative, limits == 0, signs == 0, gradients * signs < 0],
+        ["excluded", "negative", "stationarity", "bound", "sign"],
+        "equality",
+    )
+    failing = failing[np.argsort(-(misses * features.scales)[failing], kind="stable")].tolist()
+    shown, names = field.export_array(certificate), features.labels.names_of(failing)
+    return shown, tuple(
+        Violation(j, name, str(conditions[j]), field.export(coef[j]), shown.item(j))
+        for j, name in zip(failing, names, strict=True)
+    )
+
+
+def _rounding(problem: Problem, coef: Array, limits: Array) -> Array:
+    """Return the misses that pass for rounding error in a float vector.
+
+    They are those that `Path.verify` allows. But where lambda is small, that could excuse a wrong
+    certificate, so there only what rounding the vector itself could cause is allowed.
+    """
+    features, norms = problem.features, column_norms(problem.features)
+    size = np.sqrt(problem.response @ features.weighted(problem.response)) + norms @ abs(coef)
+    sizes = size * norms / features.divisor
+    least = 16 * data_tolerance(features.system.shape[0]) * sizes
+    telling = np.where(limits != 0, _CERTIFICATE_NOISE * limits, np.inf)
+    return np.asarray(np.maximum(np.minimum(TOLERANCE * sizes, telling), least))
+
+
+def _excess(solution: Solution, coef: Array) -> Number:
+    """Return the objective at a vector less the least one, as a sum of terms that cannot cancel."""
+    problem, point = solution._problem, solution._point
+    features, gap = problem.features, coef - user_coefs(problem, point)
+    slack = features.penalties @ (abs(coef) * point.lam - coef * correlations(problem, point))
+    return max(squared_length(features, gap) + features.ridges @ (gap * gap), 0 * slack) / 2 + slack

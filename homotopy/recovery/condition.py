@@ -1,0 +1,189 @@
+"""The irrepresentable condition."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.display.recovery import irrepresentable_text
+from homotopy.optimality.support import Support
+from homotopy.problem.prepare import build, require_exact_extra, symbols_in
+from homotopy.recovery.reading import FIXED, options_without, read_design
+
+Verdict = Literal["guaranteed", "impossible", "inconclusive"]
+
+
+def irrepresentable(X: Any, signs: Any, **options: Any) -> "Irrepresentable":
+    """Test whether no inactive column is too well represented by the active ones.
+
+    Args:
+        X: A design, or `Gram(xtx)`. Its entries may depend on one sympy symbol.
+        signs: The true sign of each variable, 0 for the inactive, or the true coefficients.
+        options: Those of `compute_path` that define the problem.
+
+    >>> from homotopy import Gram
+    >>> report = irrepresentable(Gram([[1, 0, 0.65], [0, 1, 0.65], [0.65, 0.65, 1]]), [1, 1, 0])
+    >>> report.value, report.holds, report.offender_names
+    (1.3, False, ('x3',))
+    """
+    inputs = read_design(X, options_without(options, "irrepresentable", *FIXED))
+    symbol, field = min(symbols_in(inputs), key=str, default=None), None
+    if symbol is not None:
+        require_exact_extra("A symbol")
+        from homotopy.arithmetic.functions import FunctionField
+
+        field = FunctionField(symbol, strict=not inputs.options.exact)
+    support = Support(build(inputs, field=field)[0], inputs.labels.signs(signs))
+    return Irrepresentable(support, symbol)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Irrepresentable:
+    """Gamma, whose rows regress the inactive columns on the active ones, and what it implies.
+
+    With a symbol, numbers are formulas and `holds` is an inequality.
+
+    >>> report = irrepresentable([[1, 0, 0.25], [0, 1, -0.5]], [1, 1, 0])
+    >>> report.matrix, report.vector, report.margin, report.incoherence
+    (array([[ 0.25, -0.5 ]]), array([-0.25]), 0.75, 0.75)
+    """
+
+    _support: Support
+    _symbol: Any = None
+
+    def __post_init__(self) -> None:
+        _ = self._support.gamma  # so that any error comes from the call
+
+    @property
+    def support(self) -> tuple[int, ...]:
+        """The indices with a nonzero sign, which are the columns of `matrix`."""
+        return tuple(np.flatnonzero(self._support.signs).tolist())
+
+    @property
+    def inactive(self) -> tuple[int, ...]:
+        """The other indices, which are the rows of `matrix` and the entries of `vector`."""
+        return tuple(np.flatnonzero(self._support.signs == 0).tolist())
+
+    @property
+    def support_names(self) -> tuple[str, ...]:
+        """The names of the variables in `support`."""
+        return self._support.features.labels.names_of(self.support)
+
+    @property
+    def inactive_names(self) -> tuple[str, ...]:
+        """The names of the variables in `inactive`."""
+        return self._support.features.labels.names_of(self.inactive)
+
+    def _spread(self, rows: Array) -> Array:
+        """Add zero rows for the inactive variables that have no bound to break."""
+        support, field = self._support, self._support.features.field
+        full = field.zeros((len(support.signs), *rows.shape[1:]))
+        full[support.rivals] = rows
+        return field.export_array(full[support.signs == 0] + 0)
+
+    @cached_property
+    def matrix(self) -> Array:
+        """Gamma. With unequal penalties, each entry is times its column's and over its row's."""
+        support = self._support
+        return self._spread(support.gamma[0][:, support.signs[support.fitted] != 0])
+
+    @cached_property
+    def vector(self) -> Array:
+        """Gamma z: the certificate that shrinkage alone gives each inactive variable."""
+        return self._spread(self._support.gamma[1])
+
+    @cached_property
+    def _sizes(self) -> Array:
+        return abs(self.vector) if self._support.features.system.two_sided else self.vector
+
+    def _largest(self, values: Array) -> Any:
+        field = self._support.features.field
+        if self._symbol is None:
+            return max([field.export(0), *values.tolist()])
+        import sympy
+
+        return sympy.Max(0, *values)
+
+    @cached_property
+    def value(self) -> Any:
+        """The largest entry of `vector` in size; under `positive`, the largest above 0."""
+        return self._largest(self._sizes)
+
+    @property
+    def margin(self) -> Any:
+        """1 - value."""
+        return 1 - self.value
+
+    @property
+    def incoherence(self) -> Any:
+        """The largest l1 norm of a row of Gamma: the worst `value` over all signs."""
+        return self._largest(abs(self.matrix).sum(axis=1))
+
+    @property
+    def holds(self) -> Any:
+        """Whether `value` is below 1."""
+        holds = self.value < 1
+        return holds if getattr(holds, "free_symbols", None) else bool(holds)
+
+    def holds_for(self) -> Any:
+        """Return the real values of the symbol at which the formula for `value` is below 1.
+
+        >>> import sympy
+        >>> from homotopy.textbook import three_covariates
+        >>> irrepresentable(three_covariates(sympy.Symbol("c")), [1, 1, 0]).holds_for()
+        Interval.open(-1/2, 1/2)
+        """
+        if self._symbol is None:
+            raise ValueError("holds_for needs a design with a symbol. This has none: use holds.")
+        import sympy
+
+        real, two_sided = sympy.Dummy(real=True), self._support.features.system.two_sided
+        entries = {*self.vector, *(-self.vector if two_sided else ())}
+        limits = [entry.subs(self._symbol, real) < 1 for entry in entries]
+        return sympy.Intersection(
+            sympy.Reals, *(sympy.solveset(x, real, sympy.Reals) for x in limits)
+        )
+
+    def _decided(self, relation: Any) -> bool:
+        if getattr(relation, "free_symbols", None):
+            raise ValueError(
+                f"That depends on whether {relation}. Substitute a number for {self._symbol}, or "
+                "use holds_for()."
+            )
+        return bool(relation)
+
+    @cached_property
+    def offenders(self) -> tuple[int, ...]:
+        """The inactive variables whose entry reaches 1 or passes it."""
+        sizes = zip(self.inactive, self._sizes.tolist(), strict=True)
+        return tuple(j for j, size in sizes if self._decided(size >= 1))
+
+    @property
+    def offender_names(self) -> tuple[str, ...]:
+        """The names of the `offenders`."""
+        return self._support.features.labels.names_of(self.offenders)
+
+    @property
+    def verdict(self) -> Verdict:
+        """Recovery from noiseless data: "guaranteed" below 1, "impossible" above it.
+
+        At 1 it is "inconclusive", as it is with a ridge, which adds a bias of its own.
+        """
+        support = self._support
+        if support.features.system.ridge.any():
+            return "inconclusive"
+        if self._decided(self.value > 1):
+            return "impossible"
+        # Shrinkage elsewhere can move an unpenalised coefficient off a true value of 0.
+        sound = self._decided(self.value < 1) and support.signs[support.fitted].all()
+        return "guaranteed" if sound else "inconclusive"
+
+    @property
+    def probability_ceiling(self) -> float:
+        """With symmetric noise, the chance of recovery at any one lambda is at most this."""
+        return 0.5 if self.verdict == "impossible" else 1.0
+
+    def __repr__(self) -> str:
+        return irrepresentable_text(self._support.features.options, self)

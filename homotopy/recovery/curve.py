@@ -1,0 +1,143 @@
+"""The results of a simulation: a share of successes, and that share as a function of lambda."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.fields import FLOATS
+from homotopy.arithmetic.kernels import Array
+from homotopy.display.recovery import curve_text, estimate_text
+from homotopy.problem.options import Options
+from homotopy.recovery.reading import read_number
+
+Intervals = tuple[tuple[float, float], ...]
+
+
+def clopper_pearson(successes: Any, trials: int, confidence: float) -> tuple[Array, Array]:
+    """Return the ends of an interval that covers a probability at least as often as stated."""
+    from scipy.special import betaincinv
+
+    def lower(count: Any) -> Array:
+        ends = betaincinv(np.maximum(count, 1), trials - count + 1, (1 - confidence) / 2)
+        return np.where(count > 0, ends, 0.0)
+
+    return lower(successes), 1 - lower(trials - successes)
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate:
+    """A simulated probability, with its Clopper-Pearson interval.
+
+    >>> Estimate(170, 200, 0.95)
+    0.85 (95% interval 0.793 to 0.896; 170 of 200)
+    """
+
+    successes: int
+    replications: int
+    confidence: float
+
+    @property
+    def probability(self) -> float:
+        """The share of successes."""
+        return self.successes / self.replications
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        """The ends of the confidence interval."""
+        low, high = clopper_pearson(self.successes, self.replications, self.confidence)
+        return float(low), float(high)
+
+    def __float__(self) -> float:
+        return self.probability
+
+    def __repr__(self) -> str:
+        return estimate_text(self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RecoveryCurve:
+    """The share of simulated paths that have the true signs: a step function of lambda.
+
+    It is `probabilities[i]` between `breakpoints[i]` and `breakpoints[i + 1]`, which increase from
+    `lambda_min` to inf. `intervals` holds each replication's `recovery_intervals`.
+
+    >>> from homotopy import recovery_curve
+    >>> curve = recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5)
+    >>> curve.breakpoints, curve.probabilities, curve.best_range
+    (array([ 0.,  3., inf]), array([1., 0.]), (0.0, 3.0))
+    """
+
+    intervals: tuple[Intervals, ...]
+    confidence: float
+    lambda_min: float
+    _options: Options
+
+    @property
+    def replications(self) -> int:
+        """The number of paths simulated."""
+        return len(self.intervals)
+
+    @cached_property
+    def _ends(self) -> Array:
+        """The lower ends of all intervals in order, and the upper ends in order."""
+        ends = np.array([interval for own in self.intervals for interval in own], float)
+        return np.sort(np.maximum(ends.reshape(-1, 2).T, self.lambda_min))
+
+    def _successes(self, lams: Any, side: Any) -> Any:
+        """Count at each lambda with side "left", and just above it with "right"."""
+        lows, highs = self._ends
+        return np.searchsorted(lows, lams, side) - np.searchsorted(highs, lams, "right")
+
+    @property
+    def breakpoints(self) -> Array:
+        """The lambdas at which the curve steps, with both of its ends."""
+        return FLOATS.export_array(np.union1d(self._ends.ravel(), [self.lambda_min, math.inf]))
+
+    @property
+    def _counts(self) -> Array:
+        return np.asarray(self._successes(self.breakpoints[:-1], "right"))
+
+    @property
+    def probabilities(self) -> Array:
+        """The height of each step."""
+        return FLOATS.export_array(self._counts / self.replications)
+
+    @property
+    def band(self) -> Array:
+        """The confidence interval of each step, in a row. Each is for one lambda alone."""
+        ends = clopper_pearson(self._counts, self.replications, self.confidence)
+        return FLOATS.export_array(np.column_stack(ends))
+
+    @property
+    def best_range(self) -> tuple[float, float] | None:
+        """The highest step, and of several the widest; or None if the curve is 0 throughout."""
+        counts, ends = self._counts, self.breakpoints
+        best = int(np.lexsort((np.diff(ends), counts))[-1])
+        return (float(ends[best]), float(ends[best + 1])) if counts[best] else None
+
+    @property
+    def for_some_lambda(self) -> Estimate:
+        """The chance that the path has the true signs anywhere: the best that tuning could do."""
+        return Estimate(sum(map(bool, self.intervals)), self.replications, self.confidence)
+
+    def at(self, lam: Any) -> Estimate:
+        """Return the chance at one lambda. At the curve's lower end it is the limit from above.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).at(1).successes
+        5
+        """
+        lam = read_number(FLOATS, lam, "lam", zero=True)
+        if lam < self.lambda_min:
+            raise ValueError(
+                f"lam = {lam:g} is below the end of this curve, at {self.lambda_min:g}. Simulate "
+                "with a smaller lambda_min."
+            )
+        successes = self._successes(lam, "right" if lam == self.lambda_min else "left")
+        return Estimate(int(successes), self.replications, self.confidence)
+
+    def __repr__(self) -> str:
+        return curve_text(self._options, self)

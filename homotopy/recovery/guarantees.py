@@ -1,0 +1,250 @@
+"""What the irrepresentable condition promises, without noise and with Gaussian noise."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array
+from homotopy.compute import follow
+from homotopy.display.recovery import guarantee_text, noiseless_text
+from homotopy.engine.tolerances import SNAP
+from homotopy.optimality.support import Support
+from homotopy.optimality.verification import column_norms
+from homotopy.problem.model import Features
+from homotopy.problem.options import Options, require_count
+from homotopy.problem.prepare import build
+from homotopy.recovery.condition import Irrepresentable, Verdict
+from homotopy.recovery.reading import (
+    FIXED,
+    noiseless_response,
+    options_without,
+    read_design,
+    read_number,
+    read_truth,
+    signs_of,
+)
+from homotopy.results.path import Path
+
+_LARGEST_EXACT_EIGENPROBLEM = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NoiselessRecovery:
+    """For y = X beta: the lambdas at which recovery is promised, and those at which it happens.
+
+    >>> report = noiseless_recovery([[1, 0], [0, 2]], [1, 3], loss="sum")
+    >>> report.guaranteed, report.intervals
+    ((0.0, 1.0), [(0.0, 1.0)])
+    """
+
+    condition: Irrepresentable
+    guaranteed: tuple[Any, Any] | None  # an open interval, on which the solution is unique too
+    path: Path
+    _options: Options
+
+    @property
+    def intervals(self) -> list[tuple[Any, Any]]:
+        """The open intervals on which `path` has the true signs."""
+        return self.path.recovery_intervals(self.condition._support.signs)
+
+    @property
+    def verdict(self) -> Verdict:
+        """That of the irrepresentable condition."""
+        return self.condition.verdict
+
+    def __repr__(self) -> str:
+        return noiseless_text(self._options, self)
+
+
+def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> NoiselessRecovery:
+    """Set the range of lambda that the condition guarantees for y = X beta beside the true one.
+
+    The guaranteed range is 0 < lam < min |beta_S| / max |inv(Sigma_SS) z_S|.
+
+    >>> from homotopy.textbook import three_covariates
+    >>> noiseless_recovery(three_covariates(0.65), [1, 1, 0], loss="mean").verdict
+    'impossible'
+    """
+    settings = options_without({**options, "loss": loss}, "noiseless_recovery", *FIXED, "ridge")
+    inputs = read_design(X, settings)
+    features, beta = read_truth(inputs, beta)
+    field, support = features.field, Support(features, signs_of(beta))
+    condition, guaranteed = Irrepresentable(support), None
+    if condition.verdict == "guaranteed":
+        fastest = abs(support.shrinkage).max(initial=0)
+        high = abs(beta[support.fitted]).min() / fastest if fastest != 0 else math.inf
+        guaranteed = field.export(0), field.export(high)
+    inputs = inputs._replace(responses=noiseless_response(features, beta))
+    features, responses = build(inputs, field=field if field.exact else None)
+    assert responses is not None
+    return NoiselessRecovery(condition, guaranteed, follow(features, responses), features.options)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RecoveryGuarantee:
+    """If it `holds`, then with at least this `probability` the solution at `lam` is unique and has
+    the true signs.
+
+    `failures` names the assumptions that fail: "irrepresentable", "lam" or "beta_min".
+
+    >>> report = recovery_guarantee(np.eye(4), [1, 0, 0, 0], 1, 0.05, loss="sum")
+    >>> report.holds, report.failures, report.verdict
+    (False, ('beta_min',), 'inconclusive')
+    """
+
+    condition: Irrepresentable
+    lam: Any
+    least_lam: Any  # what it takes to keep the noise within the margin; inf if there is no margin
+    beta_min: Any  # the size that every true coefficient must exceed at `lam`
+    smallest_coef: Any
+    c_min: Any  # the least eigenvalue of X_S'X_S / n
+    column_scale: Any  # the factor by which long inactive columns raise `least_lam`
+    probability: Any
+    failures: tuple[str, ...]
+    _options: Options
+
+    @property
+    def holds(self) -> bool:
+        """Whether every assumption is met."""
+        return not self.failures
+
+    @property
+    def verdict(self) -> Verdict:
+        """If "impossible", no lambda recovers the signs with a probability above 1/2."""
+        if self.holds:
+            return "guaranteed"
+        return "impossible" if self.condition.verdict == "impossible" else "inconclusive"
+
+    def __repr__(self) -> str:
+        return guarantee_text(self._options, self)
+
+
+def recovery_guarantee(
+    X: Any,
+    beta: Any,
+    sigma: Any,
+    delta: Any,
+    *,
+    loss: str,
+    lam: Any = None,
+    n: int | None = None,
+    **options: Any,
+) -> RecoveryGuarantee:
+    """Check the assumptions under which the signs survive Gaussian noise with chance 1 - 2 delta.
+
+    Args:
+        X: A fixed design; or with `n`, a `Gram` of X'X under the "sum" loss, X'X / n under "mean".
+        beta: The true coefficients.
+        sigma: The standard deviation of the noise in a row of weight 1.
+        delta: The chance of failure allowed to each of the witness's two checks.
+        lam: By default the least that is covered.
+
+    >>> report = recovery_guarantee(2 * np.eye(4), [9, 0, 0, 0], 1, 0.05, loss="mean")
+    >>> report.holds, round(report.lam, 3), round(report.beta_min, 3), report.probability
+    (True, 1.547, 2.905, 0.9)
+    """
+    settings = options_without({**options, "loss": loss}, "recovery_guarantee", *FIXED, "ridge")
+    features, beta = read_truth(read_design(X, settings), beta, sigma, delta, lam)
+    field, support = features.field, Support(features, signs_of(beta))
+    sigma = field.export(read_number(field, sigma, "sigma", zero=True))
+    delta = field.export(read_number(field, delta, "delta"))
+    if not delta < 1:
+        raise ValueError(f"delta is a probability of failure, so it must be below 1, not {delta}.")
+    condition, count = Irrepresentable(support), field.export(_observations(features, n))
+    divisor = count if loss == "mean" else 1
+
+    def largest_noise(terms: int) -> Any:
+        """What the largest of so many Gaussians of variance sigma^2 / divisor rarely exceeds."""
+        functions = _functions(field)
+        return terms and sigma * functions.sqrt(2 * functions.log(2 * terms / delta) / divisor)
+
+    column_scale, reach = _reach(support, count / divisor)
+    least_lam = field.export(math.inf)
+    if condition.holds:
+        least_lam = largest_noise(len(support.rivals)) * reach / condition.margin
+    lam = least_lam if lam is None else _read_lam(field, lam)
+    spread = _largest_eigenvalue(field, support.inverse)
+    fastest = field.export(abs(support.shrinkage).max(initial=0))
+    beta_min = largest_noise(len(support.fitted)) * _functions(field).sqrt(spread)
+    beta_min += lam * fastest if fastest else 0
+    smallest = field.export(min(abs(beta[support.fitted]), default=math.inf))
+    # With no margin there is no least lambda, and so nothing to hold the others to.
+    met = {
+        "irrepresentable": condition.holds,
+        "lam": not condition.holds or lam >= least_lam * (1 if field.exact else 1 - SNAP),
+        "beta_min": lam == math.inf or smallest > beta_min,
+    }
+    return RecoveryGuarantee(
+        condition=condition,
+        lam=lam,
+        least_lam=least_lam,
+        beta_min=beta_min,
+        smallest_coef=smallest,
+        c_min=divisor / (count * spread) if spread else field.export(math.inf),
+        column_scale=column_scale,
+        probability=max(1 - 2 * delta, field.export(0)),
+        failures=tuple(name for name, holds in met.items() if not holds),
+        _options=features.options,
+    )
+
+
+def _functions(field: Field) -> Any:
+    """Return the module that has sqrt and log for exported numbers."""
+    if not field.exact:
+        return math
+    import sympy
+
+    return sympy
+
+
+def _observations(features: Features, n: int | None) -> Any:
+    if features.is_gram == (n is None):
+        raise TypeError("Give n, the number of observations, with a Gram and only with a Gram.")
+    if n is None:
+        return features.total_weight
+    require_count("n", n, 1)
+    return int(n)
+
+
+def _read_lam(field: Field, lam: Any) -> Any:
+    if field.exact and getattr(lam, "is_number", False) and lam.is_positive:
+        return lam  # it may hold a logarithm, as `least_lam` does
+    return field.export(read_number(field, lam, "lam"))
+
+
+def _reach(support: Support, nominal: Any) -> tuple[Any, Any]:
+    """Return how much longer than assumed the rivals are, and their greatest length over penalty.
+
+    `nominal` is the Hessian's diagonal entry for a column of norm sqrt(n).
+    """
+    features, rivals = support.features, support.rivals
+    field, sqrt = features.field, _functions(features.field).sqrt
+    if field.exact:
+        squares = np.array([features.hessian([j], [j])[0, 0] for j in rivals], object)
+    else:
+        divisor = features.divisor
+        squares = column_norms(features)[rivals] ** 2 / divisor
+    squares, penalties = field.export_array(squares), field.export_array(features.penalties[rivals])
+    longest = max([nominal, *squares.tolist()])
+    if features.options.standardize:  # then every column has just the length assumed
+        longest = nominal
+    else:
+        squares = np.maximum(squares, nominal)
+    return sqrt(longest / nominal), sqrt(max((squares / penalties**2).tolist(), default=0))
+
+
+def _largest_eigenvalue(field: Field, matrix: Array) -> Any:
+    """Exactly for a small rational matrix, and else to the precision of floats."""
+    numbers = field.export_array(matrix)
+    if not len(matrix):
+        return field.export(0)
+    rough = float(np.linalg.eigvalsh(numbers.astype(float))[-1])
+    if not field.exact:
+        return rough
+    sympy = _functions(field)
+    if len(matrix) > _LARGEST_EXACT_EIGENPROBLEM or not all(x.is_Rational for x in numbers.flat):
+        return sympy.Float(rough)
+    return sympy.Poly(sympy.Matrix(numbers).charpoly().as_expr()).real_roots()[-1]

@@ -1,0 +1,132 @@
+"""The primal-dual witness: guess the signs, solve for the rest, and check the guess."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.display.recovery import witness_text
+from homotopy.engine.tolerances import SNAP
+from homotopy.optimality.support import Support, snapped_to_one
+from homotopy.problem.model import Problem
+from homotopy.problem.options import Options
+from homotopy.problem.prepare import prepare
+from homotopy.recovery.condition import Verdict
+from homotopy.recovery.reading import FIXED, options_without, read_number, signs_of, with_gram
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PrimalDualWitness:
+    """The only vector that could be a solution with the given signs, and whether it is one.
+
+    `certificate` is `bias + noise`. Off the support, `bias` is Gamma z, and `noise` comes from the
+    residual of least squares on the support. On it, they are the signs and 0.
+
+    >>> witness = primal_dual_witness([[1, 0.5], [0, 1]], [3, 1], [1, 0], 1, loss="sum")
+    >>> witness.bias, witness.noise, witness.offenders, witness.verdict
+    (array([1. , 0.5]), array([0., 1.]), (1,), 'impossible')
+    """
+
+    lam: Any
+    coef: Array
+    intercept: Any
+    certificate: Array
+    bias: Array
+    noise: Array
+    wrong_signs: tuple[int, ...]  # fitted variables whose coefficient has not the given sign
+    offenders: tuple[int, ...]  # inactive variables whose certificate reaches its bound
+    feasible: bool  # none of them passes it
+    names: tuple[str, ...]
+    _options: Options
+
+    @property
+    def signs_agree(self) -> bool:
+        """The first check: the candidate has the given signs."""
+        return not self.wrong_signs
+
+    @property
+    def strictly_feasible(self) -> bool:
+        """The second check: off the support, the certificate is strictly inside its bounds."""
+        return not self.offenders
+
+    @property
+    def succeeds(self) -> bool:
+        """Whether both checks pass, so that `coef` is the unique solution."""
+        return self.signs_agree and self.strictly_feasible
+
+    @property
+    def verdict(self) -> Verdict:
+        """If "inconclusive", `coef` is a solution with these signs, but maybe not the only one."""
+        if self.succeeds:
+            return "guaranteed"
+        return "inconclusive" if self.signs_agree and self.feasible else "impossible"
+
+    def __repr__(self) -> str:
+        return witness_text(self._options, self)
+
+
+def primal_dual_witness(
+    X: Any, y: Any = None, signs: Any = None, lam: Any = None, *, loss: str, **options: Any
+) -> PrimalDualWitness:
+    """Decide whether the lasso at `lam` has the given signs, without solving it.
+
+    With a `Gram`, leave y out or pass None. The options are those of `compute_path`.
+
+    >>> witness = primal_dual_witness([[1, 0], [0, 1]], [3, 1], [1, 0], 2, loss="sum")
+    >>> witness.succeeds, witness.coef, witness.certificate
+    (True, array([1., 0.]), array([1. , 0.5]))
+    """
+    y, signs, lam = with_gram(X, y, signs=signs, lam=lam)
+    settings = options_without({**options, "loss": loss}, "primal_dual_witness", *FIXED)
+    features, responses = prepare(X, y, settings, extra=[lam])
+    field, problem = features.field, responses.problem(features, 0)
+    support, lam = Support(features, features.labels.signs(signs)), read_number(field, lam, "lam")
+    unshrunk = support.least_squares(responses.traced[0])
+    coef = _candidate(support, unshrunk, lam)
+    bias, noise, certificate = _certificate(problem, support, unshrunk, lam)
+    sizes = (abs(certificate) if features.system.two_sided else certificate)[support.rivals]
+    return PrimalDualWitness(
+        lam=field.export(lam),
+        coef=field.export_array(coef),
+        intercept=field.export(problem.intercepts(support.fitted, coef[support.fitted])),
+        certificate=field.export_array(certificate),
+        bias=field.export_array(bias),
+        noise=field.export_array(noise),
+        wrong_signs=tuple(np.flatnonzero(signs_of(coef) != support.signs).tolist()),
+        offenders=tuple(support.rivals[sizes >= 1].tolist()),
+        feasible=bool((sizes <= 1).all()),
+        names=features.labels.names,
+        _options=features.options,
+    )
+
+
+def _candidate(support: Support, unshrunk: Array, lam: Number) -> Array:
+    features = support.features
+    shrunk = unshrunk - support.shrinkage * lam
+    if not features.field.exact:
+        scales = features.scales[support.fitted]
+        floor = support.roundoff * abs(unshrunk / scales).max(initial=0) * scales
+        shrunk[abs(shrunk) <= SNAP * abs(unshrunk) + floor] = 0
+    coef = features.field.zeros(features.count)
+    coef[support.fitted] = shrunk
+    return coef
+
+
+def _certificate(
+    problem: Problem, support: Support, unshrunk: Array, lam: Number
+) -> tuple[Array, Array, Array]:
+    """Return the bias, the noise and their sum."""
+    features, rivals = problem.features, support.rivals
+    bias, noise = features.field.zeros((2, features.count))
+    bias += support.signs * (features.penalties != 0)
+    bias[rivals] = support.gamma[1]
+    gradients = problem.gradients(support.fitted, unshrunk)
+    noise[rivals] = gradients[rivals] / (features.penalties[rivals] * lam)
+    if features.field.exact:
+        return bias, noise, bias + noise
+    size = np.linalg.norm(problem.response) + abs(unshrunk / features.scales[support.fitted]).sum()
+    errors = np.zeros(features.count)
+    errors[rivals] = support.roundoff * size / (lam * features.system.bounds[rivals])
+    noise[abs(noise) <= errors] = 0
+    return bias, noise, snapped_to_one(bias + noise, errors + SNAP * (abs(bias) + abs(noise)))
