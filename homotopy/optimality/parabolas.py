@@ -10,7 +10,9 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.tolerances import EPSILON
 
 _ENTRIES_AT_ONCE = 2**20
-_SAME_HEIGHT = 8 * EPSILON  # a few roundings in each of two sums of nonnegative terms
+_SAME_HEIGHT = 8 * EPSILON  # a residual errs by a few roundings of the first one's size
+# A trough this near an end of its piece is at it: their heights differ by the square of this.
+_SAME_PLACE = 1e-9
 
 
 class Parabolas(NamedTuple):
@@ -69,14 +71,16 @@ class Parabolas(NamedTuple):
         """Return where each piece is lowest, and its height there."""
         highs = np.concatenate([self.lams[:1], self.lams[:-1]])
         lams = np.minimum(np.maximum(self.centres, self.lams), highs)
+        if lams.dtype != object:
+            margins = _SAME_PLACE * (highs - self.lams)
+            lams = np.where(lams - self.lams <= margins, self.lams, lams)
+            lams = np.where(highs - lams <= margins, highs, lams)
         return lams, self.heights(lams, slice(None))
 
     def lowest(self) -> Number:
         """Return the lambda of the minimum. Of several, the largest, up to the first breakpoint."""
         lams, heights = self.troughs()
-        least = heights.min()
-        level = least if lams.dtype == object else least * (1 + _SAME_HEIGHT)
-        return lams[np.argmax(heights <= level)]
+        return lams[_first_as_low(heights, heights.min())]
 
     def descent_to(self, field: Field, level: Number) -> Number:
         """Return the largest lambda, up to the first breakpoint, at which the curve is this low.
@@ -84,7 +88,7 @@ class Parabolas(NamedTuple):
         For a level below the minimum, that of the minimum.
         """
         troughs, heights = self.troughs()
-        piece = int(np.argmax(heights <= max(level, heights.min())))
+        piece = _first_as_low(heights, max(level, heights.min()))
         floor, curvature, high = self.floors[piece], self.curvatures[piece], self.lams[piece - 1]
         if curvature == 0 or level <= heights[piece]:
             return high if curvature == 0 and piece else troughs[piece]
@@ -104,6 +108,13 @@ def square_root(field: Field, number: Number) -> Number:
     import sympy
 
     return field.number(sympy.sqrt(field.export(number)), "this result")
+
+
+def _first_as_low(heights: Array, level: Number) -> int:
+    """Return the first height that is at or below a level, up to rounding in the residuals."""
+    if heights.dtype != object:
+        level = (np.sqrt(level) + _SAME_HEIGHT * np.sqrt(heights[0])) ** 2
+    return int(np.argmax(heights <= level))
 
 
 def _ratio(numerators: Array, denominators: Array) -> Array:

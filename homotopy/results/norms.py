@@ -49,16 +49,17 @@ def lambda_with_residual_norm(
     """Return the largest lambda, up to the first, at which the residual is this short."""
     field, lams = problem.features.field, squares.lams
     target = read_nonnegative(field, norm, "residual_norm")
+    if target >= square_root(field, squares.floors[0]):
+        return lams[0]
     least = square_root(field, squares.troughs()[1].min())
-    if target < least - residual_noise(problem, used, coefs[-1]):
+    noise = residual_noise(problem, used, coefs[-1])
+    if target < least - noise:
         remedy = "Ask for at least that." if lams[-1] == 0 else _FURTHER
         raise ValueError(
             f"residual_norm = {norm} is not reached: it falls only to "
             f"{number_text(field.export(least))}. {remedy}"
         )
-    # Near lambda = 0 the norm is flat, so its last digits would move lambda by their square root.
-    last = squares.heights(lams[-1:])[0]
     lam = squares.descent_to(field, target * target)
-    if not field.exact and len(lams) > 1 and lam < lams[-2]:
-        return lams[-1] if abs(target - np.sqrt(last)) <= _SAME_NORM * target else lam
-    return lam
+    # Near lambda = 0 the norm is flat, so its last digits would move lambda by their square root.
+    at_end = abs(target - square_root(field, squares.heights(lams[-1:])[0])) <= noise
+    return lams[-1] if at_end and (lam < lams[:-1]).all() else lam

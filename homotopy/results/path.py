@@ -22,7 +22,7 @@ from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_nor
 from homotopy.results.prediction import predict
 from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
-from homotopy.results.solution import Solution
+from homotopy.results.solution import Solution, solution_at
 
 
 class Path:
@@ -195,9 +195,7 @@ class Path:
 
     def _solution(self, lam: Any) -> Solution:
         """`at`, for a lambda in the problem's own number field."""
-        knots = self._knots
-        above = knots.point(len(knots.lams) - 2) if lam == 0 and len(knots.lams) > 1 else None
-        return Solution(self._problem, knots.at(lam), above)
+        return solution_at(self._problem, self._knots, lam)
 
     @cached_property
     def _squares(self) -> Parabolas:

@@ -19,7 +19,7 @@ class Refit:
     It has no ridge, and its signs are free even under `positive`.
 
     >>> from homotopy import compute_path
-    >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef  # doctest: +SKIP
+    >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef
     array([3., 0.])
     """
 

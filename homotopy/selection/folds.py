@@ -95,9 +95,11 @@ def _read_split(pair: Any, place: int, rows: int) -> tuple[Array | None, Array]:
         ) from None
     train = _read_rows(train, f"The training set of fold {place} in cv", rows)
     test = _read_rows(test, f"The test set of fold {place} in cv", rows)
-    for row in train[np.isin(train, test)][:1]:
+    held = np.bincount(test, minlength=rows)
+    for row in train[held[train] > 0][:1]:
         raise ValueError(f"Fold {place} in cv both trains and tests on row {row}. Hold it out.")
-    return None if np.array_equal(train, _others(test, rows)) else train, test
+    partition = (held + np.bincount(train, minlength=rows) == 1).all()
+    return None if partition and (train[1:] > train[:-1]).all() else train, test
 
 
 def _read_rows(given: Any, what: str, rows: int) -> Array:
@@ -110,7 +112,7 @@ def _read_rows(given: Any, what: str, rows: int) -> Array:
         raise TypeError(f"{what} must be a vector of row positions, or a mask of length {rows}.")
     for row in places[(places < 0) | (places >= rows)][:1]:
         raise ValueError(f"{what} has row {row}, but positions run from 0 to {rows - 1}.")
-    return places
+    return places.astype(np.intp, copy=False)
 
 
 def _others(test: Array, rows: int) -> Array:

@@ -1,6 +1,7 @@
 """`cross_validate`: a path for each fold, and its held-out error as a function of lambda."""
 
 from concurrent.futures import Executor
+from copy import copy
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -10,21 +11,22 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow, spell_out_options
-from homotopy.errors import IncompletePathError
+from homotopy.errors import IncompletePathError, PrecisionError
 from homotopy.optimality.criteria import row_weights, warn_of_early_end
 from homotopy.optimality.parabolas import Parabolas, square_root
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build, read_in, require_response
 from homotopy.results.path import Path
 from homotopy.selection.curve import CrossValidation, HeldOut
 from homotopy.selection.folds import Folds, read_folds
+from homotopy.selection.moments import Moments
 
 _MOST_CHUNKS = 64
+_LARGEST_DEGREE = 16  # lam_1se lies two more square roots up
 
 
 class _Study(NamedTuple):
@@ -35,6 +37,13 @@ class _Study(NamedTuple):
     weights: Array
     unit: Number  # a user's lambda over a fold's
     end: Number
+    moments: Moments | None
+
+
+class _Trained(NamedTuple):
+    path: Path
+    offsets: Array  # the training rows' means, if there is an intercept
+    offset: Number
 
 
 def cross_validate(
@@ -73,13 +82,12 @@ def cross_validate(
         )
     inputs = read_inputs(X, y, read_options({"fit_intercept": True, **options}))
     require_response(inputs)
-    features, responses = build(inputs)
-    assert inputs.responses is not None and responses is not None
+    assert inputs.responses is not None
     folds = read_folds(cv, groups, seed, inputs.matrix, inputs.responses)
-    path = follow(features, responses)
-    study = _plan(inputs, features, folds, path._knots.lams[-1])
+    path = _path_of(inputs)
+    study = _plan(inputs, path, folds)
     chunks = np.array_split(np.arange(len(folds)), min(len(folds), _MOST_CHUNKS))
-    workforce = Workforce(executor, workers, features.options.progress)
+    workforce = Workforce(executor, workers, inputs.options.progress)
     scores = workforce.map(partial(_score_chunk, study), chunks, "folds", [*map(len, chunks)])
     result = CrossValidation(path, folds, tuple(score for chunk in scores for score in chunk))
     if result.at_early_end:
@@ -87,7 +95,8 @@ def cross_validate(
     return result
 
 
-def _plan(inputs: Inputs, features: Features, folds: Folds, end: Number) -> _Study:
+def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
+    features, end = path._problem.features, path._knots.lams[-1]
     options, field = inputs.options, features.field
     weights = row_weights(features)
     _require_weight(folds, weights)
@@ -110,7 +119,22 @@ def _plan(inputs: Inputs, features: Features, folds: Folds, end: Number) -> _Stu
     matrix = inputs.matrix
     values = matrix.values.tocsr() if matrix.sparse else matrix.values
     inputs = inputs._replace(matrix=Table(matrix.name, values), options=options)
-    return _Study(inputs, folds, weights, unit, end)
+    if field.exact and options.standardize:
+        _require_few_roots(inputs, folds, copy(field))
+    return _Study(inputs, folds, weights, unit, end, Moments.of(path._problem))
+
+
+def _require_few_roots(inputs: Inputs, folds: Folds, field: Any) -> None:
+    """The curve mixes the numbers of all folds, and each standardises with roots of its own."""
+    for train, _ in folds:
+        scratch = build(_rows_of(inputs, train))[0]
+        for bound in scratch.system.bounds:
+            field.tower = field.read(scratch.field.export(bound))[0]
+            if field.tower.degree > _LARGEST_DEGREE:
+                raise ValueError(
+                    "standardize gives each fold square roots of its own, and exact "
+                    "cross-validation takes at most four. Pass exact=False or standardize=False."
+                )
 
 
 def _require_weight(folds: Folds, weights: Array) -> None:
@@ -132,17 +156,43 @@ def _score_chunk(study: _Study, places: Array) -> list[HeldOut]:
 
 
 def _score(study: _Study, place: int) -> HeldOut:
-    train, test = study.folds[place]
-    features, responses = build(_rows_of(study.inputs, train))
-    assert responses is not None
     try:
-        path = follow(features, responses)
+        trained = _train_on_moments(study, place) or _train_on_rows(study, place)
     except IncompletePathError as error:
         message = f"In fold {place} of cv, with lambda on the scale of the mean loss: {error}"
         raise type(error)(message, error.path) from None
-    weights = study.weights[test]
-    squares = _held_out_squares(path, _rows_of(study.inputs, test), study, weights)
-    return HeldOut(squares, weights.sum())
+    test = study.folds.splits[place][1]
+    return HeldOut(_held_out_squares(study, trained, test), study.weights[test].sum())
+
+
+def _path_of(inputs: Inputs) -> Path:
+    features, responses = build(inputs)
+    assert responses is not None
+    return follow(features, responses)
+
+
+def _train_on_rows(study: _Study, place: int) -> _Trained:
+    path = _path_of(_rows_of(study.inputs, study.folds[place][0]))
+    return _Trained(path, path._problem.features.offsets, path._problem.offset)
+
+
+def _train_on_moments(study: _Study, place: int) -> _Trained | None:
+    train, test = study.folds.splits[place]
+    training = study.moments.without(test) if study.moments and train is None else None
+    if training is None:
+        return None
+    covariances, means = training
+    inputs = study.inputs._replace(
+        matrix=Table("X", covariances[:-1, :-1]),
+        is_gram=True,
+        responses=Table("y", covariances[-1, :-1]),
+        weights=None,
+        options=study.inputs.options._replace(fit_intercept=False),
+    )
+    try:
+        return _Trained(_path_of(inputs), means[:-1], means[-1])
+    except PrecisionError:  # the rows hold more digits
+        return None
 
 
 def _rows_of(inputs: Inputs, rows: Array) -> Inputs:
@@ -153,25 +203,19 @@ def _rows_of(inputs: Inputs, rows: Array) -> Inputs:
     return inputs._replace(**taken)
 
 
-def _held_out_squares(path: Path, held: Inputs, study: _Study, weights: Array) -> Parabolas:
+def _held_out_squares(study: _Study, trained: _Trained, test: Array) -> Parabolas:
     """Return a fold's weighted sum of squared errors, as a function of the user's lambda."""
-    problem, (used, coefs) = path._problem, path._compact
+    path, held = trained.path, _rows_of(study.inputs, test)
+    assert held.responses is not None
+    field, (used, coefs) = path._problem.features.field, path._compact
+    columns = _dense(field, Table("X", held.matrix.values[:, used])) - trained.offsets[used]
+    response = _dense(field, held.responses) - trained.offset
     lams = path._knots.lams * study.unit
     lams[-1] = study.end
     # Rescaling can round neighbours together. Of those, the last is kept.
     kept = np.append(lams[:-1] > np.maximum(lams[1:], study.end), True)
-    columns, response = _centred_like(problem, held, used)
-    coefs = coefs if kept.all() else coefs[kept]
+    coefs, weights = coefs if kept.all() else coefs[kept], study.weights[test]
     return Parabolas.through(lams[kept], lambda run: response - coefs[run] @ columns.T, weights)
-
-
-def _centred_like(problem: Problem, held: Inputs, used: Array) -> tuple[Array, Array]:
-    """Return held-out columns and responses, less the means of the training rows."""
-    assert held.responses is not None
-    features, matrix = problem.features, held.matrix
-    columns = _dense(features.field, replace(matrix, values=matrix.values[:, used]))
-    response = _dense(features.field, held.responses)
-    return columns - features.offsets[used], response - problem.offset
 
 
 def _dense(field: Field, table: Table) -> Array:
