@@ -129,6 +129,7 @@ def test_no_lambda_has_a_lower_cp_than_the_selected_one(seed):
     best = cp(path.select("cp", sigma2=0.25).coef)
     assert best <= min(map(cp, path.coef(grid))) + 1e-9
     exact = compute_path(X, y, exact=True, **options).select("cp", sigma2=0.25)
+    assert_allclose(float(exact.lam), path.select("cp", sigma2=0.25).lam, atol=1e-9)
     assert_allclose(cp(exact.coef.astype(float)), best, atol=1e-9)
 
 
@@ -254,3 +255,8 @@ def test_frames_hold_a_copy_of_the_path_under_its_names():
         [3, kind, *variable] for kind in ("tie", "join") for variable in ((0, "a", 1), (1, "b", -1))
     ]
     assert compute_path([[1]], [0]).to_frame("events").shape == (0, 5)
+
+
+@pytest.mark.parametrize("scale", [0.1, 0.3, 0.7, 1.1, 1.3])
+def test_of_two_models_with_the_same_cp_the_smaller_is_chosen(scale):
+    assert compute_path([[1]], [2 * scale]).select("cp", sigma2=2 * scale**2).support == ()

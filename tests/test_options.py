@@ -175,3 +175,21 @@ def test_verify_rejects_a_missing_breakpoint_and_a_nudged_coefficient(options):
 def test_lar_has_no_positive_form():
     with pytest.raises(ValueError, match="pass through zero"):
         compute_path([[1]], [1], method="lar", positive=True)
+
+
+def test_exact_lar_does_not_let_a_variable_drop_out():
+    X, y = [[1, 0], [2, -1]], [2, -3]
+    lasso, lar = (compute_path(X, y, method=method, exact=True) for method in METHODS[:2])
+    assert lar.verify().ok and not transplanted(lasso, lar).verify().ok
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("seed", range(6))
+def test_recovery_intervals_are_where_the_path_has_those_signs(method, seed):
+    path = compute_path(*correlated(12, 8, seed, correlation=0.9), method=method)
+    lams = (path.breakpoints[1:, None] + np.outer(-np.diff(path.breakpoints), [0.1, 0.9])).ravel()
+    signs = np.sign(path.coef(lams))
+    for pattern in np.unique(signs, axis=0):
+        intervals = path.recovery_intervals(pattern)
+        inside = [any(low < lam < high for low, high in intervals) for lam in lams]
+        assert inside == (signs == pattern).all(axis=1).tolist()

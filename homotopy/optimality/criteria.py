@@ -19,6 +19,7 @@ from homotopy.problem.options import require_choice
 from homotopy.problem.penalties import read_nonnegative
 
 CRITERIA = ("cp", "aic", "bic")
+_SAME_SCORE = 1e-12  # integer data give true ties, which rounding must not decide
 
 
 class UnknownVarianceError(ValueError):
@@ -47,7 +48,7 @@ class Criterion(NamedTuple):
         features.require_rows("Selection by Cp, AIC or BIC")
         variance = noise_variance(problem) if sigma2 is None else _read_variance(features, sigma2)
         n, maths = field.export(features.total_weight), _maths(field.exact)
-        if name == "bic" and n <= 1 and n < len(problem.response):
+        if name == "bic" and n <= 1 and (row_weights(features) != 0).sum() > 1:
             raise ValueError(
                 f"BIC needs n > 1, but n = {n}. n is the number of rows, or the sum of "
                 "sample_weight: rescale the weights so that they count observations."
@@ -151,7 +152,9 @@ def best_lambda(
         if len(inner):
             lams = np.insert(lams, inner, troughs[inner])
             freedoms = np.insert(freedoms, inner, freedom_along(problem, knots, "active")[inner])
-    return lams[np.argmin(criterion.scores(squares.heights(lams), freedoms))]
+    scores = criterion.scores(squares.heights(lams), freedoms)
+    slack = 0 if problem.features.field.exact else _SAME_SCORE * scores.min()
+    return lams[np.argmax(scores <= scores.min() + slack)]
 
 
 def warn_of_early_end(measure: str, lam: Any) -> None:

@@ -51,15 +51,17 @@ def verify_floats(problem: Problem, lams: Array, variables: Array, coefs: Array)
     sizes = np.maximum(response + abs(coefs) @ norms[variables], np.finfo(float).tiny)
     worst, lam, variable = 0.0, None, None
     step = max(_ENTRIES_AT_ONCE // max(features.count, len(problem.response)), 16)
+    # LAR holds a variable to its bound from its join onwards, whatever its coefficient does.
+    held = np.logical_or.accumulate(coefs != 0) if features.options.method == "lar" else coefs
     for first in range(0, max(len(lams) - 1, 1), step):
         rows = slice(first, first + step + 1)
-        nonzero = coefs[rows].any(axis=0) | (penalties[variables] == 0)
+        nonzero = held[rows].any(axis=0) | (penalties[variables] == 0)
         own, block = variables[nonzero], coefs[rows][:, nonzero]
         gradients, limits = problem.gradients(own, block), np.outer(lams[rows], penalties)
         inner, bounds = gradients[:, own], limits[:, own]
         misses = np.abs(gradients, out=gradients) if features.system.two_sided else gradients
         misses -= limits
-        sides = required_sides(problem, block, inner)
+        sides = required_sides(problem, held[rows][:, nonzero], inner)
         own_misses = np.where(penalties[own] == 0, abs(inner), misses[:, own])
         for end in (slice(None, -1), slice(1, None)):
             off = abs(inner[end] - sides * bounds[end]) * (sides != 0)
@@ -103,7 +105,8 @@ def required_sides(problem: Problem, coefs: Array, gradients: Array) -> Array:
     """Return, for each segment, the bound that the method holds each gradient to: -1, 1 or none."""
     top, bottom, method = coefs[:-1], coefs[1:], problem.features.options.method
     if method == "lar":
-        return np.where((top != 0) | (bottom != 0), np.where(gradients[:-1] > 0, 1, -1), 0)
+        joined = np.logical_or.accumulate(np.asarray(coefs != 0))[1:]
+        return np.where(joined, np.where(gradients[:-1] > 0, 1, -1), 0)
     leaning = top + bottom if method == "lasso" else bottom - top
     return np.asarray((leaning > 0).astype(np.int8) - (leaning < 0))
 

@@ -25,7 +25,7 @@ def intervals_with_signs(knots: Knots, wanted: Array) -> list[tuple[Number, Numb
         for j in np.flatnonzero((above < 0) | (below < 0)):
             crossing = (bottom.lam * above[j] - top.lam * below[j]) / (above[j] - below[j])
             low, high = (low, min(high, crossing)) if above[j] < 0 else (max(low, crossing), high)
-        if at_point[segment]:
+        if at_point[segment] and intervals and intervals[-1][0] == top.lam:
             intervals[-1] = (low, intervals[-1][1])
         elif low < high:
             intervals.append((low, high))

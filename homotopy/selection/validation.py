@@ -219,6 +219,8 @@ def _held_out_squares(study: _Study, trained: _Trained, test: Array) -> Parabola
 
 
 def _dense(field: Field, table: Table) -> Array:
+    if 0 in table.values.shape:
+        return field.zeros(table.values.shape)
     return read_in(field, replace(table, values=table.values.toarray()) if table.sparse else table)
 
 
