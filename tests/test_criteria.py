@@ -230,6 +230,7 @@ def test_a_slack_constraint_gives_an_end_of_the_path():
         ({}, lambda path: path.select("cp", sigma2=0), ValueError, "sigma2 must be positive"),
         ({}, lambda path: path.select("cp", count="all"), ValueError, "count must be"),
         ({"sample_weight": [0.01] * 20}, lambda p: p.select("bic", sigma2=1), ValueError, "weight"),
+        ({}, lambda path: path.predict([[np.inf, -np.inf, 0, 0]], 1), ValueError, "infinite value"),
         ({}, lambda path: path.to_frame("coef"), ValueError, "table must be"),
     ],
 )
