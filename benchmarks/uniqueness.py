@@ -42,7 +42,7 @@ def ranges_by_linear_programs(X, solution, ranges):
     rows = sparse.csr_array(rows)
     rng, moving = np.random.default_rng(0), np.ptp(ranges[members], axis=1) > 0
     order = rng.permutation(len(members))
-    for k in [*order[moving[order]][:2], *order]:
+    for k in dict.fromkeys([*order[moving[order]][:2], *order]):
         unit, began = np.eye(1, len(members), k)[0], time.perf_counter()
         ends = [s * linprog(s * unit, A_eq=rows, b_eq=rows @ sizes / scale).fun for s in (1, -1)]
         spent, checked = spent + time.perf_counter() - began, checked + 1

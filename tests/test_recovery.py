@@ -34,7 +34,7 @@ def solved(oracle, fitted, right):
 
 def gamma_z(oracle, signs):
     """Return Gamma z in rationals, or None if the signs are not those of an identified model."""
-    fitted = [j for j in range(oracle.p) if signs[j] or (j in oracle.free and oracle.gram[j][j])]
+    fitted = [j for j in range(oracle.p) if signs[j] or j in oracle.free]
     if any(oracle.factors[j] == inf for j in fitted):
         return None
     shift = solved(oracle, fitted, [oracle.factors[j] * signs[j] for j in fitted])
@@ -182,7 +182,7 @@ def test_the_noise_term_is_the_projected_noise():
 
 
 @both
-@pytest.mark.parametrize("seed", range(48))
+@pytest.mark.parametrize("seed", [*range(48), 149])
 def test_proposition_3_the_guaranteed_range_lies_in_the_true_one(seed, exact):
     X, y, options, betas = seeded_case(seed, "ridge")
     oracle = Oracle.of(X, y, **options)

@@ -51,6 +51,16 @@ def test_with_power_one_standardising_changes_nothing():
     assert_same_path(adaptive_lasso(X, y, loss="mean", fit_intercept=True, standardize=True), path)
 
 
+def test_the_adaptive_path_follows_the_scales_of_the_data():
+    X, y = correlated(30, 6)
+    path = adaptive_lasso(X, y, loss="sum")
+    for x_unit, y_unit in product([1e-60, 1e60], repeat=2):
+        scaled = adaptive_lasso(X * x_unit, y * y_unit, loss="sum")
+        assert_allclose(scaled.breakpoints, path.breakpoints * y_unit**2)
+    with pytest.raises(ValueError, match="Lower the power"):
+        adaptive_lasso(X * 1e60, y, loss="sum", power=5)
+
+
 def test_a_wide_design_needs_a_first_estimate_whose_zeros_stay_out():
     X, y = correlated(10, 20)
     with pytest.raises(ValueError, match="Pass one as initial"):

@@ -118,6 +118,29 @@ def test_the_sufficient_condition_is_not_necessary(lam, condition, unique, exact
     assert (report.condition_applies, report.is_unique) == (condition, unique)
 
 
+def factorial_design(seed):
+    """Return indicators of three factors and an interaction, which are dependent in many ways."""
+    rng = np.random.default_rng(seed)
+    levels = rng.integers(0, 3, (3, 14))
+    cells = np.eye(9, dtype=int)[3 * levels[0] + levels[1]]
+    return np.hstack([*np.eye(3, dtype=int)[levels], cells]), rng.integers(-4, 5, 14)
+
+
+def assert_floats_agree_with_exact_arithmetic(X, y, **options):
+    rough, exact = (compute_path(X, y, exact=flag, **options) for flag in (False, True))
+    assert [s.is_unique for s in rough.segments] == [s.is_unique for s in exact.segments]
+    for lam in [*exact.breakpoints, *((s.high + s.low) / 2 for s in exact.segments)]:
+        found, truth = rough.at(float(lam)), exact.at(lam)
+        assert_allclose(found.coef_ranges(), truth.coef_ranges().astype(float), rtol=1e-8)
+        assert found.equicorrelation_independent == truth.equicorrelation_independent
+        assert len(found.vertices(10**4)) == len(truth.vertices(10**4))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_larger_solution_sets_are_the_same_in_both_arithmetics(seed):
+    assert_floats_agree_with_exact_arithmetic(*factorial_design(seed), fit_intercept=seed % 2 == 1)
+
+
 def assignments(size):
     """Return a solution set that is a multiple of the doubly stochastic matrices."""
     ones, identity = np.ones((1, size), int), np.eye(size, dtype=int)
@@ -144,6 +167,7 @@ def test_thousands_of_copies_each_range_from_nothing_to_everything():
     assert_allclose(solution.coef_ranges(), [[0, 2]] * 2000)
     with pytest.raises(ValueError, match="more than limit"):
         solution.vertices()
+    assert_allclose(compute_path(np.ones((1, 500)), [3]).at(1).vertices(), 2 * np.eye(500))
 
 
 @pytest.mark.parametrize("seed", range(12))

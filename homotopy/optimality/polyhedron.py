@@ -137,8 +137,12 @@ class Polyhedron:
 
     def ranges(self) -> tuple[Array, Array]:
         """Return each coordinate's least and greatest value, and which ones have no bounds."""
-        walker = self.at(self.values)
-        endless = np.zeros(len(self.values), bool)
+        walker, endless = self.at(self.values), np.zeros(len(self.values), bool)
+        if len(self.basic) == 1 and self.signed.all() and (self.rates < 0).all():
+            # Copies of one column: any of them can take all of the weight, or none.
+            shares = self.values * 0 + 1
+            shares[self.nonbasic] = -self.rates[0]
+            return np.column_stack([shares * 0, (shares @ self.values) / shares]), endless
         for line in walker.absorb_unsigned():
             endless |= walker.edge(line) != 0
         walker.reach_vertex()

@@ -35,11 +35,13 @@ class Support:
 
     def _require_reachable(self) -> None:
         system = self.features.system
-        barred = np.flatnonzero((self.signs != 0) & ~system.eligible)
+        needed = (self.signs != 0) | ((system.bounds == 0) & (system.ridge == 0))
+        barred = np.flatnonzero(needed & ~system.eligible)
         if len(barred):
             raise ValueError(
                 f"X_S does not have full column rank: the columns {self._names(barred)} are zero "
-                "(after any centring) or excluded by penalty_factor. Take them out of the support."
+                "(after any centring) or excluded by penalty_factor. They can be neither in the "
+                "support nor unpenalised."
             )
         negative = np.flatnonzero((self.signs < 0) & (system.bounds != 0))
         if len(negative) and not system.two_sided:

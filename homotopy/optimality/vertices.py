@@ -15,7 +15,12 @@ def list_vertices(polyhedron: Polyhedron, pinned: Array, limit: int) -> list[Arr
     if len(root.nonbasic) >= limit:  # a polytope has more vertices than dimensions
         return None
     vertices, seen = [root.values], {_support(root, root.values)}
+    # With one wall more than dimensions it is a simplex, whose first vertex meets all the others.
+    walls = np.count_nonzero(root.signed & ~pinned)
+    simplex = walls if walls == len(root.nonbasic) + 1 else None
     for vertex in vertices:  # the list grows
+        if len(vertices) == simplex:
+            break
         here = root.at(vertex)
         here.reach_vertex()
         for edge in _edges(here):

@@ -85,9 +85,9 @@ def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> Noise
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RecoveryGuarantee:
-    """If it `holds`, then with at least this `probability` the solution at `lam` is unique and has
-    the true signs.
+    """Whether the assumptions hold under which recovery at `lam` is likely.
 
+    If it `holds`, the solution is unique and has the true signs with at least this `probability`.
     `failures` names the assumptions that fail: "irrepresentable", "lam" or "beta_min".
 
     >>> report = recovery_guarantee(np.eye(4), [1, 0, 0, 0], 1, 0.05, loss="sum")
@@ -225,8 +225,7 @@ def _reach(support: Support, nominal: Any) -> tuple[Any, Any]:
     if field.exact:
         squares = np.array([features.hessian([j], [j])[0, 0] for j in rivals], object)
     else:
-        divisor = features.divisor
-        squares = column_norms(features)[rivals] ** 2 / divisor
+        squares = column_norms(features)[rivals] ** 2 / features.divisor
     squares, penalties = field.export_array(squares), field.export_array(features.penalties[rivals])
     longest = max([nominal, *squares.tolist()])
     if features.options.standardize:  # then every column has just the length assumed

@@ -1,12 +1,12 @@
 """Two ways to find the signs where the irrepresentable condition fails."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow
 from homotopy.display.recovery import thresholded_text
 from homotopy.engine.knots import Point
@@ -16,12 +16,14 @@ from homotopy.problem.containers import Table
 from homotopy.problem.inputs import read_inputs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import read_options
-from homotopy.problem.penalties import excluded_by
+from homotopy.problem.penalties import excluded_by, require_nonnegative
 from homotopy.problem.prepare import build, prepare, read_in, require_response
 from homotopy.recovery.reading import options_without, read_number, solve_at, with_gram
 from homotopy.results.path import Path
 from homotopy.results.refit import Refit, refit
 from homotopy.results.solution import Solution, sorted_tuple
+
+_MOST_DIGITS = 140  # the range of the engine's bounds that columns and penalty factors span
 
 
 def adaptive_lasso(
@@ -54,14 +56,28 @@ def adaptive_lasso(
     else:
         first = read_in(field, table)
     factors = read_in(field, Table(given.name, np.where(excluded, 1, given.values)))
-    factors = field.export_array(factors).copy()
-    sizes = field.export_array(abs(first) * features.penalties)
-    factors[sizes != 0] /= sizes[sizes != 0] ** field.export(read_number(field, power, "power"))
-    factors[excluded | ((sizes == 0) & (factors != 0))] = math.inf
-    adaptive = Table("The adaptive penalty_factor", factors)
-    features, responses = build(inputs._replace(factors=adaptive), [table, power])
-    assert responses is not None
-    return follow(features, responses)
+    require_nonnegative(given, factors)
+    sizes, power = abs(first) * features.penalties, read_number(field, power, "power")
+    bounds = _reweighted(field, features.system.bounds * factors, sizes, power)
+    eligible = features.system.eligible & ~excluded & ((sizes != 0) | (factors == 0))
+    system = replace(features.system, bounds=bounds, eligible=eligible)
+    return follow(replace(features, system=system), responses)
+
+
+def _reweighted(field: Field, bounds: Array, sizes: Array, power: Number) -> Array:
+    """Divide each bound by a power of its size, where that is not 0."""
+    sizes = np.where(sizes != 0, sizes, sizes + 1)
+    if field.exact:
+        powers = field.export_array(sizes) ** field.export(power)
+        return np.asarray(bounds / [field.number(x, "initial to this power") for x in powers])
+    digits = np.log10(bounds[bounds != 0]) - power * np.log10(sizes[bounds != 0])
+    if abs(digits).max(initial=0) > _MOST_DIGITS:
+        raise ValueError(
+            f"With power = {power:g} the first estimate makes a penalty of about "
+            f"1e{digits[abs(digits).argmax()]:.0f}, which floats cannot follow. Lower the power, "
+            "rescale the data, or set the tiny entries of initial to 0."
+        )
+    return np.asarray(bounds / np.where(bounds != 0, sizes, 1) ** power)
 
 
 def _least_squares_start(problem: Problem, excluded: Array) -> Array:

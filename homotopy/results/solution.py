@@ -36,9 +36,8 @@ class Solution:
     """
 
     _problem: Problem
+    _knots: Knots
     _point: Point
-    _above: Point | None = None  # at lambda = 0, the breakpoint before, for limits from above
-    _knots: Knots | None = None
 
     @property
     def lam(self) -> Any:
@@ -105,8 +104,9 @@ class Solution:
         if point.lam != 0:
             return field.export_array(correlations(self._problem, point) / point.lam)
         certificate = field.zeros(len(self.names))
-        if self._above is not None:
-            certificate = correlations(self._problem, self._above) / self._above.lam
+        if len(self._knots.lams) > 1:
+            above = self._knots.point(len(self._knots.lams) - 2)
+            certificate = correlations(self._problem, above) / above.lam
         if not self._problem.features.system.two_sided:
             certificate[correlations(self._problem, point) < 0] = -math.inf
         return field.export_array(certificate)
@@ -133,16 +133,7 @@ class Solution:
 
     @cached_property
     def _solutions(self) -> SolutionSet:
-        knots = self._knots
-        if knots is None:
-            from homotopy.engine.solve import first_arithmetic, trace_paths
-            from homotopy.optimality.least_squares import _traced_response
-
-            features = self._problem.features
-            response = _traced_response(self._problem, np.arange(features.count))[None]
-            arithmetic = first_arithmetic(features.system, features.goal)
-            knots = trace_paths(arithmetic, response, np.zeros(1), features.goal)[0].knots
-        return SolutionSet(self._problem, knots, self._point)
+        return SolutionSet(self._problem, self._knots, self._point)
 
     @property
     def equicorrelation_independent(self) -> bool:
@@ -223,11 +214,21 @@ class Solution:
         return degrees_of_freedom(self._problem, self._point)
 
     def refit(self) -> Refit:
-        """Return least squares on the support and the unpenalised variables."""
+        """Return least squares on the support and the unpenalised variables.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef
+        array([3., 0.])
+        """
         return refit(self._problem, self._point)
 
     def to_frame(self) -> Any:
-        """Return the nonzero coefficients as a DataFrame, with a row for each name."""
+        """Return the nonzero coefficients as a DataFrame, with a row for each name.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).to_frame().index.tolist()
+        ['x1']
+        """
         return coef_frame(self.support_names, self.coef[list(self.support)])
 
     def __repr__(self) -> str:
@@ -240,5 +241,4 @@ class Solution:
 
 def solution_at(problem: Problem, knots: Knots, lam: Number) -> Solution:
     """Return the solution at a lambda in the problem's own number field."""
-    above = knots.point(len(knots.lams) - 2) if lam == 0 and len(knots.lams) > 1 else None
-    return Solution(problem, knots.at(lam), above, knots)
+    return Solution(problem, knots, knots.at(lam))
