@@ -64,7 +64,13 @@ def compare(name):
     programs, checked = ranges_by_linear_programs(X, solution, solution.coef_ranges())
     print_row(
         *(name, len(unique), unique.count(False), 1e3 * tracing, 1e3 * deciding),
-        *(len(solution.equicorrelation), 1e3 * ranging, 1e3 * programs, checked, programs / ranging),
+        *(
+            len(solution.equicorrelation),
+            1e3 * ranging,
+            1e3 * programs,
+            checked,
+            programs / ranging,
+        ),
     )
 
 
