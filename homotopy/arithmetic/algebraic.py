@@ -340,13 +340,14 @@ def real_root_balls(polynomial: Any) -> list[Any]:
 
 def isolate(number: Any) -> tuple[Any, int]:
     """Return the minimal polynomial of a sympy number, and its place among the real roots."""
-    if not number.is_extended_real and number.is_extended_real is not None:
+    if number.is_extended_real is False:
         raise UnsupportedNumberError(f"a complex value ({number})", "Pass real numbers.")
     try:
-        minimal = sympy.minimal_polynomial(number, polys=True)
+        is_root = isinstance(number, sympy.CRootOf)
+        minimal = number.poly if is_root else sympy.minimal_polynomial(number, polys=True)
         polynomial = fmpq_poly([int(c) for c in reversed(minimal.all_coeffs())])
         _require_room(RATIONALS, polynomial.degree())
-        if isinstance(number, sympy.CRootOf):
+        if is_root:
             return polynomial, int(number.index)
         for digits, balls in zip(
             (30, 300, 3000), refined(lambda: real_root_balls(polynomial)), strict=False

@@ -53,6 +53,9 @@ class Cut:
     def number(self) -> Number:
         return ExactField().read(self.expression)[1]
 
+    def alone(self) -> "Stretch":
+        return Stretch(self, self, True, True)
+
     def enclosures(self) -> Iterator[tuple[Any, Any]]:
         """Yield rational bounds that close in on the root, or for ever an infinite one."""
         if len(self.coefficients) > 2:
@@ -85,8 +88,11 @@ def _root_bounds(coefficients: tuple[int, ...], precision: int) -> list[tuple[Fr
 
 def _roots(polynomials: Iterable[Any]) -> set[Cut]:
     factors = {_primitive(f) for polynomial in polynomials for f, _ in polynomial.factor()[1]}
-    counts = {f: len(next(refined(lambda f=f: _root_bounds(f, ctx.prec)))) for f in factors}  # type: ignore[misc]
-    return {Cut(factor, index) for factor, count in counts.items() for index in range(count)}
+    return {Cut(factor, i) for factor in factors for i in range(_count_real_roots(factor))}
+
+
+def _count_real_roots(coefficients: tuple[int, ...]) -> int:
+    return len(next(refined(lambda: _root_bounds(coefficients, ctx.prec))))
 
 
 def _between(low: Cut, high: Cut) -> Any:
@@ -114,7 +120,8 @@ class _Sample:
     """Takes signs at one point, and notes where they could change."""
 
     def __init__(self, point: Any) -> None:
-        self.point, self.polynomials = point, []  # type: Any, list[Any]
+        self.point = point
+        self.polynomials: list[Any] = []
         self.known: dict[tuple[str, str], set[int]] = {}
 
     def signs(self, function: RationalFunction) -> set[int]:
@@ -139,6 +146,13 @@ class Stretch(NamedTuple):
     @property
     def is_point(self) -> bool:
         return self.low == self.high
+
+    def parts(self) -> list["Stretch"]:
+        """Return the ends that belong to it and its inside, in order."""
+        if self.is_point:
+            return [self]
+        inside = [self._replace(has_low=False, has_high=False)]
+        return [self.low.alone()] * self.has_low + inside + [self.high.alone()] * self.has_high
 
     def as_set(self) -> Any:
         if self.is_point:
@@ -166,8 +180,8 @@ class Case(Generic[Result]):
     result: Result
 
 
-def read_interval(interval: Any) -> tuple[Cut, Cut]:
-    """Read a pair (low, high), or a sympy Interval, as the ends of an open interval."""
+def read_interval(interval: Any) -> Stretch:
+    """Read a pair (low, high), or a sympy Interval, as an open interval."""
     if isinstance(interval, sympy.Interval):
         interval = interval.start, interval.end
     try:
@@ -185,14 +199,14 @@ def read_interval(interval: Any) -> tuple[Cut, Cut]:
     )
     if not low < high:
         raise ValueError(f"interval is empty: {interval}. Give (low, high) with low < high.")
-    return low, high
+    return Stretch(low, high, False, False)
 
 
 def split(
-    compute: Callable[[Any], Result], symbol: Any, interval: Any, strict: bool = True
+    compute: Callable[[Any], Result], symbol: Any, whole: Stretch, strict: bool = True
 ) -> Iterator[Case[Result]]:
     """Yield the cases in increasing order. `compute` takes the field to work in."""
-    pending: list[Stretch | Case[Result]] = [Stretch(*read_interval(interval), False, False)]
+    pending: list[Stretch | Case[Result]] = [*reversed(whole.parts())]
     for _ in range(2 * MOST_CASES):
         if not pending:
             return
@@ -215,7 +229,7 @@ def _split_once(
 ) -> list[Stretch | Case[Result]]:
     functions.judge = sample = _Sample(_between(whole.low, whole.high))
     low = high = middle = Cut.at(expression_of(sample.point))
-    parts: list[Stretch | Case[Result]] = [Stretch(middle, middle, True, True)]
+    parts: list[Stretch | Case[Result]] = [middle.alone()]
     try:
         result = _run(compute, functions, middle.expression)
     except _SampleIsRootError:
@@ -225,9 +239,9 @@ def _split_once(
         low = max((root for root in roots if root < middle), default=whole.low)
         high = min((root for root in roots if middle < root), default=whole.high)
         functions.judge = stretch = Stretch(low, high, False, False)
-        parts = [Stretch(low, low, True, True)] if low != whole.low else []
+        parts = [low.alone()] if low != whole.low else []
         parts.append(Case(stretch, functions, result))
-        parts += [Stretch(high, high, True, True)] if high != whole.high else []
+        parts += [high.alone()] if high != whole.high else []
     before = [whole._replace(high=low)] if low != whole.low else []
     return [*before, *parts, *([whole._replace(low=high)] if high != whole.high else [])]
 
@@ -243,4 +257,5 @@ def by_cases(
     compute: Callable[[Any], Result], symbol: Any, low: Any, high: Any
 ) -> list[tuple[Any, Result]]:
     """Return each case's open Interval or FiniteSet, with its result."""
-    return [(case.stretch.as_set(), case.result) for case in split(compute, symbol, (low, high))]
+    cases = split(compute, symbol, read_interval((low, high)))
+    return [(case.stretch.as_set(), case.result) for case in cases]

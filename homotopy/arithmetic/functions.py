@@ -26,6 +26,7 @@ from homotopy.arithmetic.exact import ExactField
 from homotopy.arithmetic.kernels import Number
 from homotopy.arithmetic.ordered import RATIONAL_TYPES, Comparison, Ordered
 
+HIGHEST_POWER = 16  # of the symbol, in a problem's own numbers
 _ONE = RING.constant(1)
 
 
@@ -49,6 +50,14 @@ class FunctionField(ExactField):
     @property
     def ordered(self) -> bool:
         return self.judge is not None
+
+    def admit(self, value: Any) -> Number:
+        for power in value.atoms(sympy.Pow) if isinstance(value, sympy.Expr) else ():
+            if power.has(self.symbol) and power.exp.is_Integer and abs(power.exp) > HIGHEST_POWER:
+                raise UnsupportedNumberError(
+                    f"a power above {HIGHEST_POWER} ({power})", "Make that power the symbol."
+                )
+        return super().admit(value)
 
     def read_expression(self, expression: Any) -> tuple[Tower, Number]:
         number = evaluate(expression, self.tower, self._read_leaf)[1]

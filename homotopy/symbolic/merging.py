@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.cases import Case, Stretch
 from homotopy.arithmetic.functions import FunctionField, RationalFunction
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.results.path import Path
 
 
@@ -35,7 +35,15 @@ def _agree(left: Case[Path], right: Case[Path]) -> bool:
         point, interval = (left, right) if left.stretch.is_point else (right, left)
         return _holds_at(interval.result, point)
     pairs = zip(_numbers(left.result), _numbers(right.result), strict=True)
-    return all(left.field.export(a) == right.field.export(b) for a, b in pairs)
+    return all(_identical(left, a, right, b) for a, b in pairs)
+
+
+def _identical(left: Case[Path], first: Number, right: Case[Path], second: Number) -> bool:
+    if not (isinstance(first, RationalFunction) and isinstance(second, RationalFunction)):
+        return type(first) is type(second) and bool(first == second)
+    if left.field.tower.generators != right.field.tower.generators:
+        return bool(left.field.export(first) == right.field.export(second))
+    return bool(first.top == second.top and first.bottom == second.bottom)
 
 
 def _pattern(path: Path) -> tuple[Any, ...]:

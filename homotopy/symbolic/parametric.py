@@ -1,20 +1,26 @@
 """`regimes`: the path for every value of one symbol."""
 
+from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from homotopy.compute import follow
+from homotopy.display.progress import Progress
 from homotopy.engine.knots import Knots
+from homotopy.optimality.verification import Verification
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.model import Problem
+from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build, require_exact_extra, require_response
 from homotopy.results.events import Event
 from homotopy.results.path import Path
 
-MOST_VARIABLES = 12
+MOST_VARIABLES = 10
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,20 +50,64 @@ def interval_text(where: Any) -> str:
     return f"{'[('[bool(where.left_open)]}{where.start}, {where.end}{'])'[bool(where.right_open)]}"
 
 
-class ParametricPath(Path):
+class Family(NamedTuple):
+    """The problems that differ only in the value of a symbol."""
+
+    inputs: Inputs
+    symbol: Any
+
+    def prepared(self, field: Any) -> tuple[Features, Responses]:
+        features, responses = build(self.inputs, field=field)
+        assert responses is not None
+        return features, responses
+
+    def cases(self, compute: Any, stretch: Any) -> Iterator[Any]:
+        from homotopy.arithmetic.cases import split
+
+        cases = split(compute, self.symbol, stretch, strict=not self.inputs.options.exact)
+        with Progress(self.inputs.options.progress, "cases") as progress:
+            for count, case in enumerate(cases, 1):
+                progress.show(count, "")
+                yield case
+
+
+class RegimePath(Path):
     """Keeps the events found at a sample point, which hold where its other signs may not."""
 
-    def __init__(self, problem: Problem, knots: Knots, events: tuple[Event, ...]) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        knots: Knots,
+        events: tuple[Event, ...],
+        family: Family,
+        stretch: Any,
+    ) -> None:
         super().__init__(problem, knots)
-        self._known_events = events
+        self._known_events, self._family, self._stretch = events, family, stretch
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return ParametricPath, (self._problem, self._knots, self._known_events)
+        parts = self._problem, self._knots, self._known_events, self._family, self._stretch
+        return RegimePath, parts
 
     @property
     def events(self) -> tuple[Event, ...]:
         """The ties, leaves and joins, as lambda falls."""
         return self._known_events
+
+    def verify(self) -> Verification:
+        """Prove the formulas for every lambda, and every value of the symbol in the regime."""
+        for case in self._family.cases(self._prove, self._stretch):
+            report: Verification = case.result
+            if not report.ok:
+                break
+        return report
+
+    def _prove(self, field: Any) -> Verification:
+        from homotopy.optimality.proof import prove_path
+
+        features, responses = self._family.prepared(field)
+        lams, coefs = map(np.frompyfunc(field.absorb, 1, 1), (self.breakpoints, self.coefs))
+        return prove_path(responses.problem(features, 0), lams, np.arange(features.count), coefs)
 
 
 def regimes(X: Any, *arguments: Any, **options: Any) -> list[Regime]:
@@ -77,12 +127,18 @@ def regimes(X: Any, *arguments: Any, **options: Any) -> list[Regime]:
     Interval.open(1, 2) [('join', 'x1'), ('join', 'x2')]
     """
     require_exact_extra("regimes")
-    from homotopy.arithmetic.cases import split
+    from homotopy.arithmetic.cases import read_interval
     from homotopy.symbolic.merging import merged
 
     inputs, symbol, interval = _read_arguments(X, arguments, options)
-    cases = split(partial(_trace, inputs), symbol, interval, strict=not inputs.options.exact)
-    return [Regime(stretch.as_set(), path) for stretch, path in merged(cases)]
+    family = Family(deepcopy(inputs), symbol)
+    cases = family.cases(partial(_trace, family), read_interval(interval))
+    return [
+        Regime(
+            stretch.as_set(), RegimePath(path._problem, path._knots, path.events, family, stretch)
+        )
+        for stretch, path in merged(cases)
+    ]
 
 
 def _read_arguments(X: Any, arguments: tuple[Any, ...], given: Any) -> tuple[Inputs, Any, Any]:
@@ -108,8 +164,7 @@ def _read_arguments(X: Any, arguments: tuple[Any, ...], given: Any) -> tuple[Inp
     return inputs, symbol, interval
 
 
-def _trace(inputs: Inputs, field: Any) -> Path:
-    features, responses = build(inputs, field=field)
-    assert responses is not None
-    path = follow(features, responses)
-    return ParametricPath(path._problem, path._knots, path.events)
+def _trace(family: Family, field: Any) -> Path:
+    path = follow(*family.prepared(field))
+    _ = path.events  # while the signs that they rest on are being noted
+    return path
