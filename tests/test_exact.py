@@ -148,7 +148,7 @@ def test_six_square_roots_are_within_the_limit_and_seven_are_not():
     path = compute_path(Gram(np.diag(primes[:6]), primes[:6]), standardize=True, exact=True)
     assert path.breakpoints.tolist() == [*map(sqrt, primes[5::-1]), 0]
     assert path.at(sqrt(6)).support == (3, 4, 5)
-    with pytest.raises(ValueError, match="standardize.*degree 64"):
+    with pytest.raises(ValueError, match=r"standardize.*degree 64"):
         compute_path(Gram(np.diag(primes), primes), standardize=True, exact=True)
 
 

@@ -71,20 +71,35 @@ def _lines(constants: Array, slopes: Array, lam: Any) -> list[Any]:
     return [sympy.sympify(a or 0) + sympy.sympify(b or 0) * lam for a, b in pairs]
 
 
+def exact_line(constant: Array, slope: Array, lam: Any) -> Array:
+    """Return constant + lam * slope for sympy numbers. lam may also hold a symbol."""
+    if getattr(lam, "free_symbols", None):
+        return np.asarray(constant + slope * lam)
+    field, (constant, slope) = _in_a_field(constant, slope)
+    return np.asarray(field.export_array(constant + slope * field.number(lam, "lam")))
+
+
+def canonical(numbers: Array) -> Array:
+    """Multiply out the products and quotients in an array of sympy numbers."""
+    field, [elements] = _in_a_field(np.asarray(numbers))
+    return np.asarray(field.export_array(elements))
+
+
+def _in_a_field(*arrays: Array) -> tuple[Any, list[Array]]:
+    """Read exported numbers back, since sympy would leave quotients of radicals as they stand."""
+    from homotopy.arithmetic.exact import ExactField
+    from homotopy.arithmetic.functions import FunctionField
+
+    symbols = set().union(*map(_symbols, arrays))
+    field = FunctionField(symbols.pop(), strict=False) if symbols else ExactField(strict=False)
+    return field, list(map(np.frompyfunc(field.absorb, 1, 1), arrays))
+
+
 def _constants_and_slopes(lams: Array, coefs: Array) -> tuple[Array, Array]:
     """Return the line of each coefficient above each breakpoint."""
-    field: Any = None
-    if coefs.dtype == object:  # sympy would leave quotients of radicals as they stand
-        from homotopy.arithmetic.exact import ExactField
-        from homotopy.arithmetic.functions import FunctionField
-
-        symbols = _symbols(np.append(lams, coefs))
-        field = FunctionField(symbols.pop()) if symbols else ExactField()
-        lams, coefs = map(np.frompyfunc(field.absorb, 1, 1), (lams, coefs))
+    export: Any = np.asarray
+    if coefs.dtype == object:
+        field, (lams, coefs) = _in_a_field(lams, coefs)
+        export = field.export_array
     slopes = np.vstack([coefs[:1] * 0, np.diff(coefs, axis=0) * (1 / np.diff(lams))[:, None]])
-    constants = coefs - slopes * lams[:, None]
-    return (
-        (field.export_array(constants), field.export_array(slopes))
-        if field
-        else (constants, slopes)
-    )
+    return export(coefs - slopes * lams[:, None]), export(slopes)
