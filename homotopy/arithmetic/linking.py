@@ -1,8 +1,12 @@
-"""Optimise the engine once, as a whole.
+"""A numba pipeline for functions that only compiled code calls.
 
 numba optimises and emits every function together with all that it calls. In a deep call tree that
-repeats most of the work at each level, which triples the time to compile. Functions that Python
-never calls need no machine code of their own, so this pipeline only keeps them for linking.
+repeats most of the work at each level, which triples the time to compile. These functions need no
+machine code of their own, so they are only kept for linking, and optimised once with their caller.
+
+numba also counts references, atomically, each time that it reads an array from a record, which was
+a fifth of the cost of a step. A function that only borrows references has its counting removed. So
+a kernel must not use an array that it read from a record after a callee has replaced that array.
 
 It leans on numba's `CodeLibrary`, which is why setup.cfg caps numba's version.
 """
@@ -10,11 +14,26 @@ It leans on numba's `CodeLibrary`, which is why setup.cfg caps numba's version.
 from typing import Any
 
 from llvmlite import binding
+from llvmlite.ir import CallInstr
+from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
 
+_COUNTING = ("NRT_incref", "NRT_decref")
+_BORROWING = ("getattr", "getitem", "static_getitem", "build_tuple", "exhaust_iter", "phi", "cast")
+
+
 class _LinkOnlyLibrary(JITCodeLibrary):
+    state: Any = None
+
+    def add_ir_module(self, module: Any) -> None:
+        if self.state is not None and _only_borrows(self.state):
+            for block in (block for function in module.functions for block in function.blocks):
+                block.instructions[:] = [line for line in block.instructions if not _counts(line)]
+        self.state = None
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
         self._finalized = True
         self._get_module_for_linking()  # numba keeps this copy for the callers
@@ -24,10 +43,34 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         self._final_module: Any = binding.parse_assembly(stub)
 
 
+def _counts(instruction: Any) -> bool:
+    return isinstance(instruction, CallInstr) and instruction.callee.name in _COUNTING
+
+
+def _only_borrows(state: Any) -> bool:
+    """Whether a function neither creates, stores nor returns a reference."""
+
+    def counted(kind: Any) -> bool:
+        return bool(state.targetctx.data_model_manager[kind].contains_nrt_meminfo())
+
+    def owns(statement: Any) -> bool:
+        if isinstance(statement, ir.SetAttr):
+            return counted(state.typemap[statement.value.name])
+        if not isinstance(statement, ir.Assign) or not isinstance(statement.value, ir.Expr):
+            return False
+        value = statement.value
+        copies = value.op == "getitem" and counted(state.typemap[value.index.name])
+        return counted(state.typemap[statement.target.name]) and (copies or value.op not in _BORROWING)
+
+    statements = (statement for block in state.func_ir.blocks.values() for statement in block.body)
+    return not counted(state.return_type) and not any(map(owns, statements))
+
+
 class LinkOnly(Compiler):
     def __init__(self, typing_context: Any, context: Any, library: Any, *rest: Any) -> None:
-        library = library or _LinkOnlyLibrary(context.codegen(), "homotopy")
+        library = _LinkOnlyLibrary(context.codegen(), "homotopy")
         super().__init__(typing_context, context, library, *rest)
+        library.state = self.state
 
 
 # Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.

@@ -4,7 +4,7 @@ from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import rough
 from homotopy.engine.points import return_to
 from homotopy.engine.refinement import correct, direction_fit, find_misses, point_fit, rough_sum
-from homotopy.engine.screening import WorkingSet, find_intruders, renew, score, survey_points
+from homotopy.engine.screening import find_intruders, score, survey_points
 from homotopy.engine.state import (
     IMPRECISE,
     NONE,
@@ -15,6 +15,9 @@ from homotopy.engine.state import (
     measure_growth,
 )
 from homotopy.engine.tolerances import DRIFT
+from homotopy.engine.working_set import WorkingSet, renew
+
+SHORTEST_BLOCK = 8
 
 
 @kernel
@@ -36,15 +39,18 @@ def check_outside(tracker: Tracker, working: WorkingSet) -> bool:
 
     Return whether even the first point was spoilt. The working set is then only enlarged.
     """
-    audited, size = tracker.audited, tracker.log.points.size
-    survey = survey_points(tracker, working, max(audited - 1, tracker.first_point))
-    point, intruders = audited - 1, 0
-    while point < size - 1 and not intruders:
-        point += 1
-        intruders = find_intruders(tracker, working, survey, point)
+    audited = tracker.audited
+    first = max(audited - 1, tracker.first_point)
+    survey = survey_points(tracker, working, first)
+    point, intruders = find_intruders(tracker, working, survey, audited - first)
     if not intruders and tracker.status != RUNNING:
         return False
     top = score(tracker, working, survey, point)
+    point += first
+    # Early on the path turns sharply, and a working set is good for only a few points.
+    sound = point - audited
+    block = max(sound + tracker.block // 2, SHORTEST_BLOCK) if intruders else 2 * tracker.block
+    tracker.block = min(block, tracker.plan.audit_every)
     stalled = intruders > 0 and point == audited
     if stalled:
         working.spare += working.spare // 4 + 1

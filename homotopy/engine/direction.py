@@ -143,7 +143,7 @@ def plain_heading(tracker: Tracker, slot: int) -> int:
     if slots.null_vector[slot] != NONE:
         return ALONG
     rate = rough(approach(tracker, slot, outward_side(tracker, slot)))
-    noise = screen(tracker, tracker.tableau.active[slot]) * tracker.growth.slope
+    noise = screen(tracker, slot) * tracker.growth.slope
     if rate < -noise:
         return INWARD
     return OUTWARD if rate > noise and not may_be_dependent(tracker, slot) else UNCLEAR

@@ -7,7 +7,7 @@ a close call, decided after refinement.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
-from homotopy.arithmetic.linear import rough
+from homotopy.arithmetic.linear import place_of_largest, rough
 from homotopy.engine.dependence import find_null_vector, may_be_dependent, relate_riders
 from homotopy.engine.direction import ALONG, UNCLEAR, clarify
 from homotopy.engine.log import RIDING, add_entry, make_room
@@ -26,11 +26,13 @@ from homotopy.engine.state import (
     UP,
     Tracker,
     approach,
+    gain_floor,
     give_up,
     include,
     is_exact,
     move_anchor,
     screen,
+    squared_gain,
     tie,
     update_watch,
 )
@@ -62,19 +64,17 @@ def first_to_limit(tracker: Tracker) -> tuple[int, Number]:
     """Return the watched slot that is first to reach a limit, and where; or NONE and 0."""
     slots, roots, anchor, size = tracker.slots, tracker.roots, tracker.anchor, tracker.tableau.size
     value, slope, reach, watch = slots.value, slots.slope, slots.reach, slots.watch
-    zero = latest = anchor * 0
+    zero = anchor * 0
     for j in range(size):
         # The limits meet at lambda = 0, so the value there says which one is crossed.
         at_zero = value[j] - anchor * slope[j]
         above = at_zero > 0
         rate = (reach[j] if above else -reach[j]) - slope[j]
-        watched = (watch[j] & (UP if above else DOWN)) != 0
-        roots[j] = root = at_zero / rate if watched & (rate != 0) else zero
-        latest = root if root > latest else latest
-    leader = NONE
-    for j in range(size):
-        leader = max(leader, j if roots[j] == latest else NONE)
-    return (leader if latest > 0 else NONE), latest
+        watched = ((watch[j] & (UP if above else DOWN)) != 0) & (rate != 0)
+        root = (at_zero if watched else zero) / (rate if watched else zero + 1)
+        roots[j] = root if root > 0 else zero
+    leader = place_of_largest(roots, size)
+    return (leader, roots[leader]) if size and roots[leader] > 0 else (NONE, zero)
 
 
 @kernel
@@ -88,7 +88,7 @@ def root_error(tracker: Tracker, leader: int) -> float:
     if leader == NONE:
         return 0.0
     rate = abs(rough(approach(tracker, leader, heads_for(tracker, leader))))
-    return screen(tracker, tracker.tableau.active[leader]) * tracker.growth.size / rate
+    return screen(tracker, leader) * tracker.growth.size / rate
 
 
 @kernel
@@ -101,18 +101,15 @@ def slack(value: float, room: float, watch: int) -> float:
 @kernel
 def count_near(tracker: Tracker, lam: float) -> int:
     """Count the slots that could be at or past a limit at this lambda."""
-    slots, active, size = tracker.slots, tracker.tableau.active, tracker.growth.size
+    slots, tableau, step = tracker.slots, tracker.tableau, lam - rough(tracker.anchor)
     value, slope, reach, watch = slots.value, slots.slope, slots.reach, slots.watch
-    step, coef_noise, noise = (
-        lam - rough(tracker.anchor),
-        screen(tracker, True),
-        screen(tracker, False),
-    )
-    count = 0
-    for j in range(tracker.tableau.size):
+    unit, floor = 1 / (screen(tracker, NONE) * tracker.growth.size + 1e-300), gain_floor(tracker)
+    diagonal, count = tableau.diagonal, 0
+    for j in range(tableau.size):
         there = rough(value[j]) + step * rough(slope[j])
-        margin = (coef_noise if active[j] else noise) * size
-        count += slack(there, lam * rough(reach[j]), watch[j]) <= margin
+        gap = slack(there, lam * rough(reach[j]), watch[j]) * unit
+        gap = max(min(gap, 1e100), 0.0)
+        count += gap * gap <= squared_gain(rough(diagonal[j]), floor)
     return count
 
 
@@ -120,7 +117,7 @@ def count_near(tracker: Tracker, lam: float) -> int:
 def is_near(tracker: Tracker, slot: int, lam: float) -> bool:
     slots = tracker.slots
     there = rough(slots.value[slot]) + (lam - rough(tracker.anchor)) * rough(slots.slope[slot])
-    margin = screen(tracker, tracker.tableau.active[slot]) * tracker.growth.size
+    margin = screen(tracker, slot) * tracker.growth.size
     return slack(there, lam * rough(slots.reach[slot]), slots.watch[slot]) <= margin
 
 
@@ -194,7 +191,7 @@ def set_aside_vanishing(tracker: Tracker, verdicts: Array) -> tuple[int, Number]
                 doubtful = leader == NONE and needs_polish(tracker)
             else:
                 at_zero = rough(slots.value[slot] - tracker.anchor * slots.slope[slot])
-                noise = screen(tracker, active[slot]) * tracker.growth.size
+                noise = screen(tracker, slot) * tracker.growth.size
                 doubtful = verdicts[slot] == UNSEEN and abs(at_zero) <= noise
                 doubtful = doubtful and (slot == leader or is_near(tracker, slot, probe))
             if doubtful and not refined:
@@ -222,7 +219,7 @@ def vanishes_at_zero(tracker: Tracker, fit: Fit, slot: int) -> bool:
 def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> None:
     """Add to the last point any rider that seemed to reach the boundary a moment after it."""
     slots, tied, points = tracker.slots, tracker.tied, tracker.log.points
-    noise, known = screen(tracker, False) * tracker.growth.slope, tied.size
+    noise, known = screen(tracker, NONE) * tracker.growth.slope, tied.size
     if not has_started(tracker):
         return
     for slot in range(len(verdicts)):

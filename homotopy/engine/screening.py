@@ -1,8 +1,9 @@
-"""Follow a working set of a wide design, and check each block of points against all columns.
+"""Check a block of points, traced on a working set, against all the other columns.
 
-One matrix product checks a whole block. It runs in float32 with a rigorous error bound, and the
-columns that the bound does not clear are checked again in full precision. Correlations are affine
-between points, so a column inside its bounds at every point is inside them all along.
+Correlations are affine between points, so it is enough to check the points. Even so, only a few
+*anchors* among them meet every column, in float32 with a rigorous error bound. Between two anchors
+the residual stays within a known distance of their chord, so a column that is far enough inside
+its bounds at both is inside them throughout. The few others are checked in full.
 """
 
 from dataclasses import dataclass
@@ -14,258 +15,238 @@ from homotopy.arithmetic.linear import (
     blank,
     clear,
     copy,
+    place_of_largest,
     rough,
     rough_norm,
     set_product,
-    subtract_product,
-    zeros,
 )
-from homotopy.engine.design import DENSE, Design, correlate, cross_products, subtract_fit
-from homotopy.engine.state import NONE, Tracker, seat
-from homotopy.engine.tableau import install
+from homotopy.engine.design import DENSE, Design, correlate
+from homotopy.engine.state import Tracker
 from homotopy.engine.tolerances import SINGLE_EPSILON, SLOW_CROSSING
+from homotopy.engine.working_set import NEVER, WorkingSet, subtract_fits
 
-NEVER = 1e300
-TREND_POINTS = 8  # a correlation's trend is read off this many points
-FORESIGHT = 2.0  # and carried forward this many times as far
-
-
-@record
-@dataclass(eq=False)
-class WorkingSet:
-    coarse: Array  # dense columns in float32
-    panel: Array  # the dense columns of the slots, side by side for BLAS
-    slot_of: Array
-    outside_bound: Array  # the bound of each eligible variable without a slot, else NEVER
-    scores: Array  # how soon each variable may be needed
-    suspects: Array  # scratch
-    spare: int
+LONGEST_COLUMN = 1.42
+SAG = 0.2  # how far a residual may stray from its chord, as a share of lambda times a usual bound
+TILE = 64  # on blocks this small, BLAS multiplies without first copying them
+FORESIGHT = 0.5  # a certificate's trend is carried on for this share of the next block
 
 
 @record
 @dataclass(eq=False)
 class Survey:
-    """Residuals at consecutive points, and rough correlations of all columns with them."""
+    """The residuals at consecutive points, and all correlations at the anchors among them."""
 
-    first: int
+    lams: Array
     residuals: Array
     norms: Array
-    cosines: Array  # correlations over norms
-    error: float  # of a cosine
-
-
-@kernel
-def empty_working_set(coarse: Array, like: Array, variables: int, spare: int) -> WorkingSet:
-    return WorkingSet(
-        coarse=coarse,
-        panel=blank(like, 0, 0),
-        slot_of=np.zeros(variables, np.int64),
-        outside_bound=np.zeros(variables),
-        scores=np.zeros(variables),
-        suspects=np.zeros(variables, np.int64),
-        spare=spare,
+    anchors: Array
+    sags: (
+        Array  # for each anchor, the most that its chords can be off in a correlation, over lambda
     )
-
-
-@kernel
-def open_working_set(tracker: Tracker, working: WorkingSet) -> None:
-    """Start with the unpenalised variables alone."""
-    bounds, eligible = tracker.design.bounds, tracker.design.eligible
-    slot_of, outside_bound, count = working.slot_of, working.outside_bound, 0
-    for j in range(len(bounds)):
-        slot_of[j], outside_bound[j] = NONE, rough(bounds[j]) if eligible[j] else NEVER
-        if eligible[j] and bounds[j] == 0:
-            working.suspects[count] = j
-            count += 1
-    admit(tracker, working, working.suspects[:count], np.arange(count))
-
-
-@kernel
-def admit(tracker: Tracker, working: WorkingSet, variables: Array, places: Array) -> None:
-    """Give these slots to outside variables. New slots come last. Values are left to the caller."""
-    design, old_size, count = tracker.design, tracker.tableau.size, len(variables)
-    if not count:
-        return
-    size, rows = max(old_size, places[count - 1] + 1), len(tracker.response)
-    for i in range(count):
-        if places[i] < old_size:
-            evicted = tracker.slots.variable[places[i]]
-            working.slot_of[evicted] = NONE
-            working.outside_bound[evicted] = rough(design.bounds[evicted])
-        working.slot_of[variables[i]], working.outside_bound[variables[i]] = places[i], NEVER
-    seat(tracker, variables, places)
-    products = blank(working.panel, count, size)
-    if design.form == DENSE:
-        if len(working.panel) < size:
-            old, working.panel = working.panel, blank(products, size + size // 2, rows)
-            for slot in range(old_size):
-                copy(working.panel[slot], old[slot], rows)
-        panel, newcomers, columns = working.panel, blank(products, count, rows), design.columns
-        for i in range(count):
-            copy(newcomers[i], columns[variables[i]], rows)
-            copy(panel[places[i]], newcomers[i], rows)
-        set_product(products, newcomers, panel[:size].T)
-    else:
-        cross_products(design, variables, tracker.slots.variable[:size], products)
-    for i in range(count):
-        products[i, places[i]] += design.ridge[variables[i]]
-    install(tracker.tableau, places, products)
+    cosines: Array  # for each anchor, correlations over the norm of the residual
+    error: float  # of a cosine
 
 
 @kernel
 def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     """Survey the points from `first` on."""
-    design, points, size = tracker.design, tracker.log.points, tracker.tableau.size
-    count, rows, slot_of = points.size - first, len(tracker.response), working.slot_of
+    points, size, rows = tracker.log.points, tracker.tableau.size, len(tracker.response)
+    count, slot_of, response = points.size - first, working.slot_of, tracker.response
     starts, variables, values = points.starts, points.variables, points.values
     residuals, coefs = blank(values, count, rows), blank(values, count, size)
+    lams, norms = np.zeros(count), np.zeros(count)
     for i in range(count):
-        copy(residuals[i], tracker.response, rows)
+        copy(residuals[i], response, rows)
         clear(coefs[i], size)
         for k in range(starts[first + i], starts[first + i + 1]):
             coefs[i, slot_of[variables[k]]] = values[k]
-        if design.form != DENSE:
-            subtract_fit(design, tracker.slots.variable, coefs[i], residuals[i])
-    if design.form == DENSE and size:
-        subtract_product(residuals, coefs, working.panel[:size])
-    norms, directions = np.zeros(count), np.empty((count, rows), np.float32)
+    subtract_fits(tracker, working, coefs, residuals)
     for i in range(count):
-        norms[i] = rough_norm(residuals[i])
+        lams[i], norms[i] = rough(tracker.log.lams[first + i]), rough_norm(residuals[i])
+    anchors, sags = np.zeros(count, np.int64), np.zeros(count)
+    found = place_anchors(lams, residuals, SAG * usual_bound(tracker), anchors, sags)
+    directions = np.empty((found, rows), np.float32)
+    for a in range(found):
+        i = anchors[a]
         inverse = 1 / norms[i] if norms[i] else 0.0
         for k in range(rows):
-            directions[i, k] = rough(residuals[i, k]) * inverse
-    cosines = np.empty((count, len(slot_of)), np.float32)
-    if design.form == DENSE:
-        set_product(cosines, directions, working.coarse.T)
-        return Survey(first, residuals, norms, cosines, (rows + 4) * SINGLE_EPSILON)
-    sparse_cosines(design, directions, cosines)
-    return Survey(first, residuals, norms, cosines, 8 * SINGLE_EPSILON)
+            directions[a, k] = rough(residuals[i, k]) * inverse
+    cosines = np.empty((found, len(slot_of)), np.float32)
+    error = multiply_coarsely(tracker.design, working.coarse, directions, cosines)
+    return Survey(lams, residuals, norms, anchors[:found], sags, cosines, error)
 
 
 @kernel
-def sparse_cosines(design: Design, directions: Array, out: Array) -> None:
-    """out = directions @ X, summed in float64."""
-    starts, rows, entries, shifts = design.starts, design.rows, design.entries, design.shifts
-    count, ones = len(directions), design.ones
-    by_row, levels, totals = (
-        np.empty((len(ones), count), np.float32),
-        np.zeros(count),
-        np.zeros(count),
-    )
-    for k in range(len(ones)):
-        for i in range(count):
-            by_row[k, i] = directions[i, k]
-            levels[i] += ones[k] * directions[i, k]
-    for j in range(len(shifts)):
-        for i in range(count):
-            totals[i] = -shifts[j] * levels[i]
-        for k in range(starts[j], starts[j + 1]):
-            row, entry = rows[k], entries[k]
-            for i in range(count):
-                totals[i] += entry * by_row[row, i]
-        for i in range(count):
-            out[i, j] = totals[i]
+def usual_bound(tracker: Tracker) -> float:
+    bound, total = tracker.slots.bound, 0.0
+    for j in range(tracker.tableau.size):
+        total += rough(bound[j])
+    return total / max(tracker.tableau.size, 1)
 
 
 @kernel
-def find_intruders(tracker: Tracker, working: WorkingSet, survey: Survey, point: int) -> int:
-    """List in `suspects` the outside variables that may be on or past the boundary at a point."""
-    tolerances, growth, row = tracker.tolerances, tracker.growth, point - survey.first
-    lam, norm = rough(tracker.log.lams[point]) * (1 - SLOW_CROSSING), survey.norms[row]
-    if lam == 0 and norm <= tolerances.screen * growth.size:
-        return 0
-    noise = 64 * tolerances.roundoff * growth.tau * growth.size
-    noise += tolerances.screen * min(growth.tau, 1e3) * norm
-    # At lambda = 0 every correlation is on the boundary, so only those clearly past it count.
-    margin = noise if lam else -noise
-    cosines, outside_bound, suspects = survey.cosines[row], working.outside_bound, working.suspects
-    flip = -1.0 if tracker.design.two_sided else 1.0
-    reach, doubt, count = max(lam, 1 / NEVER) / norm, survey.error + margin / norm, 0
-    for j in range(len(cosines)):
-        count += max(cosines[j], flip * cosines[j]) + doubt >= reach * outside_bound[j]
-    if not count:
-        return 0
-    count = 0
-    for j in range(len(cosines)):
-        if max(cosines[j], flip * cosines[j]) + doubt >= reach * outside_bound[j]:
-            suspects[count] = j
-            count += outside_bound[j] != NEVER
-    correlations, found = zeros(survey.residuals, count), 0
-    correlate(tracker.design, suspects[:count], survey.residuals[row], correlations)
-    for i in range(count):
-        correlation = rough(correlations[i])
-        cosines[suspects[i]] = correlation / norm
-        if max(correlation, flip * correlation) + margin >= lam * outside_bound[suspects[i]]:
-            suspects[found] = suspects[i]
-            found += 1
+def place_anchors(lams: Array, residuals: Array, limit: float, anchors: Array, sags: Array) -> int:
+    """Cover the points with long chords that sag no more than the limit. Count the anchors."""
+    found, last, length = 1, len(lams) - 1, len(lams)
+    while anchors[found - 1] < last:
+        top = anchors[found - 1]
+        length = min(length, last - top)
+        if lams[top + length] == 0 and length > 1:
+            length -= 1  # at lambda = 0 there is no room inside the bounds for any sag
+        sag = chord_sag(lams, residuals, top, top + length, limit)
+        if sag > limit:
+            length = length * 2 // 3
+            continue
+        anchors[found], sags[found] = top + length, sag
+        sags[found - 1] = max(sags[found - 1], sag)
+        found, length = found + 1, 2 * length
     return found
 
 
 @kernel
+def chord_sag(lams: Array, residuals: Array, top: int, bottom: int, limit: float) -> float:
+    """Return the sag of a chord, or as soon as that is clear, some number above the limit."""
+    sag, inner = 0.0, bottom - top - 1
+    for step in range(inner):
+        i = top + 1 + (step + inner // 2) % inner  # the middle sags most, so start there
+        share, squares = (lams[i] - lams[bottom]) / (lams[top] - lams[bottom]), 0.0
+        for k in range(residuals.shape[1]):
+            low = rough(residuals[bottom, k])
+            gap = rough(residuals[i, k]) - low - share * (rough(residuals[top, k]) - low)
+            squares += gap * gap
+        sag = max(sag, LONGEST_COLUMN * np.sqrt(squares) / lams[i])
+        if not sag <= limit:
+            return 2 * limit + 1
+    return sag
+
+
+@kernel
+def multiply_coarsely(design: Design, coarse: Array, directions: Array, out: Array) -> float:
+    """out = directions @ X, for unit vectors in float32. Return a bound on the error."""
+    count, rows = directions.shape
+    if design.form == DENSE:
+        for j in range(0, len(coarse), TILE):
+            set_product(out[:, j : j + TILE], directions, coarse[j : j + TILE].T)
+        return float((rows + 4) * SINGLE_EPSILON)
+    vector, products = np.zeros(rows), np.zeros(out.shape[1])
+    everything = np.arange(len(products))
+    for a in range(count):
+        copy(vector, directions[a], rows)
+        correlate(design, everything, vector, products)
+        copy(out[a], products, len(products))
+    return 8 * SINGLE_EPSILON
+
+
+@kernel
+def correlation_noise(tracker: Tracker, norm: float) -> float:
+    """Bound the error of an outside column's correlation with a residual of this norm."""
+    tolerances, growth = tracker.tolerances, tracker.growth
+    arithmetic = 64 * tolerances.roundoff * growth.tau * growth.size
+    return arithmetic + tolerances.screen * min(growth.tau, 1e3) * norm
+
+
+@kernel
+def list_suspects(tracker: Tracker, working: WorkingSet, survey: Survey, checked: int) -> int:
+    """List the outside variables that the anchors do not clear, at the first `checked` points."""
+    outside_bound, suspects, excess = working.outside_bound, working.suspects, working.scores
+    flip = np.float32(-1.0 if tracker.design.two_sided else 1.0)
+    clear(excess, len(excess))
+    for a in range(len(survey.anchors)):
+        i, cosines = survey.anchors[a], survey.cosines[a]
+        if i >= checked:
+            break
+        norm, lam = survey.norms[i], survey.lams[i]
+        if lam == 0:
+            factor, margin = 0.0, NEVER / 2
+        else:
+            factor = norm / lam
+            margin = survey.sags[a] + survey.error * factor + correlation_noise(tracker, norm) / lam
+        for j in range(len(excess)):
+            reached = max(cosines[j], flip * cosines[j]) * factor + margin
+            excess[j] += reached >= outside_bound[j] * (1 - SLOW_CROSSING)
+    count = 0
+    for j in range(len(excess)):
+        if excess[j]:
+            suspects[count] = j
+            count += outside_bound[j] != NEVER
+    return count
+
+
+@kernel
+def find_intruders(
+    tracker: Tracker, working: WorkingSet, survey: Survey, start: int
+) -> tuple[int, int]:
+    """Find the first point from `start` at which outside variables may be on or past the boundary.
+
+    Return it, or else the last point, and their number. They go to the front of `suspects`.
+    """
+    checked = last = len(survey.lams)
+    # Once y is fitted exactly, no column can be correlated with what is left.
+    if survey.lams[last - 1] == 0 and survey.norms[last - 1] <= exact_fit_norm(tracker):
+        checked -= 1
+    count, found = list_suspects(tracker, working, survey, checked), 0
+    suspects, outside_bound = working.suspects, working.outside_bound
+    flip, point = -1.0 if tracker.design.two_sided else 1.0, last - 1
+    for first in range(0, count, 4 * TILE):
+        some = suspects[first : min(first + 4 * TILE, count)].copy()
+        correlations = correlate_block(tracker.design, some, survey.residuals[:checked])
+        for i in range(start, min(checked, point + 1)):
+            lam, noise = (
+                survey.lams[i] * (1 - SLOW_CROSSING),
+                correlation_noise(tracker, survey.norms[i]),
+            )
+            # At lambda = 0 all correlations are on the boundary, so only those clearly past count.
+            margin = noise if lam else -noise
+            for k in range(len(some)):
+                correlation = rough(correlations[i, k])
+                if max(correlation, flip * correlation) + margin >= lam * outside_bound[some[k]]:
+                    found, point = found if i == point else 0, i
+                    suspects[found] = some[k]
+                    found += 1
+            if found and i == point:
+                break
+    return point, found
+
+
+@kernel
+def exact_fit_norm(tracker: Tracker) -> float:
+    return tracker.tolerances.screen * tracker.growth.size
+
+
+@kernel
+def correlate_block(design: Design, variables: Array, vectors: Array) -> Array:
+    """Return vectors @ X[:, variables], in full precision."""
+    out = blank(vectors, len(vectors), len(variables))
+    if design.form != DENSE:
+        for i in range(len(vectors)):
+            correlate(design, variables, vectors[i], out[i])
+        return out
+    chosen, columns = blank(vectors, len(variables), vectors.shape[1]), design.columns
+    for k in range(len(variables)):
+        copy(chosen[k], columns[variables[k]], vectors.shape[1])
+    set_product(out, vectors, chosen.T)
+    return out
+
+
+@kernel
 def score(tracker: Tracker, working: WorkingSet, survey: Survey, point: int) -> float:
-    """Score each variable by its certificate at a point, or its forecast. Return the top score."""
-    row = point - survey.first
-    before = max(row - TREND_POINTS, 0)
-    lam, earlier = rough(tracker.log.lams[point]), rough(tracker.log.lams[survey.first + before])
-    foresight = FORESIGHT if lam else 0.0
-    weight = survey.norms[before] * lam / (survey.norms[row] * earlier) if lam else 0.0
-    now, then, scores = survey.cosines[row], survey.cosines[before], working.scores
+    """Score each variable by its certificate near a point, or its forecast. Return the top score."""
+    a = 0
+    while survey.anchors[a] < point:
+        a += 1
+    i, before = survey.anchors[a], survey.anchors[max(a - 1, 0)]
+    lam, foresight, weight = survey.lams[i], 0.0, 0.0
+    if lam:
+        foresight = FORESIGHT * tracker.block / max(i - before, 4)
+        weight = survey.norms[before] * lam / (survey.norms[i] * survey.lams[before])
+    now, then, scores = survey.cosines[a], survey.cosines[max(a - 1, 0)], working.scores
     bounds, eligible = tracker.design.bounds, tracker.design.eligible
-    flip, top = -1.0 if tracker.design.two_sided else 1.0, 0.0
+    flip = -1.0 if tracker.design.two_sided else 1.0
     for j in range(len(scores)):
         forecast = now[j] + foresight * (now[j] - weight * then[j])
         best = max(max(now[j], flip * now[j]), max(forecast, flip * forecast), 0.0)
-        scores[j] = best / rough(bounds[j]) if eligible[j] & (bounds[j] != 0) else -1.0
-        top = max(top, scores[j])
-    return top
-
-
-@kernel
-def find_cutoff(scores: Array, top: float, wanted: int) -> float:
-    """Return a score that about `wanted` variables reach, or more if they are level."""
-    low, high = 0.0, top
-    for _ in range(60):
-        middle, count = (low + high) / 2, 0
-        for j in range(len(scores)):
-            count += scores[j] >= middle
-        if count < wanted:
-            high = middle
-        else:
-            low = middle
-            if count <= wanted + wanted // 8:
-                break
-    return low
-
-
-@kernel
-def renew(tracker: Tracker, working: WorkingSet, top: float, intruders: int, keep: bool) -> None:
-    """Exchange the inactive variables for those with the best scores, intruders first."""
-    scores, suspects, slot_of = working.scores, working.suspects, working.slot_of
-    size, points, variable = tracker.tableau.size, tracker.log.points, tracker.slots.variable
-    if intruders <= working.spare:
-        for i in range(intruders):
-            scores[suspects[i]] = top
-    else:
-        scores[suspects[0]] = top
-    last = points.size - 1
-    listed = range(points.starts[last], points.filled)
-    for k in listed:
-        scores[points.variables[k]] = -1.0
-    cutoff, count, quota = find_cutoff(scores, top, working.spare), 0, 2 * working.spare
-    for k in listed:
-        scores[points.variables[k]] = NEVER
-    if intruders:
-        count, scores[suspects[0]] = 1, -1.0
+        scores[j] = best / rough(bounds[j]) if eligible[j] & (bounds[j] != 0) else 0.0
+    top = scores[place_of_largest(scores, len(scores))]
     for j in range(len(scores)):
-        if scores[j] >= cutoff and slot_of[j] == NONE and count < quota:
-            suspects[count] = j
-            count += 1
-    places, found = np.zeros(count, np.int64), 0
-    evictions = 0 if keep else count - max(len(listed) + working.spare - size, 0)
-    for slot in range(size):
-        if found < evictions and scores[variable[slot]] < cutoff:
-            places[found] = slot
-            found += 1
-    for i in range(found, count):
-        places[i] = size + i - found
-    admit(tracker, working, suspects[:count], places)
+        scores[j] = scores[j] if eligible[j] else -1.0
+    return float(top)

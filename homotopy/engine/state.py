@@ -30,7 +30,7 @@ class Plan:
     max_breakpoints: int
     max_bytes: int
     delay: int  # pivots applied together
-    audit_every: int  # breakpoints between two checks against the data
+    audit_every: int  # most breakpoints between two checks against the data
     spare: int  # inactive variables in the working set; 0 to track every variable
     expected_entries: int
 
@@ -89,6 +89,7 @@ class Tracker:
     first_point: int  # where this path starts in the log
     first_null: int
     audited: int  # the points before this one are known to be sound
+    block: int  # how many more points until the next audit
     lam: Number  # the latest breakpoint
     anchor: Number
     status: int
@@ -209,7 +210,25 @@ def measure_growth(tracker: Tracker, slot: int) -> None:
 
 
 @kernel
-def screen(tracker: Tracker, active: bool) -> float:
-    """Return the factor that turns a size from `Growth` into a generous bound on a slot's error."""
-    tau = tracker.growth.tau
-    return tracker.tolerances.screen * (tau * tau if active else tau)
+def gain_floor(tracker: Tracker) -> float:
+    """Return a diagonal entry of inv(G[A, A]) that was usual when its trace was at its peak."""
+    return tracker.growth.tau**2 / max(tracker.members.size, 1)
+
+
+@kernel
+def squared_gain(diagonal: float, floor: float) -> float:
+    """A coefficient errs sqrt(-T[j, j]) times as much as a correlation does."""
+    return floor - diagonal if diagonal < -1e-3 else 1.0
+
+
+@kernel
+def screen(tracker: Tracker, slot: int) -> float:
+    """Return the factor that turns a size from `Growth` into a generous bound on a slot's error.
+
+    NONE stands for any inactive slot.
+    """
+    factor = tracker.tolerances.screen * tracker.growth.tau
+    if slot == NONE or factor == 0:
+        return factor
+    diagonal = rough(tracker.tableau.diagonal[slot])
+    return float(factor * np.sqrt(squared_gain(diagonal, gain_floor(tracker))))

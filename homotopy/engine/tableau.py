@@ -75,7 +75,7 @@ def reset(tableau: Tableau, gram: Array) -> None:
 
 @kernel
 def padded(size: int) -> int:
-    """Return a row length of an odd number of cache lines, so that columns spread over the cache."""
+    """Return an odd number of cache lines, so that a column of such rows spreads over the cache."""
     return (size + 7) // 16 * 16 + 8
 
 
@@ -172,11 +172,11 @@ def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
 
 @kernel
 def install(tableau: Tableau, slots: Array, products: Array) -> None:
-    """Put new inactive variables in these slots, given their rows of G, which are overwritten."""
+    """Put new inactive variables in these slots, and turn their rows of G into rows of T."""
     flush(tableau)
     count, size = products.shape
     if len(tableau.storage) < size:
-        reserve(tableau, size + size // 2)
+        reserve(tableau, 2 * size if size < 1000 else size + size // 2)
     entries, active = tableau.entries, tableau.active
     for j in range(tableau.size, size):
         clear(entries[j], min(j + BAND, len(entries)))
@@ -193,9 +193,17 @@ def install(tableau: Tableau, slots: Array, products: Array) -> None:
     for i in range(count):
         for k in range(count):
             products[i, slots[k]] = among_new[i, k]
-        copy(entries[slots[i]], products[i], slots[i] + 1)
-        tableau.diagonal[slots[i]] = among_new[i, i]
-    for j in range(size):
-        for i in range(count):
-            if slots[i] < j:
-                entries[j, slots[i]] = products[i, j]
+    overwrite(tableau, slots, products)
+
+
+@kernel
+def overwrite(tableau: Tableau, slots: Array, lines: Array) -> None:
+    """Set the rows and columns of some slots, given in increasing order. No pivot may wait."""
+    entries, diagonal, before = tableau.entries, tableau.diagonal, 0
+    for i in range(len(slots)):
+        copy(entries[slots[i]], lines[i], slots[i] + 1)
+        diagonal[slots[i]] = lines[i, slots[i]]
+    for j in range(tableau.size):
+        before += before < len(slots) and slots[before] < j
+        for i in range(before):
+            entries[j, np.uint64(slots[i])] = lines[i, j]

@@ -23,6 +23,8 @@ TIE_WINDOW = 2e-10
 SLOW_CROSSING = 1e-9
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
+# A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
+RAW_INSTALL = 1e-10
 # The least-norm stage inherits the tracker's forward error, so it works to this relative size.
 LEAST_NORM_NOISE = 2.0**-38
 # An entry of a null basis that cancels to this, relatively, is a structural zero.
@@ -59,7 +61,7 @@ def data_tolerance(rows: int) -> float:
 def for_arithmetic(roundoff: float, rows: int, blur: float, gram: bool, small: bool) -> Tolerances:
     """Choose tolerances. A small problem is cheap to redo, so it is held to more digits."""
     data = data_tolerance(rows) * (4 if gram else 1)
-    screen = 64 * roundoff + 8 * data * (1 + blur)
+    screen = 64 * roundoff + (8 if small else 2) * data * (1 + blur)
     precise = roundoff < EPSILON
     return Tolerances(
         roundoff=roundoff,

@@ -11,21 +11,14 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import copy, rough, rough_norm, zeros
-from homotopy.engine.audit import audit, check_inside
+from homotopy.engine.audit import SHORTEST_BLOCK, audit, check_inside
 from homotopy.engine.dependence import find_null_vector, log_null_vector
 from homotopy.engine.design import GRAM, Design, correlate, fill_gram
 from homotopy.engine.direction import choose_direction, drop_leavers, pivot
 from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
 from homotopy.engine.next_event import find_next_event
 from homotopy.engine.points import write_point
-from homotopy.engine.screening import (
-    WorkingSet,
-    empty_working_set,
-    open_working_set,
-    renew,
-    score,
-    survey_points,
-)
+from homotopy.engine.screening import score, survey_points
 from homotopy.engine.state import (
     COMPLETE,
     CROWDED,
@@ -49,6 +42,7 @@ from homotopy.engine.state import (
 )
 from homotopy.engine.tableau import empty_tableau, reset
 from homotopy.engine.tolerances import Tolerances
+from homotopy.engine.working_set import WorkingSet, empty_working_set, open_working_set, renew
 
 
 @record
@@ -74,7 +68,7 @@ def work(job: Job, steps: int) -> tuple[int, int, float]:
             begin(job)
         if tracker.status == RUNNING:
             step(tracker, job.headings)
-        due = tracker.log.points.size - tracker.audited >= tracker.plan.audit_every
+        due = tracker.log.points.size - tracker.audited >= tracker.block
         if (due or tracker.status != RUNNING) and audit(tracker, job.working):
             truncate(tracker.log.points, tracker.first_point)
             truncate(tracker.log.nulls, tracker.first_null)
@@ -133,6 +127,7 @@ def begin(job: Job) -> None:
     tracker.first_point = tracker.audited = log.points.size
     tracker.first_null, tracker.status = log.nulls.size, RUNNING
     tracker.lam = tracker.anchor = tracker.end * 0
+    tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
     tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0)
     empty(tracker.members)
@@ -154,7 +149,7 @@ def begin(job: Job) -> None:
     if tracker.plan.spare and tracker.status == RUNNING:
         write_point(tracker, tracker.anchor)
         survey = survey_points(tracker, working, tracker.first_point)
-        renew(tracker, working, score(tracker, working, survey, tracker.first_point), 0, True)
+        renew(tracker, working, score(tracker, working, survey, 0), 0, True)
         truncate(log.points, tracker.first_point)
         check_inside(tracker)
 
@@ -224,6 +219,7 @@ def new_job(
         first_point=0,
         first_null=0,
         audited=0,
+        block=0,
         lam=end[0],
         anchor=end[0],
         status=STOPPED,

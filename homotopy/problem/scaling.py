@@ -10,6 +10,7 @@ from homotopy.engine.tolerances import EPSILON, LARGEST_BLUR
 from homotopy.problem.containers import Table
 
 LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided by each other
+_ROOT_TWO = 2**0.5
 _NO_WEIGHTS = np.zeros(0)
 
 
@@ -62,7 +63,7 @@ def require_in_range(table: Table, sizes: Array) -> None:
 def _scale_in_place(
     stored: Array, weights: Array, centre: bool, rescale: bool, facts: Array
 ) -> None:
-    rows, weighted = stored.shape[1], len(weights) > 0
+    rows, weighted, scale = stored.shape[1], len(weights) > 0, 1.0  # neighbours tend to share it
     total = 0.0 if weighted else float(rows)
     for i in range(len(weights)):
         total += weights[i]
@@ -83,7 +84,11 @@ def _scale_in_place(
         for i in range(rows):
             squares += stored[j, i] ** 2 * weights[i] if weighted else stored[j, i] ** 2
         norm, blur = _norm_and_blur(squares, offset, total)
-        scale = powers_of_two(norm) if rescale else 1.0
+        while rescale and norm * scale >= _ROOT_TWO and scale > 0:
+            scale /= 2
+        while rescale and 0 < norm * scale < _ROOT_TWO / 2:
+            scale *= 2
+        scale = scale or 1.0
         factor = scale if norm or not offset else 0.0
         if factor != 1:
             for i in range(rows):
@@ -99,10 +104,9 @@ def _norm_and_blur(squares: Any, offset: Any, total: float) -> tuple[Any, Any]:
     return np.sqrt(squares) * (spread > 0), np.minimum(np.abs(offset), LARGEST_BLUR * spread)
 
 
-@kernel
-def powers_of_two(norms: Any) -> Any:
+def powers_of_two(norms: Array) -> Array:
     """Return the powers of two that bring norms between 1 / sqrt(2) and sqrt(2), and 1 for 0."""
-    return np.exp2(-np.rint(np.log2(norms + (norms == 0))))
+    return np.asarray(np.ldexp(1.0, -np.frexp(norms / _ROOT_TWO)[1]))
 
 
 def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
