@@ -35,11 +35,12 @@ def standardised(X, y):
 
 def best_time(function, budget=1.0, least=2):
     """Return the shortest of repeated runs, in seconds. The first may include loading code."""
-    times = []
-    while len(times) < least or sum(times) < budget:
+    times, total = [], 0.0
+    while len(times) < least or total < budget:
         began = time.perf_counter()
         function()
         times.append(time.perf_counter() - began)
+        total += times[-1]
     return min(times)
 
 

@@ -24,6 +24,7 @@ RECORDS: list[type] = []
 # Loading compiled code takes about this long, so interpreting pays until it has cost as much.
 PATIENCE_SECONDS = 2.0
 _interpreted_seconds = 0.0
+_compiled: dict[Any, Any] = {}
 
 
 def kernel(function: Function) -> Function:
@@ -42,9 +43,12 @@ def runnable(entry: Function, compiled: bool) -> Function:
     """Return a kernel for Python to call: its compiled form, or itself."""
     if not compiled:
         return entry
-    from homotopy.arithmetic import native
+    if entry not in _compiled:
+        from homotopy.arithmetic import native
 
-    return native.compile_entry(entry)
+        _compiled[entry] = native.compile_entry(entry)
+    function: Function = _compiled[entry]
+    return function
 
 
 def worth_compiling(tiny: bool) -> bool:

@@ -18,6 +18,7 @@ from homotopy.engine.refinement import (
     is_zero,
     point_fit,
     refine,
+    sharpen,
     uncertainty,
 )
 from homotopy.engine.state import (
@@ -36,7 +37,7 @@ from homotopy.engine.state import (
     tie,
     update_watch,
 )
-from homotopy.engine.tolerances import TIE_WINDOW
+from homotopy.engine.tolerances import POLISHED, TIE_WINDOW
 
 UNSEEN, REAL, VANISHING = 0, 1, 2
 
@@ -51,7 +52,8 @@ def find_next_event(tracker: Tracker, headings: Array) -> Number:
                 tie(tracker, slot, heads_for(tracker, slot))
         return root if root > tracker.end else tracker.end
     if root <= tracker.end:
-        if count_near(tracker, rough(tracker.end)) == 0 and not needs_polish(tracker):
+        if count_near(tracker, rough(tracker.end)) == 0:
+            polish_end(tracker)
             return tracker.end
     elif is_clear(tracker, leader, root):
         tie(tracker, leader, heads_for(tracker, leader))
@@ -138,9 +140,11 @@ def is_clear(tracker: Tracker, leader: int, root: Number) -> bool:
 
 
 @kernel
-def needs_polish(tracker: Tracker) -> bool:
-    """Whether the least-squares end deserves refinement although nothing is in doubt."""
-    return tracker.end == 0 and tracker.tolerances.roundoff * tracker.growth.tau**2 > 1e-11
+def polish_end(tracker: Tracker) -> None:
+    """Refine the last point if it is ill conditioned: least squares is what people compare."""
+    if tracker.tolerances.roundoff * tracker.growth.tau**2 > POLISHED:
+        move_anchor(tracker, tracker.end)
+        sharpen(tracker, point_fit(tracker), 1)
 
 
 @kernel
@@ -152,7 +156,7 @@ def examine(tracker: Tracker, headings: Array) -> Number:
     admit_late_riders(tracker, verdicts, headings)
     reached = leader != NONE and rough(root) + root_error(tracker, leader) >= rough(tracker.end)
     if reached:
-        refine(tracker, direction_fit(tracker))
+        sharpen(tracker, direction_fit(tracker), 1)
         move_anchor(tracker, root)
         fit = refine(tracker, point_fit(tracker))
         leader, root = first_to_limit(tracker)
@@ -163,6 +167,8 @@ def examine(tracker: Tracker, headings: Array) -> Number:
         else:
             reached = False
     lam = root if reached else tracker.end
+    if tracker.anchor != lam and not reached:
+        polish_end(tracker)
     move_anchor(tracker, lam)
     for slot in range(size):
         if verdicts[slot] == VANISHING:
@@ -186,23 +192,20 @@ def set_aside_vanishing(tracker: Tracker, verdicts: Array) -> tuple[int, Number]
         leader, root = first_to_limit(tracker)
         probe, changed = max(rough(root) - root_error(tracker, leader), 0.0), False
         probe = max(probe, rough(tracker.end))
-        for slot in range(len(verdicts) + 1):
-            if slot == len(verdicts):
-                doubtful = leader == NONE and needs_polish(tracker)
-            else:
-                at_zero = rough(slots.value[slot] - tracker.anchor * slots.slope[slot])
-                noise = screen(tracker, slot) * tracker.growth.size
-                doubtful = verdicts[slot] == UNSEEN and abs(at_zero) <= noise
-                doubtful = doubtful and (slot == leader or is_near(tracker, slot, probe))
-            if doubtful and not refined:
+        for slot in range(len(verdicts)):
+            if verdicts[slot] != UNSEEN or not (slot == leader or is_near(tracker, slot, probe)):
+                continue
+            at_zero = rough(slots.value[slot] - tracker.anchor * slots.slope[slot])
+            if abs(at_zero) > screen(tracker, slot) * tracker.growth.size:
+                continue
+            if not refined:
                 move_anchor(tracker, root * 0)
-                fit, refined, changed = refine(tracker, point_fit(tracker)), True, True
+                fit, refined = refine(tracker, point_fit(tracker)), True
                 exact_fit = fits_exactly(tracker, fit)
-            if doubtful and slot < len(verdicts):
-                vanishes = (exact_fit and not active[slot]) or vanishes_at_zero(tracker, fit, slot)
-                verdicts[slot], changed = VANISHING if vanishes else REAL, True
-                if vanishes:
-                    slots.watch[slot] = 0
+            vanishes = (exact_fit and not active[slot]) or vanishes_at_zero(tracker, fit, slot)
+            verdicts[slot], changed = VANISHING if vanishes else REAL, True
+            if vanishes:
+                slots.watch[slot] = 0
         if not changed:
             return leader, root
 

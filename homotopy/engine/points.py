@@ -1,5 +1,7 @@
 """Write the tracker's state to the log as a point, and return to a point written earlier."""
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.engine.direction import pivot
 from homotopy.engine.log import (
@@ -32,9 +34,9 @@ def write_point(tracker: Tracker, lam: Number) -> None:
 
     make_room(points, members.size)
     variables, values, marks = points.variables, points.values, points.marks
-    place, kept = points.filled, 0
-    for i in range(members.size):
-        slot = items[i]
+    place, kept = np.uint64(points.filled), 0
+    for i in range(np.uint64(members.size)):
+        slot = np.uint64(items[i])  # unsigned indices spare numba the test for negative ones
         variables[place + i], items[kept] = variable[slot], slot
         if active[slot]:
             values[place + i], marks[place + i] = value[slot], BASIC * side[slot]
@@ -46,7 +48,7 @@ def write_point(tracker: Tracker, lam: Number) -> None:
             side[slot] = 0
         members.contains[slot] = riding[slot] or frozen[slot] != 0
         kept += members.contains[slot]
-    points.filled, members.size = place + members.size, kept
+    points.filled, members.size = points.filled + members.size, kept
     close_point(tracker.log, lam)
     tracker.lam = lam
 

@@ -94,12 +94,17 @@ def correct(tracker: Tracker, fit: Fit, misses: Array) -> None:
 
 
 @kernel
+def sharpen(tracker: Tracker, fit: Fit, rounds: int) -> None:
+    """Make the values as accurate as the data allow. Each round gains roundoff * tau^2."""
+    for _ in range(rounds + 2 * (tracker.tolerances.roundoff * tracker.growth.tau**2 > 1e-7)):
+        correct(tracker, fit, find_misses(tracker, fit, tracker.design.form == GRAM))
+
+
+@kernel
 def refine(tracker: Tracker, fit: Fit) -> Fit:
-    """Make the values as accurate as the data allow, and note the scale of their errors."""
+    """Sharpen the values and their residual, and note the scale of their errors."""
     design, growth = tracker.design, tracker.growth
-    # Each round gains a factor roundoff * tau^2.
-    for _ in range(2 if tracker.tolerances.roundoff * growth.tau**2 < 1e-7 else 4):
-        correct(tracker, fit, find_misses(tracker, fit, design.form == GRAM))
+    sharpen(tracker, fit, 2)
     if design.form == GRAM:
         fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
         return fit

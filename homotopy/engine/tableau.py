@@ -156,8 +156,9 @@ def flush(tableau: Tableau) -> None:
         inverse = tableau.inverses[i]
         for j in range(size):
             scaled[i, j] = vectors[i, j] * inverse
-    for top in range(0, size, BAND):
-        bottom = min(top + BAND, size)
+    height = BAND if size > 4 * BAND else BAND // 3
+    for top in range(0, size, height):
+        bottom = min(top + height, size)
         band = entries[top:bottom, :bottom]
         subtract_product(band, scaled[:, top:bottom].T, vectors[:waiting, :bottom])
     tableau.waiting = 0

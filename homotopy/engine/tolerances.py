@@ -23,6 +23,8 @@ TIE_WINDOW = 2e-10
 SLOW_CROSSING = 1e-9
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
+# The end of a path is refined if its relative error could exceed this.
+POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
 RAW_INSTALL = 1e-10
 # The least-norm stage inherits the tracker's forward error, so it works to this relative size.

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import GRAM, Design
 from homotopy.engine.knots import Knots
@@ -46,23 +46,40 @@ def _probe(size: int) -> Array:
     return unit
 
 
+@kernel
+def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
+    """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
+    keys, size, count = np.zeros(len(bounds)), 16, 0
+    for j in range(len(bounds)):
+        if bounds[j]:
+            keys[j] = (abs(products[j]) if two_sided else products[j]) / bounds[j]
+    while size < 2 * len(bounds):
+        size *= 2
+    bits, table = keys.view(np.int64), np.zeros(size, np.int64)  # open addressing, from 1
+    for j in range(len(bounds)):
+        heads[j] = j
+        if eligible[j] and bounds[j]:
+            bits[j] = (bits[j] + 2**15) >> 16
+            place = (bits[j] ^ (bits[j] >> 18) ^ (bits[j] >> 36)) & (size - 1)
+            while table[place] and bits[table[place] - 1] != bits[j]:
+                place = (place + 1) & (size - 1)
+            table[place] = table[place] or j + 1
+            heads[j] = table[place] - 1
+            count += heads[j] != j
+    return count
+
+
 def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins | None:
     """Compare the columns whose products with a probe agree. Return None if all differ."""
-    candidates = np.flatnonzero(design.eligible & (design.bounds != 0))
-    bounds, rows = design.bounds[candidates], len(design.ones)
-    products = columns.correlate(_probe(rows))[candidates] / bounds
-    keys = abs(products) if design.two_sided else products
-    ordered = np.sort(keys)
-    if not (ordered[1:] - ordered[:-1] <= 1e-11 * abs(ordered[1:])).any():
+    bounds, rows = design.bounds, len(design.ones)
+    products, heads = columns.correlate(_probe(rows)), np.empty(len(bounds), np.int64)
+    pair_up = runnable(_pair_up, worth_compiling(len(bounds) < 1000))
+    if not pair_up(products, bounds, design.eligible, design.two_sided, heads):
         return None
-    order = np.argsort(keys, kind="stable")
-    follows = np.append(False, ordered[1:] - ordered[:-1] <= 1e-11 * abs(ordered[1:]))
-    heads = order[np.maximum.accumulate(np.where(follows, 0, np.arange(len(order))))][follows]
-    others = order[follows]
-    ratios = (
-        bounds[others] / bounds[heads] * np.where(products[others] * products[heads] < 0, -1, 1)
-    )
-    heads, others = candidates[heads], candidates[others]
+    others = np.flatnonzero(heads != np.arange(len(bounds)))
+    heads = heads[others]
+    flips = np.where(products[others] * products[heads] < 0, -1, 1)
+    ratios = bounds[others] / bounds[heads] * flips
     tolerance = 8 * EPSILON if design.form == GRAM else data_tolerance(rows)
     blur = np.sqrt(rows) * (design.blur[heads] + design.blur[others])
     same = columns.distances(others, heads, ratios) <= tolerance * (1 + blur)

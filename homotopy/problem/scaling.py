@@ -37,18 +37,19 @@ def scale_columns(
     band = rows if count == 1 or values.strides[0] <= values.strides[1] else 128
     for top in range(0, rows, band):
         stored[:, top : top + band] = values[top : top + band].T
-    compiled = worth_compiling(stored.size <= 20_000)
-    given = _NO_WEIGHTS if weights is None else weights
-    with np.errstate(all="ignore"):
-        runnable(_scale_in_place, compiled)(stored, given, centre, rescale, facts)
-    require_in_range(table, facts[4])
+    arguments = stored, _NO_WEIGHTS if weights is None else weights, centre, rescale, facts
+    if worth_compiling(stored.size <= 20_000):
+        spread = runnable(_scale_in_place, True)(*arguments)
+    else:
+        with np.errstate(all="ignore"):
+            spread = _scale_in_place(*arguments)
+    if not spread < LARGEST:
+        require_in_range(table, facts[4])
     return Scaled(Columns(stored), facts[0], facts[1], facts[2], facts[3])
 
 
 def require_in_range(table: Table, sizes: Array) -> None:
     """Refuse a table unless each column's size is 0 or within the limits. NaN is neither."""
-    if sizes.min() >= 1 / LARGEST and sizes.max() <= LARGEST:
-        return
     bad = ~((sizes == 0) | ((sizes >= 1 / LARGEST) & (sizes <= LARGEST)))
     if bad.any():
         table.require_finite()
@@ -62,7 +63,9 @@ def require_in_range(table: Table, sizes: Array) -> None:
 @kernel
 def _scale_in_place(
     stored: Array, weights: Array, centre: bool, rescale: bool, facts: Array
-) -> None:
+) -> float:
+    """Return the sum of each column's size and its inverse, which bad values make large or NaN."""
+    spread = 0.0
     rows, weighted, scale = stored.shape[1], len(weights) > 0, 1.0  # neighbours tend to share it
     total = 0.0 if weighted else float(rows)
     for i in range(len(weights)):
@@ -95,6 +98,8 @@ def _scale_in_place(
                 stored[j, i] *= factor
         facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
         facts[3, j], facts[4, j] = blur, size / rows
+        spread += size / rows + rows / (size + (size == 0))
+    return spread
 
 
 @kernel
