@@ -7,7 +7,15 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import peers
-from benchmarks.harness import best_time, gaussian, geometric_mean, load, print_header, print_row, standardised
+from benchmarks.harness import (
+    best_time,
+    gaussian,
+    geometric_mean,
+    load,
+    print_header,
+    print_row,
+    standardised,
+)
 from homotopy import compute_path
 
 REAL = ["diabetes64", "hiv", "riboflavin", "leukemia", "eyedata", "gasoline", "wheat"]
@@ -39,10 +47,23 @@ def main():
     threads, budget = arguments.threads, arguments.budget
     compute_path(*gaussian(50, 500))
     threadpool_limits(threads)
-    print("BLAS kernels:", [pool["architecture"] for pool in threadpool_info() if "architecture" in pool])
-    print_header("problem", "breakpoints", "homotopy ms", "scikit-learn ms", "SPAMS ms", "speed-up", "glmnet grid ms")
+    print(
+        "BLAS kernels:",
+        [pool["architecture"] for pool in threadpool_info() if "architecture" in pool],
+    )
+    print_header(
+        "problem",
+        "breakpoints",
+        "homotopy ms",
+        "scikit-learn ms",
+        "SPAMS ms",
+        "speed-up",
+        "glmnet grid ms",
+    )
     ratios = []
-    for name, data in standard_problems() if arguments.drawn is None else drawn_problems(arguments.drawn):
+    for name, data in (
+        standard_problems() if arguments.drawn is None else drawn_problems(arguments.drawn)
+    ):
         X, y = standardised(*data)
         path = compute_path(X, y)
         assert path.complete and path.verify().ok

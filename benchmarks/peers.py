@@ -28,7 +28,9 @@ cat(min(times))
 def time_sklearn(X, y, budget):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return best_time(lambda: lars_path(X, y, method="lasso", Gram="auto", max_iter=10**6), budget, 1)
+        return best_time(
+            lambda: lars_path(X, y, method="lasso", Gram="auto", max_iter=10**6), budget, 1
+        )
 
 
 def time_spams(X, y, breakpoints, threads, budget):
@@ -37,7 +39,9 @@ def time_spams(X, y, breakpoints, threads, budget):
     options = {"mode": 2, "lambda1": 0, "return_reg_path": True, "max_length_path": breakpoints + 5}
 
     def timed(cholesky):
-        return best_time(lambda: spams.lasso(Y, X, cholesky=cholesky, numThreads=threads, **options), budget, 1)
+        return best_time(
+            lambda: spams.lasso(Y, X, cholesky=cholesky, numThreads=threads, **options), budget, 1
+        )
 
     return min(timed(False), timed(True))
 

@@ -53,9 +53,13 @@ class Oracle:
 
     @classmethod
     def of(cls, X, y, *, fit_intercept=False, loss="sum", sample_weight=None, ridge=0, **options):
-        """Take the options of `compute_path`, but for `standardize`."""
+        """Take the options of `compute_path`, but for `standardize`.
+
+        Floats stand for their shortest decimals, or with `binary=True` for themselves.
+        """
+        read = Fraction if options.pop("binary", False) else rational
         weights = [rational(w) for w in ([1] * len(y) if sample_weight is None else sample_weight)]
-        columns = [[rational(x) for x in column] for column in [*zip(*X, strict=True), y]]
+        columns = [[read(x) for x in column] for column in [*zip(*X, strict=True), y]]
         if fit_intercept:
             means = [inner(column, weights) / sum(weights) for column in columns]
             columns = [[x - mean for x in c] for c, mean in zip(columns, means, strict=True)]

@@ -126,7 +126,9 @@ def _set_gram(out: Any, rows: Any) -> Implementation:
             # Tiles that fit in cache are multiplied in place, where dsyrk would first copy them.
             for i in range(0, n, 32):
                 for j in range(0, i + 1, 32):
-                    linear.set_product(out[i : i + 32, j : j + 32], rows[i : i + 32], rows[j : j + 32].T)
+                    linear.set_product(
+                        out[i : i + 32, j : j + 32], rows[i : i + 32], rows[j : j + 32].T
+                    )
             return
         dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, _layout(rows)[1], 0.0, out, _layout(out)[1]))
 

@@ -60,7 +60,9 @@ def _only_borrows(state: Any) -> bool:
             return False
         value = statement.value
         copies = value.op == "getitem" and counted(state.typemap[value.index.name])
-        return counted(state.typemap[statement.target.name]) and (copies or value.op not in _BORROWING)
+        return counted(state.typemap[statement.target.name]) and (
+            copies or value.op not in _BORROWING
+        )
 
     statements = (statement for block in state.func_ir.blocks.values() for statement in block.body)
     return not counted(state.return_type) and not any(map(owns, statements))

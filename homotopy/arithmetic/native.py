@@ -1,6 +1,7 @@
 """Compile kernels with numba, and keep the result on disk."""
 
 import dataclasses
+import gc
 import hashlib
 import re
 import sys
@@ -35,11 +36,15 @@ class _Announcer(event.Listener):
 
     def __init__(self) -> None:
         self.announced: set[bool] = set()
+        self.collecting = False
 
     def on_start(self, started: Any) -> None:
         dispatcher = started.data["dispatcher"]
         if dispatcher not in _entries.values():
             return
+        # Compiling makes millions of objects, and collecting among them takes a sixth of its time.
+        self.collecting = gc.isenabled()
+        gc.disable()
         precise = "precise" in dispatcher.__name__
         if precise not in self.announced:
             self.announced.add(precise)
@@ -47,7 +52,8 @@ class _Announcer(event.Listener):
             print(f"homotopy: compiling the {engine}, once for this install.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        pass
+        if ended.data["dispatcher"] in _entries.values() and self.collecting:
+            gc.enable()
 
 
 event.register("numba:compile", _Announcer())

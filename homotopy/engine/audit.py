@@ -1,7 +1,9 @@
 """Check the latest points against the data, and clear the errors that have built up."""
 
-from homotopy.arithmetic.kernels import kernel
-from homotopy.arithmetic.linear import rough
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import copy, rough
 from homotopy.engine.points import return_to
 from homotopy.engine.refinement import correct, direction_fit, find_misses, point_fit, rough_sum
 from homotopy.engine.screening import find_intruders, score, survey_points
@@ -10,9 +12,11 @@ from homotopy.engine.state import (
     NONE,
     RUNNING,
     Tracker,
+    gain_floor,
     give_up,
     is_exact,
     measure_growth,
+    squared_gain,
 )
 from homotopy.engine.tolerances import DRIFT
 from homotopy.engine.working_set import WorkingSet, renew
@@ -23,11 +27,11 @@ SHORTEST_BLOCK = 8
 @kernel
 def audit(tracker: Tracker, working: WorkingSet) -> bool:
     """Vouch for the new points, or take some back. Return whether the path must start again."""
-    points = tracker.log.points
+    points, traced = tracker.log.points, tracker.log.points.size
     if tracker.plan.spare and points.size > tracker.audited and check_outside(tracker, working):
         return True
     if not is_exact(tracker):
-        check_inside(tracker)
+        check_inside(tracker, points.size == traced)
     if tracker.status != IMPRECISE:
         tracker.audited = points.size
     return False
@@ -64,19 +68,38 @@ def check_outside(tracker: Tracker, working: WorkingSet) -> bool:
 
 
 @kernel
-def check_inside(tracker: Tracker) -> None:
-    """Give up if the coefficients have drifted from the data, and otherwise refine them."""
-    by_gram, growth = len(tracker.gram) > 0, tracker.growth
-    fit = point_fit(tracker)
+def check_inside(tracker: Tracker, carried: bool) -> None:
+    """Give up if the coefficients have drifted from the data, and otherwise refine all values.
+
+    If they were `carried` here by pivots, what refinement changes is a measure of their errors.
+    """
+    by_gram, growth, size = len(tracker.gram) > 0, tracker.growth, tracker.tableau.size
+    fit, before = point_fit(tracker), tracker.roots
+    copy(before, fit.values, size)
     misses = find_misses(tracker, fit, by_gram)
-    allowed, worst = DRIFT * (growth.response + rough_sum(fit.coefs)), 0.0
-    for slot in range(tracker.tableau.size):
-        worst = max(worst, abs(rough(misses[0, slot])))
-    if worst > allowed:
+    allowed, excess = DRIFT * (growth.response + rough_sum(fit.coefs)), 0
+    for slot in range(size):
+        excess += abs(rough(misses[0, slot])) > allowed
+    if excess:
         give_up(tracker, NONE)
-    if tracker.status == RUNNING:
-        correct(tracker, fit, misses)
-        fit = direction_fit(tracker)
-        correct(tracker, fit, find_misses(tracker, fit, by_gram))
-        growth.size = growth.slope = 0.0
-        measure_growth(tracker, NONE)
+    if tracker.status != RUNNING:
+        return
+    correct(tracker, fit, misses)
+    if carried:
+        growth.drift = max(growth.drift / 2, 4 * largest_change(tracker, before))
+    fit = direction_fit(tracker)
+    correct(tracker, fit, find_misses(tracker, fit, by_gram))
+    growth.size = growth.slope = 0.0
+    measure_growth(tracker, NONE)
+
+
+@kernel
+def largest_change(tracker: Tracker, before: Array) -> float:
+    """Return how far the values have moved, in the units of `Tolerances.screen`."""
+    value, slope, diagonal = tracker.slots.value, tracker.slots.slope, tracker.tableau.diagonal
+    floor, largest = gain_floor(tracker), 0.0
+    for j in range(tracker.tableau.size):
+        if slope[j] != 0:  # a newcomer to the working set has had no value yet
+            change = rough(value[j] - before[j]) / (tracker.growth.tau * tracker.growth.size)
+            largest = max(largest, change * change / squared_gain(rough(diagonal[j]), floor))
+    return float(np.sqrt(largest))

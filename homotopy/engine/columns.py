@@ -16,6 +16,11 @@ class Columns:
     shifts: Array | None = None  # sparse columns only, since centring would fill them
     ones: Array | None = None
 
+    @property
+    def length(self) -> int:
+        """The number of entries in a column."""
+        return int(self.stored.shape[1])
+
     def restricted(self, variables: Any) -> "Columns":
         shifts = None if self.shifts is None else self.shifts[variables]
         return Columns(self.stored[variables], shifts, self.ones)

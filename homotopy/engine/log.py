@@ -41,21 +41,16 @@ class Log:
 
 
 @kernel
-def empty_rows(like: Array, entries: int) -> Rows:
-    return Rows(
-        size=0,
-        filled=0,
-        starts=np.zeros(256, np.int64),
-        variables=np.empty(entries, np.int32),
-        values=np.empty(entries, like.dtype),
-        marks=np.empty(entries, np.int8),
-    )
+def empty_rows(variables: Array, values: Array, marks: Array) -> Rows:
+    return Rows(0, 0, np.zeros(256, np.int64), variables, values, marks)
 
 
 @kernel
-def empty_log(like: Array, entries: int) -> Log:
-    points, nulls = empty_rows(like, entries), empty_rows(like, 0)
-    return Log(zeros(like, 256), points, nulls, np.zeros(256, np.int64), np.zeros(256, np.int64))
+def empty_log(variables: Array, values: Array, marks: Array) -> Log:
+    """Start a log whose points go to these buffers first."""
+    points = empty_rows(variables, values, marks)
+    nulls = empty_rows(variables[:0], values[:0], marks[:0])
+    return Log(zeros(values, 256), points, nulls, np.zeros(256, np.int64), np.zeros(256, np.int64))
 
 
 @kernel

@@ -23,7 +23,9 @@ from homotopy.engine.refinement import (
 )
 from homotopy.engine.state import (
     DOWN,
+    LASSO,
     NONE,
+    STAGEWISE,
     UP,
     Tracker,
     approach,
@@ -37,7 +39,7 @@ from homotopy.engine.state import (
     tie,
     update_watch,
 )
-from homotopy.engine.tolerances import POLISHED, TIE_WINDOW
+from homotopy.engine.tolerances import POLISHED, STAGEWISE_FLOOR, TIE_WINDOW, WIDE_TIE
 
 UNSEEN, REAL, VANISHING = 0, 1, 2
 
@@ -51,6 +53,8 @@ def find_next_event(tracker: Tracker, headings: Array) -> Number:
             if leader != NONE and root >= tracker.end and tracker.roots[slot] == root:
                 tie(tracker, slot, heads_for(tracker, slot))
         return root if root > tracker.end else tracker.end
+    if tracker.plan.method == STAGEWISE and has_faded(tracker):
+        return tracker.end
     if root <= tracker.end:
         if count_near(tracker, rough(tracker.end)) == 0:
             polish_end(tracker)
@@ -137,6 +141,43 @@ def is_clear(tracker: Tracker, leader: int, root: Number) -> bool:
     if has_started(tracker) and lam + error >= rough(tracker.lam):
         return False
     return count_near(tracker, lam - error) == 1
+
+
+@kernel
+def has_faded(tracker: Tracker) -> bool:
+    """Whether the path is far down, and going straight to lambda = 0 would break no bound."""
+    slots, floor, left = tracker.slots, STAGEWISE_FLOOR * tracker.growth.response, 0
+    value, slope, watch, bound, anchor = (
+        slots.value,
+        slots.slope,
+        slots.watch,
+        slots.bound,
+        tracker.anchor,
+    )
+    for j in range(tracker.tableau.size):
+        large = abs(rough(value[j] - anchor * slope[j])) > floor
+        left += (watch[j] != 0) & (large | (rough(tracker.lam * bound[j]) > 1e4 * floor))
+    return has_started(tracker) and not left
+
+
+@kernel
+def clear_passing_zeros(tracker: Tracker) -> None:
+    """Make exact the zeros of coefficients that are free to pass through zero, and do so here."""
+    slots, active, items = tracker.slots, tracker.tableau.active, tracker.members.items
+    noise = 64 * tracker.tolerances.normwise * tracker.growth.size
+    for i in range(tracker.members.size):
+        slot = items[i]
+        free = active[slot] and (tracker.plan.method != LASSO or slots.bound[slot] == 0)
+        if free and 0 < abs(rough(slots.value[slot])) <= noise:
+            clear_if_zero(tracker, slot)
+
+
+@kernel
+def clear_if_zero(tracker: Tracker, slot: int) -> None:
+    fit = point_fit(tracker)
+    fit.values = fit.values.copy()
+    if is_zero(tracker, refine(tracker, fit), rough(fit.values[slot]), slot):
+        tracker.slots.value[slot] = 0
 
 
 @kernel
@@ -278,5 +319,7 @@ def gather_ties(tracker: Tracker, fit: Fit, leader: int, root: Number) -> None:
         window = TIE_WINDOW * rough(root) * abs(rough(rate))
         if gap < -noise or (gap <= noise and noise > window and tolerances.refuses_wide_ties):
             give_up(tracker, slot)
-        elif gap <= (min(noise, window) if tolerances.resolves_ties else noise):
+        elif gap <= min(
+            noise, window if tolerances.resolves_ties else max(window, noise / WIDE_TIE)
+        ):
             tie(tracker, slot, outward)

@@ -7,13 +7,19 @@ from numba.extending import register_jitable
 
 from homotopy.arithmetic.double_double import square_matrix
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.linear import rough
+from homotopy.arithmetic.linear import rough, zeros
 from homotopy.engine.design import GRAM, Design, cross_products
 from homotopy.engine.tracker import Job, new_job, read_job, work
 
 
 def open_precise_job(
-    fields: Any, settings: Any, full: bool, coarse: Array, responses: Array, numbers: Array
+    fields: Any,
+    settings: Any,
+    full: bool,
+    coarse: Array,
+    responses: Array,
+    numbers: Array,
+    buffers: Any,
 ) -> Job:
     design = Design(*fields)
     size = len(design.bounds) if full else 0
@@ -24,7 +30,8 @@ def open_precise_job(
         for k in range(j + 1):
             gram[k, j] = gram[j, k] = design.columns[j, k] if design.form == GRAM else gram[j, k]
         gram[j, j] += design.ridge[j]
-    return new_job(design, settings, gram, coarse, responses, numbers)
+    own = buffers[0][:0], zeros(gram, 0), buffers[2][:0]
+    return new_job(design, settings, gram, coarse, responses, numbers, own)
 
 
 def precise_work(job: Job, steps: int) -> tuple[int, int, float]:

@@ -195,7 +195,9 @@ def uncertainty(
     for j in range(len(gradient)):
         leftover += tolerances.data * abs(rough(gradient[j] * fit.coefs[j] * ridge[variables[j]]))
     image_norm += np.sqrt(tolerances.pivot) * spread
-    by_norms = tolerances.screen * (rough_sum(gradient) * fit.residual_norm + image_norm * fit.size)
+    by_norms = tolerances.normwise * (
+        rough_sum(gradient) * fit.residual_norm + image_norm * fit.size
+    )
     if leftover + by_norms < abs(amount):
         return float(leftover + by_norms)
     image, magnitude = zeros(gradient, len(fit.residual)), np.zeros(len(fit.residual))

@@ -52,11 +52,11 @@ def spare_slots(system: System, goal: Goal, responses: int) -> int:
     if system.is_gram or system.exact:
         return 0
     active = min(rows, variables, goal.max_active)
-    spare = int(24 + 0.12 * active + 0.9 * variables**0.5)
+    spare = int(26 + 0.1 * active + 0.4 * min(variables, 100_000) ** 0.5)
     if responses >= 8 and variables <= 1000 and active <= 64:
         return 0  # a shared Gram matrix is then read but never updated
     vast = system.columns.shifts is not None and variables > 5000
-    return spare if vast or variables > 1.25 * (active + spare) else 0
+    return spare if vast or variables > 1.5 * (active + spare) else 0
 
 
 @dataclass(frozen=True)
@@ -89,20 +89,25 @@ class Arithmetic:
         """Return the functions that open a job, work on it, and read it."""
         return tracker.open_job, tracker.work, tracker.read_job
 
-    def plan(self, goal: Goal, responses: int) -> Plan:
+    def plan(self, goal: Goal) -> Plan:
         rows, variables = self.system.shape
         active = min(rows, variables, goal.max_active)
         slots = active + self.spare if self.spare else variables
-        delay = 16 if slots < 128 else 32 if slots < 600 else 48 if slots < 1500 else 64
+        delay = 16 if slots < 300 else 24 if slots < 1200 else 48
         if self.batch and active <= 64:
             delay = 96
         return Plan(
             *(goal.method, goal.max_active, goal.max_breakpoints, goal.max_bytes),
             delay=delay if self.compiled else 4,
-            audit_every=min(max(active // 4, 16), 48) if self.spare else max(128, slots // 4),
+            audit_every=min(20 + active // 14, 96) if self.spare else max(128, slots // 4),
             spare=self.spare,
-            expected_entries=min(responses * (2 * active**2 + 64), 2**25) if self.compiled else 64,
         )
+
+    def buffers(self, goal: Goal, responses: Array) -> tuple[Array, Array, Array]:
+        """Allocate for the log here, since numpy's large arrays fault in far fewer pages."""
+        active = min(*self.system.shape, goal.max_active)
+        size = min(len(responses) * (3 * active**2 + 64), 2**25) if self.compiled else 64
+        return np.empty(size, np.int32), np.empty(size, responses.dtype), np.empty(size, np.int8)
 
     def tolerances(self) -> tolerances.Tolerances:
         if self.system.exact:
@@ -113,12 +118,13 @@ class Arithmetic:
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
         open_job, work, read_job = (runnable(entry, self.compiled) for entry in self.entries())
-        plan = self.plan(goal, len(responses))
+        plan = self.plan(goal)
         settings = tuple(vars(plan).values()), tuple(vars(self.tolerances()).values())
         numbers = np.empty(len(blurs) + 1, responses.dtype)
         numbers[0], numbers[1:] = goal.end, blurs
         fields = tuple(vars(self.design).values())
-        job = open_job(fields, settings, self.gram, self.coarse, responses, numbers)
+        buffers = self.buffers(goal, responses)
+        job = open_job(fields, settings, self.gram, self.coarse, responses, numbers, buffers)
         done, steps = 0, self.first_steps()
         while done < len(responses):
             began, stop = time.perf_counter(), cancellation.get()
@@ -166,8 +172,8 @@ class Decimals(Arithmetic):
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
         return replace(design, **{name: _decimals(getattr(design, name)) for name in names})
 
-    def plan(self, goal: Goal, responses: int) -> Plan:
-        return replace(super().plan(goal, responses), audit_every=1)
+    def plan(self, goal: Goal) -> Plan:
+        return replace(super().plan(goal), audit_every=1)
 
     def first_steps(self) -> int:
         return 1

@@ -21,8 +21,8 @@ from homotopy.arithmetic.linear import (
     set_product,
 )
 from homotopy.engine.design import DENSE, Design, correlate
-from homotopy.engine.state import Tracker
-from homotopy.engine.tolerances import SINGLE_EPSILON, SLOW_CROSSING
+from homotopy.engine.state import STAGEWISE, Tracker
+from homotopy.engine.tolerances import SINGLE_EPSILON, SLOW_CROSSING, STAGEWISE_FLOOR
 from homotopy.engine.working_set import NEVER, WorkingSet, subtract_fits
 
 LONGEST_COLUMN = 1.42
@@ -141,8 +141,8 @@ def multiply_coarsely(design: Design, coarse: Array, directions: Array, out: Arr
 def correlation_noise(tracker: Tracker, norm: float) -> float:
     """Bound the error of an outside column's correlation with a residual of this norm."""
     tolerances, growth = tracker.tolerances, tracker.growth
-    arithmetic = 64 * tolerances.roundoff * growth.tau * growth.size
-    return arithmetic + tolerances.screen * min(growth.tau, 1e3) * norm
+    arithmetic = (24 * tolerances.roundoff + growth.drift) * growth.tau * growth.size
+    return arithmetic + tolerances.normwise * min(growth.tau, 1e3) * norm
 
 
 @kernel
@@ -187,6 +187,7 @@ def find_intruders(
     count, found = list_suspects(tracker, working, survey, checked), 0
     suspects, outside_bound = working.suspects, working.outside_bound
     flip, point = -1.0 if tracker.design.two_sided else 1.0, last - 1
+    floor = STAGEWISE_FLOOR * tracker.growth.response * (tracker.plan.method == STAGEWISE)
     for first in range(0, count, 4 * TILE):
         some = suspects[first : min(first + 4 * TILE, count)].copy()
         correlations = correlate_block(tracker.design, some, survey.residuals[:checked])
@@ -196,7 +197,7 @@ def find_intruders(
                 correlation_noise(tracker, survey.norms[i]),
             )
             # At lambda = 0 all correlations are on the boundary, so only those clearly past count.
-            margin = noise if lam else -noise
+            margin = noise if lam else -max(noise, floor)
             for k in range(len(some)):
                 correlation = rough(correlations[i, k])
                 if max(correlation, flip * correlation) + margin >= lam * outside_bound[some[k]]:
@@ -210,7 +211,7 @@ def find_intruders(
 
 @kernel
 def exact_fit_norm(tracker: Tracker) -> float:
-    return tracker.tolerances.screen * tracker.growth.size
+    return tracker.tolerances.normwise * tracker.growth.size
 
 
 @kernel

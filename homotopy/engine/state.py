@@ -32,7 +32,6 @@ class Plan:
     delay: int  # pivots applied together
     audit_every: int  # most breakpoints between two checks against the data
     spare: int  # inactive variables in the working set; 0 to track every variable
-    expected_entries: int
 
 
 @record
@@ -68,6 +67,7 @@ class Growth:
     size: float  # the peak of |y| + |b| + lam |db/dlam| since the last refinement
     slope: float  # the peak of |db/dlam| since the last refinement
     tau: float  # the peak of sqrt(1 + trace inv(G[A, A]))
+    drift: float  # added to `Tolerances.screen`, where audits have found larger errors
 
 
 @record
@@ -88,6 +88,7 @@ class Tracker:
     log: Log
     first_point: int  # where this path starts in the log
     first_null: int
+    unpenalised: int
     audited: int  # the points before this one are known to be sound
     block: int  # how many more points until the next audit
     lam: Number  # the latest breakpoint
@@ -227,7 +228,7 @@ def screen(tracker: Tracker, slot: int) -> float:
 
     NONE stands for any inactive slot.
     """
-    factor = tracker.tolerances.screen * tracker.growth.tau
+    factor = (tracker.tolerances.screen + tracker.growth.drift) * tracker.growth.tau
     if slot == NONE or factor == 0:
         return factor
     diagonal = rough(tracker.tableau.diagonal[slot])

@@ -35,7 +35,7 @@ class System:
     @property
     def shape(self) -> tuple[int, int]:
         """The number of rows, and of variables."""
-        return self.columns.stored.shape[1], len(self.bounds)
+        return self.columns.length, len(self.bounds)
 
     @cached_property
     def _whole_design(self) -> Design:

@@ -166,9 +166,39 @@ def flush(tableau: Tableau) -> None:
 
 @kernel
 def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
-    """out -= vectors @ T, for vectors in rows."""
+    """out -= vectors @ T, for vectors in rows that are zero outside the active set."""
     flush(tableau)
-    subtract_symmetric_product(out, vectors, tableau.entries[: tableau.size, : tableau.size])
+    entries, size = tableau.entries, tableau.size
+    slots = active_slots(tableau)
+    if len(vectors) == 1 or 4 * len(slots) > 3 * size:
+        subtract_symmetric_product(out, vectors, entries[:size, :size])
+    elif len(slots):
+        lines, before = blank(entries, len(slots), size), 0
+        for i in range(len(slots)):
+            copy(lines[i], entries[slots[i]], int(slots[i]) + 1)
+        for j in range(size):
+            before += before < len(slots) and int(slots[before]) < j
+            for i in range(before):
+                lines[i, j] = entries[j, slots[i]]
+        subtract_product(out, columns_of(vectors, slots), lines)
+
+
+@kernel
+def active_slots(tableau: Tableau) -> Array:
+    slots, active, count = np.empty(tableau.size + 1, np.uint32), tableau.active, 0
+    for j in range(tableau.size):
+        slots[count] = j
+        count += active[j]
+    return slots[:count]
+
+
+@kernel
+def columns_of(matrix: Array, slots: Array) -> Array:
+    chosen = blank(matrix, len(matrix), len(slots))
+    for i in range(len(matrix)):
+        for k in range(len(slots)):
+            chosen[i, k] = matrix[i, slots[k]]
+    return chosen
 
 
 @kernel
@@ -182,15 +212,15 @@ def install(tableau: Tableau, slots: Array, products: Array) -> None:
     for j in range(tableau.size, size):
         clear(entries[j], min(j + BAND, len(entries)))
     tableau.size = size
-    with_active, among_new = blank(entries, count, size), blank(entries, count, count)
+    with_active, among_new = blank(entries, count, size), columns_of(products, slots)
     for i in range(count):
-        for k in range(count):
-            among_new[i, k] = products[i, slots[k]]
         for j in range(size):
             with_active[i, j] = products[i, j] if active[j] else 0
             products[i, j] = 0 if active[j] else products[i, j]
     subtract_images(tableau, with_active, products)
-    subtract_product(among_new, with_active, products.T)
+    basis = active_slots(tableau)
+    if len(basis):
+        subtract_product(among_new, columns_of(with_active, basis), columns_of(products, basis).T)
     for i in range(count):
         for k in range(count):
             products[i, slots[k]] = among_new[i, k]

@@ -19,10 +19,15 @@ DOUBLE_DOUBLE_EPSILON = 2.0**-102
 
 # Events further apart than this, relative to lambda, are never merged if they can be resolved.
 TIE_WINDOW = 2e-10
+# Where they cannot, they are merged only within the likely error: the worst case over this.
+WIDE_TIE = 32
 # A dependent column that crosses its bound more slowly than this, relatively, was rightly tied.
 SLOW_CROSSING = 1e-9
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
+# On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
+# straight to the end once that leaves no correlation above this share of |y|.
+STAGEWISE_FLOOR = 6e-11
 # The end of a path is refined if its relative error could exceed this.
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
@@ -44,6 +49,7 @@ LARGEST_BLUR = 256.0
 class Tolerances:
     roundoff: float  # of the arithmetic; 0 if it is exact
     data: float  # relative error of an input, times room for the sums that it goes through
+    normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     pivot: float  # a squared distance above pivot * tau^2 is nonzero without further work
     accuracy: float  # refine a breakpoint whose relative error could exceed this
@@ -52,7 +58,7 @@ class Tolerances:
     refuses_wide_ties: bool  # or is a reason to change the arithmetic; else it stays a tie
 
 
-EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
+EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
 
 
 def data_tolerance(rows: int) -> float:
@@ -63,13 +69,16 @@ def data_tolerance(rows: int) -> float:
 def for_arithmetic(roundoff: float, rows: int, blur: float, gram: bool, small: bool) -> Tolerances:
     """Choose tolerances. A small problem is cheap to redo, so it is held to more digits."""
     data = data_tolerance(rows) * (4 if gram else 1)
-    screen = 64 * roundoff + (8 if small else 2) * data * (1 + blur)
+    normwise = 2 * data * (1 + blur)
+    # Measured against refined values, errors stay below 3 roundoff * tau * size.
+    screen = 4 * normwise if small or gram else 24 * EPSILON * (1 + blur)
     precise = roundoff < EPSILON
     return Tolerances(
         roundoff=roundoff,
         data=data,
+        normwise=normwise,
         screen=screen,
-        pivot=256 * roundoff + (screen if gram else screen**2),
+        pivot=256 * roundoff + (screen if gram else (4 * normwise) ** 2),
         accuracy=1e-7 if small else 0.1,
         largest_trace=(1e-8 if small or precise else 1e-4) / roundoff,
         resolves_ties=precise,

@@ -16,13 +16,14 @@ from homotopy.engine.dependence import find_null_vector, log_null_vector
 from homotopy.engine.design import GRAM, Design, correlate, fill_gram
 from homotopy.engine.direction import choose_direction, drop_leavers, pivot
 from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
-from homotopy.engine.next_event import find_next_event
+from homotopy.engine.next_event import clear_passing_zeros, find_next_event
 from homotopy.engine.points import write_point
 from homotopy.engine.screening import score, survey_points
 from homotopy.engine.state import (
     COMPLETE,
     CROWDED,
     IMPRECISE,
+    LASSO,
     NONE,
     RUNNING,
     STOPPED,
@@ -85,6 +86,8 @@ def step(tracker: Tracker, headings: Array) -> None:
     """Go to the next breakpoint."""
     lam = find_next_event(tracker, headings)
     move_anchor(tracker, lam)
+    if (tracker.plan.method != LASSO or tracker.unpenalised) and not is_exact(tracker):
+        clear_passing_zeros(tracker)
     if lam == 0:
         drop_leavers(tracker)
     else:
@@ -129,7 +132,7 @@ def begin(job: Job) -> None:
     tracker.lam = tracker.anchor = tracker.end * 0
     tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
-    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0)
+    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0, 0.0)
     empty(tracker.members)
     empty(tracker.tied)
     reset(tracker.tableau, tracker.gram)
@@ -146,12 +149,13 @@ def begin(job: Job) -> None:
     copy(slots.value, tracker.xty, size)
     measure_growth(tracker, NONE)
     fit_unpenalised(tracker)
+    tracker.unpenalised = tracker.members.size
     if tracker.plan.spare and tracker.status == RUNNING:
         write_point(tracker, tracker.anchor)
         survey = survey_points(tracker, working, tracker.first_point)
         renew(tracker, working, score(tracker, working, survey, 0), 0, True)
         truncate(log.points, tracker.first_point)
-        check_inside(tracker)
+        check_inside(tracker, False)
 
 
 @kernel
@@ -182,7 +186,13 @@ def finish(job: Job) -> None:
 
 @kernel
 def new_job(
-    design: Design, settings: Any, gram: Array, coarse: Array, responses: Array, numbers: Array
+    design: Design,
+    settings: Any,
+    gram: Array,
+    coarse: Array,
+    responses: Array,
+    numbers: Array,
+    buffers: Any,
 ) -> Job:
     """Allocate a job. `gram` sets its number type; `numbers` holds the end, then each blur."""
     plan, p = Plan(*settings[0]), len(design.bounds)
@@ -214,10 +224,11 @@ def new_job(
         slots=slots,
         members=empty_set(p),
         tied=empty_set(p),
-        growth=Growth(0.0, 0.0, 0.0, 0.0, 1.0),
-        log=empty_log(gram, plan.expected_entries),
+        growth=Growth(0.0, 0.0, 0.0, 0.0, 1.0, 0.0),
+        log=empty_log(*buffers),
         first_point=0,
         first_null=0,
+        unpenalised=0,
         audited=0,
         block=0,
         lam=end[0],
@@ -234,10 +245,16 @@ def new_job(
 
 @kernel
 def open_job(
-    design: Any, settings: Any, gram: Array, coarse: Array, responses: Array, numbers: Array
+    design: Any,
+    settings: Any,
+    gram: Array,
+    coarse: Array,
+    responses: Array,
+    numbers: Array,
+    buffers: Any,
 ) -> Job:
     """`new_job`, for a design given as the tuple of its fields."""
-    return new_job(Design(*design), settings, gram, coarse, responses, numbers)
+    return new_job(Design(*design), settings, gram, coarse, responses, numbers, buffers)
 
 
 @kernel

@@ -1,0 +1,99 @@
+"""Invariances, and problems at the edge of float64."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from homotopy import PrecisionError, compute_path
+from homotopy.engine import solve
+from tests.checks import assert_matches_oracle, assert_same_path, backward_error, event_list
+from tests.oracle import Oracle
+from tests.problems import correlated, degenerate, far_scales, near_columns
+
+seeds = st.integers(0, 10**6)
+factors = st.floats(-60, 60).map(lambda exponent: 10.0**exponent)
+
+
+@given(seeds, st.booleans())
+def test_permuting_columns_permutes_the_path(seed, standardize):
+    X, y = degenerate(seed, most=12)
+    order = np.random.default_rng(seed).permutation(len(X[0]))
+    path = compute_path(X, y, standardize=standardize)
+    permuted = compute_path(np.array(X)[:, order], y, standardize=standardize)
+    assert_allclose(permuted.breakpoints, path.breakpoints, rtol=1e-9)
+    assert_allclose(permuted.coefs, path.coefs[:, order], rtol=1e-9)
+    relabelled = [[i, kind, sorted(order[listed])] for i, kind, listed in event_list(permuted)]
+    assert relabelled == event_list(path)
+
+
+@given(seeds, factors, factors, st.booleans())
+def test_scaling_x_or_y_changes_no_event(seed, x_factor, y_factor, fit_intercept):
+    X, y = map(np.array, degenerate(seed, most=12))
+    path = compute_path(X, y, fit_intercept=fit_intercept)
+    scaled = compute_path(X * x_factor, y * y_factor, fit_intercept=fit_intercept)
+    assert event_list(scaled) == event_list(path)
+    assert_allclose(scaled.breakpoints, path.breakpoints * x_factor * y_factor, rtol=1e-9)
+    assert_allclose(scaled.coefs, path.coefs * (y_factor / x_factor), rtol=1e-9)
+
+
+@pytest.mark.parametrize("gap", [1e-5, 1e-7, 1e-9, 1e-11])
+@pytest.mark.parametrize("seed", range(8))
+def test_nearly_equal_columns_get_their_true_path(seed, gap):
+    X, y = near_columns(seed, gap)
+    assert_matches_oracle(compute_path(X, y), Oracle.of(X, y, binary=True))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_scales_far_apart_get_their_true_path(seed):
+    X, y = far_scales(seed)
+    assert_matches_oracle(compute_path(X, y), Oracle.of(X, y, binary=True))
+
+
+def test_a_tie_to_rounding_error_is_a_tie():
+    path = compute_path(np.eye(2), [0.1 + 0.2, 0.3])
+    assert event_list(path) == [[0, "tie", [0, 1]], [0, "join", [0, 1]]]
+
+
+def test_a_tiny_response_beside_a_large_one_is_not_noise():
+    assert compute_path(np.eye(2), [1, 1e-20]).breakpoints.tolist() == [1, 1e-20, 0]
+
+
+def test_one_quantity_in_two_units_is_one_column_under_an_intercept():
+    X, y = correlated(30, 4)
+    X[:, 1] = (X[:, 0] * 1.8 + 32) + 459.67
+    path = compute_path(X, y, fit_intercept=True, standardize=True)
+    assert_allclose(path.coefs[:, 0], path.coefs[:, 1] * 1.8, rtol=1e-10)
+
+
+def test_shifting_columns_far_changes_only_the_intercept():
+    X, y = correlated(20, 60)
+    X = np.round(X * 64) / 64
+    shifted = compute_path(X + 2.0**30, y, fit_intercept=True)
+    assert_same_path(shifted, compute_path(X, y, fit_intercept=True))
+
+
+@pytest.mark.parametrize(("n", "p"), [(400, 120), (60, 400)])
+def test_a_large_nearly_dependent_problem_goes_on_in_double_double(n, p):
+    X, y = correlated(n, p)
+    # All columns lie within 1e-9 of a subspace, so the end of the path needs their differences.
+    basis = np.linalg.qr(X)[0][:, : min(n, p) - 3]
+    X = basis @ (basis.T @ X) + 1e-9 * np.random.default_rng(1).normal(size=X.shape)
+    path = compute_path(X, y)
+    assert backward_error(path, X, y) < 1e-13
+    assert np.count_nonzero(path.coefs[-1]) == min(n, p)
+    assert_allclose(X @ path.coefs[-1], X @ np.linalg.lstsq(X, y, rcond=1e-14)[0], atol=1e-3)
+
+
+def test_precision_that_is_unaffordable_is_an_error_with_the_sound_part(monkeypatch):
+    X, y = correlated(300, 200)
+    X[:, 150] = X[:, 151] + 1e-10 * X[::-1, 0]
+    for limit in ("_DECIMAL_WORK", "_DOUBLE_DOUBLE_WORK"):
+        monkeypatch.setattr(solve, limit, 0)
+    with pytest.raises(PrecisionError, match=r"below lambda = .*x15[12]") as caught:
+        compute_path(X, y)
+    part = caught.value.path
+    assert len(part.breakpoints) > 100
+    assert not part.complete
+    assert backward_error(part, X, y) < 1e-13
