@@ -14,7 +14,7 @@ def is_rational(numbers: Array) -> bool:
 
 def rationals(ints: Array) -> Array:
     """Return an array of machine integers as `fmpq`. In a narrow range, each is made only once."""
-    low, high = int(ints.min()), int(ints.max())
+    low, high = int(ints.min(initial=0)), int(ints.max(initial=0))
     if high - low < ints.size and ints.dtype == np.int64:
         return np.fromiter(map(fmpq, range(low, high + 1)), object).take(ints - low)
     return np.fromiter(map(fmpq, ints.ravel().tolist()), object).reshape(ints.shape)
