@@ -30,7 +30,7 @@ def verdicts(path):
 
 
 def ranges_by_linear_programs(X, solution, ranges):
-    """Check a sample of the ranges, and return the time that all would take, and the sample size."""
+    """Check a sample of the ranges. Return the time that all would take, and the sample size."""
     members = np.array(solution.equicorrelation)
     units = solution.certificate[members] / np.linalg.norm(X[:, members], axis=0)
     block = X[:, members] * units

@@ -21,7 +21,7 @@ from homotopy import (
 from homotopy.textbook import three_covariates
 from tests.oracle import Oracle, reduce_rows, sign
 from tests.polytope_oracle import SolutionPolytope
-from tests.problems import correlated, degenerate, random_options
+from tests.problems import correlated, degenerate, far_scales, near_columns, random_options
 
 both = pytest.mark.parametrize("exact", [False, True])
 
@@ -167,6 +167,26 @@ def test_lemma_1_and_2_the_witness_decides_what_all_solutions_do(seed, exact):
                 assert path.at(given).is_unique
                 assert_allclose(witness.coef.astype(float), np.array(truth.coef, float))
             assert witness.verdict in repr(witness)
+
+
+@pytest.mark.parametrize("seed", range(9))
+def test_the_witness_finds_the_path_on_ill_conditioned_data(seed):
+    rng = np.random.default_rng(seed)
+    polynomial = np.vander(rng.uniform(3, 9, 40), 10), rng.normal(size=40)
+    X, y = [polynomial, near_columns(seed, 1e-10), far_scales(seed)][seed % 3]
+    path = compute_path(X, y)
+    for segment in path.segments:
+        lam = (segment.high + segment.low) / 2
+        witness = primal_dual_witness(X, y, path.coef(lam), lam, loss="sum")
+        assert witness.verdict != "impossible"
+        assert_allclose(witness.coef, path.coef(lam), rtol=1e-3)
+
+
+def test_rounding_in_a_noiseless_response_is_not_noise():
+    X = correlated(50, 5, correlation=0)[0]
+    witness = primal_dual_witness(X, X[:, :2] @ [0.1, 0.7], [1, 1, 0, 0, 0], 1e-20, loss="sum")
+    assert witness.succeeds
+    assert not witness.noise.any()
 
 
 def test_the_noise_term_is_the_projected_noise():

@@ -2,6 +2,7 @@
 
 import decimal
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,19 @@ from homotopy.errors import PrecisionError
 from homotopy.optimality.least_squares import least_squares, unpenalised
 from homotopy.problem.model import Features, Problem
 
-_DECIMAL_WORK = 1e8  # multiplications: about ten seconds
+# Limits on multiplications, of which ten million take about a second.
+_QUICK_DECIMAL_WORK = 3e5
+_DECIMAL_WORK = 1e8
+
+
+class Precise(NamedTuple):
+    """Floats that were worked out with many digits, in the engine's units."""
+
+    regressions: Array
+    bias: Array
+    noise: Array
+    certificate: Array
+    coefs: Array
 
 
 class Support:
@@ -112,41 +125,78 @@ class Support:
         return 4 * data_tolerance(rows) * (1 + float(system.blur.max() * rows**0.5))
 
     @cached_property
+    def _regressions(self) -> Array:
+        """Each rival's regression on the fitted columns, in a row, in the engine's units."""
+        system, solver = self.features.system, self._factors[1]
+        if system.is_gram:
+            return np.asarray(system.columns.stored[np.ix_(self.rivals, self.fitted)] @ solver)
+        return np.asarray(system.columns.correlate(solver).T[self.rivals])
+
+    @cached_property
+    def _pulls(self) -> Array:
+        return np.asarray((self.features.system.bounds * self.signs)[self.fitted])
+
+    @cached_property
+    def bias_errors(self) -> Array:
+        """A bound on the rounding error of each float in Gamma z."""
+        spread = (abs(self._factors[0]) @ abs(self._pulls)).sum()
+        growth = spread * (1 + abs(self._regressions).sum(axis=1))
+        return np.asarray(self.roundoff * growth / self.features.system.bounds[self.rivals])
+
+    def fit_errors(self, response: Array, coefs: Array) -> Array:
+        """Bound the rounding error of float least-squares coefficients, in the user's units."""
+        scales = self.features.scales[self.fitted]
+        size = np.linalg.norm(response) + abs(coefs / scales).sum()
+        return np.asarray(self.roundoff * size * abs(self._factors[0]).sum(axis=1) * scales)
+
+    @cached_property
     def gamma(self) -> tuple[Array, Array]:
         """Gamma, with a row for each rival and a column for each fitted variable; and Gamma z."""
-        system, fitted, rivals = self.features.system, self.fitted, self.rivals
-        pulls, solver = (system.bounds * self.signs)[fitted], self._factors[1]
-        if system.is_gram:
-            regressions = system.columns.stored[np.ix_(rivals, fitted)] @ solver
-        else:
-            regressions = system.columns.correlate(solver).T[rivals]
-        vector = regressions @ pulls / system.bounds[rivals]
-        if not system.exact:
-            spread = (abs(self._factors[0]) @ abs(pulls)).sum() / system.bounds[rivals]
-            errors = self.roundoff * spread * (1 + abs(regressions).sum(axis=1))
-            doubtful = (abs(abs(vector) - 1) <= errors) & (errors > TIE_WINDOW)
-            if doubtful.any():
-                regressions[doubtful], pushes = self._with_more_digits(rivals[doubtful], pulls)
-                vector[doubtful] = pushes / system.bounds[rivals[doubtful]]
-            vector = snapped_to_one(vector, errors)
-        return regressions * system.bounds[fitted] / system.bounds[rivals, None], vector
+        bounds, regressions = self.features.system.bounds, self._regressions.copy()
+        vector = regressions @ self._pulls / bounds[self.rivals]
+        if not self.features.field.exact:
+            redo = self.worth_redoing(vector, self.bias_errors)
+            if redo.any():
+                precise = self.in_decimals(redo, np.zeros(self.features.system.shape[0]), 1.0)
+                regressions[redo], vector[redo] = precise.regressions, precise.bias
+            vector = snapped_to_one(vector, self.bias_errors)
+        return regressions * bounds[self.fitted] / bounds[self.rivals, None], vector
 
-    def _with_more_digits(self, rivals: Array, pulls: Array) -> tuple[Array, Array]:
-        """Regress some columns again in decimals. Return also each regression times `pulls`."""
+    def _decimal_work(self, rivals: int) -> int:
         system, size = self.features.system, len(self.fitted)
-        variables = np.concatenate([self.fitted, rivals])
-        if len(variables) * size * (size if system.is_gram else system.shape[0]) > _DECIMAL_WORK:
+        return (size + rivals) * (size + 1) * (size if system.is_gram else system.shape[0])
+
+    def worth_redoing(self, certificates: Array, errors: Array) -> Array:
+        """Mark the rivals whose verdict is in doubt; if that is cheap, all that are inaccurate."""
+        rough = errors > TIE_WINDOW
+        if self._decimal_work(int(rough.sum())) <= _QUICK_DECIMAL_WORK:
+            return rough
+        return np.asarray(rough & (abs(abs(certificates) - 1) <= errors))
+
+    def in_decimals(self, chosen: Array, traced: Array, lam: float) -> Precise:
+        """Work out the candidate for a float problem again, for the rivals that a mask chooses."""
+        system, size, rivals = self.features.system, len(self.fitted), self.rivals[chosen]
+        if self._decimal_work(len(rivals)) > _DECIMAL_WORK:
             raise PrecisionError(
-                f"Float64 cannot tell whether the condition holds for {self._names(rivals)}: the "
-                f"columns {self._names(self.fitted)} are too nearly dependent. Drop some of them."
+                f"No affordable precision settles this: the columns {self._names(self.fitted)} are "
+                "too nearly dependent, or lambda is too small. Drop some of them."
             )
+        variables = np.concatenate([self.fitted, rivals])
         decimals = np.vectorize(decimal.Decimal, [object])
         with decimal.localcontext(decimal.Context(prec=80)):
-            block = decimals(system.columns.restricted(variables).dense())
+            block, pulls = (
+                decimals(system.columns.restricted(variables).dense()),
+                decimals(self._pulls),
+            )
             gram = block[:, self.fitted] if system.is_gram else block @ block[:size].T
-            ridges = np.diag(decimals(system.ridge[self.fitted]))
-            regressions = gram[size:] @ inverse(gram[:size] + ridges)
-            return regressions.astype(float), (regressions @ decimals(pulls)).astype(float)
+            xty = decimals(traced[variables]) if system.is_gram else block @ decimals(traced)
+            inverted = inverse(gram[:size] + np.diag(decimals(system.ridge[self.fitted])))
+            regressions, bounds = gram[size:] @ inverted, decimals(system.bounds[rivals])
+            bias = regressions @ pulls / bounds
+            noise = (xty[size:] - regressions @ xty[:size]) / (bounds * decimal.Decimal(lam))
+            coefs = inverted @ (xty[:size] - pulls * decimal.Decimal(lam))
+            parts = (regressions, bias, noise, bias + noise, coefs)
+        return Precise(*(part.astype(float) for part in parts))
 
 
 def snapped_to_one(values: Array, errors: Array) -> Array:

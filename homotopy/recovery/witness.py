@@ -1,7 +1,7 @@
 """The primal-dual witness: guess the signs, solve for the rest, and check the guess."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -82,9 +82,14 @@ def primal_dual_witness(
     features, responses = prepare(X, y, settings, extra=[lam])
     field, problem = features.field, responses.problem(features, 0)
     support, lam = Support(features, features.labels.signs(signs)), read_number(field, lam, "lam")
-    unshrunk = support.least_squares(responses.traced[0])
-    coef = _candidate(support, unshrunk, lam)
-    bias, noise, certificate = _certificate(problem, support, unshrunk, lam)
+    found, coef = (
+        _candidate(problem, support, responses.traced[0], lam),
+        field.zeros(features.count),
+    )
+    coef[support.fitted] = found.coefs
+    bias, noise, certificate = parts = field.zeros((3, features.count))
+    parts[::2] += support.signs * (features.penalties != 0)
+    parts[:, support.rivals] = found[1:]
     sizes = (abs(certificate) if features.system.two_sided else certificate)[support.rivals]
     return PrimalDualWitness(
         lam=field.export(lam),
@@ -101,32 +106,45 @@ def primal_dual_witness(
     )
 
 
-def _candidate(support: Support, unshrunk: Array, lam: Number) -> Array:
-    features = support.features
-    shrunk = unshrunk - support.shrinkage * lam
-    if not features.field.exact:
-        scales = features.scales[support.fitted]
-        floor = support.roundoff * abs(unshrunk / scales).max(initial=0) * scales
-        shrunk[abs(shrunk) <= SNAP * abs(unshrunk) + floor] = 0
-    coef = features.field.zeros(features.count)
-    coef[support.fitted] = shrunk
-    return coef
+class _Candidate(NamedTuple):
+    coefs: Array  # of the fitted variables; the rest are for the rivals
+    bias: Array
+    noise: Array
+    certificate: Array
 
 
-def _certificate(
-    problem: Problem, support: Support, unshrunk: Array, lam: Number
-) -> tuple[Array, Array, Array]:
-    """Return the bias, the noise and their sum."""
+def _candidate(problem: Problem, support: Support, traced: Array, lam: Number) -> _Candidate:
     features, rivals = problem.features, support.rivals
-    bias, noise = features.field.zeros((2, features.count))
-    bias += support.signs * (features.penalties != 0)
-    bias[rivals] = support.gamma[1]
-    gradients = problem.gradients(support.fitted, unshrunk)
-    noise[rivals] = gradients[rivals] / (features.penalties[rivals] * lam)
+    unshrunk, bias = support.least_squares(traced), support.gamma[1]
+    gradients = problem.gradients(support.fitted, unshrunk)[rivals]
+    noise = gradients / (features.penalties[rivals] * lam)
+    candidate = _Candidate(unshrunk - support.shrinkage * lam, bias, noise, bias + noise)
     if features.field.exact:
-        return bias, noise, bias + noise
-    size = np.linalg.norm(problem.response) + abs(unshrunk / features.scales[support.fitted]).sum()
-    errors = np.zeros(features.count)
-    errors[rivals] = support.roundoff * size / (lam * features.system.bounds[rivals])
-    noise[abs(noise) <= errors] = 0
-    return bias, noise, snapped_to_one(bias + noise, errors + SNAP * (abs(bias) + abs(noise)))
+        return candidate
+    return _settled(problem, support, traced, lam, candidate)
+
+
+def _settled(
+    problem: Problem, support: Support, traced: Array, lam: float, rough: _Candidate
+) -> _Candidate:
+    """Find the ties in a float candidate, with more digits where rounding could hide the truth."""
+    features, fitted, (coefs, bias, noise, _) = problem.features, support.fitted, rough
+    scales, unshrunk = features.scales[fitted], support.least_squares(traced)
+    blur = support.roundoff * (np.linalg.norm(problem.response) + abs(unshrunk / scales).sum())
+    errors = blur / (lam * features.system.bounds[support.rivals])
+    # A response that is in the span of the support, to rounding error, has no noise.
+    noisy = bool(np.linalg.norm(problem.residuals(fitted, unshrunk)) > blur)
+    noise, errors = noise * noisy + 0.0, errors * noisy + support.bias_errors
+    certificate = bias + noise
+    redo = support.worth_redoing(certificate, errors) & noisy
+    ties = SNAP * abs(unshrunk) + support.roundoff * abs(coefs / scales).max(initial=0) * scales
+    doubts = support.fit_errors(problem.response, abs(unshrunk) + abs(coefs))
+    if redo.any() or ((abs(coefs) <= doubts) & (doubts > 1e3 * ties)).any():
+        precise = support.in_decimals(redo, traced, lam)
+        coefs, noise[redo], certificate[redo] = (
+            precise.coefs * scales,
+            precise.noise,
+            precise.certificate,
+        )
+    certificate = snapped_to_one(certificate, errors + SNAP * (abs(bias) + abs(noise)))
+    return _Candidate(np.where(abs(coefs) <= ties, 0, coefs), bias, noise, certificate)
