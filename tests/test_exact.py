@@ -139,6 +139,7 @@ def test_standardised_exact_paths_round_to_the_float_ones(method):
             "positive": False,
         }
         path, floats = (compute_path(X, y, exact=flag, **options) for flag in (True, False))
+        assert event_list(path) == event_list(floats)
         np.testing.assert_allclose(path.breakpoints.astype(float), floats.breakpoints, rtol=1e-7)
         np.testing.assert_allclose(path.coefs.astype(float), floats.coefs, rtol=1e-7, atol=1e-12)
 

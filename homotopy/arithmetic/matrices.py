@@ -35,18 +35,26 @@ def product(left: Array, right: Array) -> Array:
     return np.asarray(left @ right + fmpq(0))
 
 
-def is_plainly_definite(matrix: Array) -> bool:
-    """Whether a symmetric matrix is rational, with all its leading minors positive."""
-    if not is_rational(matrix):
+def is_plainly_solvable(rows: Array) -> bool:
+    """Whether [G | C] is rational, with the symmetric G semidefinite and C in its range."""
+    if not is_rational(rows):
         return False
-    order, _, _, upper = as_flint(matrix).numer_denom()[0].fflu()
-    return bool(order.is_one() and all(upper[j, j] > 0 for j in range(len(matrix))))
+    leads = _leads(_echelon(rows))
+    if not leads or leads[-1] >= len(rows):
+        return False
+    # G is congruent to its block on a basis of columns, which is definite if its minors are.
+    order, _, _, upper = as_flint(rows[np.ix_(leads, leads)]).numer_denom()[0].fflu()
+    return bool(order.is_one() and all(upper[j, j] > 0 for j in range(len(leads))))
+
+
+def _leads(echelon: Array) -> list[int]:
+    return [int(np.argmax(row != 0)) for row in echelon]
 
 
 def null_space(matrix: Array) -> Array:
     """Return a basis of the vectors h with matrix @ h = 0, in rows."""
     rows, width = _echelon(matrix), matrix.shape[1]
-    leads = [int(np.argmax(row != 0)) for row in rows]
+    leads = _leads(rows)
     free = np.setdiff1d(np.arange(width), leads)
     basis = np.full((len(free), width), fmpq(0), object)
     basis[np.arange(len(free)), free] = fmpq(1)

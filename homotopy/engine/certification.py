@@ -141,7 +141,7 @@ class Proposal:
         (xty, below), (bounds, unit) = whole(xty), whole(system.bounds[None])
         self.table = np.concatenate([rows, xty, bounds])
         self.coef_unit, self.lam_unit = fmpq(above, below), fmpq(unit, below)
-        self.floats = self.table.astype(float)
+        self.floats = np.concatenate([part.astype(float) for part in (rows, xty, bounds)])
 
     @cached_property
     def triggers(self) -> Array:

@@ -8,7 +8,7 @@ from flint import fmpq
 from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.matrices import is_plainly_definite, product, rationals
+from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
 from homotopy.engine.columns import Columns
 from homotopy.engine.whole import WholeColumns, small_wholes
 from homotopy.problem.containers import Table
@@ -75,10 +75,10 @@ def read_numbers(table: Table, field: ExactField) -> Array:
 
 def _require_solvable(xtx: Array, responses: Array | None) -> None:
     """Refuse an indefinite matrix, or a right side outside its range, by symmetric elimination."""
-    if is_plainly_definite(xtx):
-        return
     count = len(xtx)
     rows = xtx.copy() if responses is None else np.hstack([xtx, responses.T])
+    if is_plainly_solvable(rows):
+        return
     for j in range(count):
         row = rows[j, j:]
         if row[0] > 0:
