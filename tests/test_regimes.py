@@ -97,6 +97,12 @@ def test_boundaries_may_be_irrational_and_ends_infinite():
     assert all(regime.path.verify().ok for regime in found)
 
 
+def test_a_closed_interval_keeps_its_ends():
+    found = regimes([[c]], [1], c, Interval(0, 1))
+    assert [regime.where for regime in found] == [FiniteSet(0), Interval.Lopen(0, 1)]
+    assert found[1].path.verify().ok
+
+
 def test_a_tangency_is_a_regime_of_one_point():
     found = regimes([[1, 0], [0, 1]], [1 + (c**2 - 2) ** 2, 1], c, (0, 2))
     assert [regime.where for regime in found][1:2] == [FiniteSet(sqrt(2))] and len(found) == 3

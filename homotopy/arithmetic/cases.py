@@ -181,8 +181,10 @@ class Case(Generic[Result]):
 
 
 def read_interval(interval: Any) -> Stretch:
-    """Read a pair (low, high), or a sympy Interval, as an open interval."""
+    """Read a sympy Interval, or a pair (low, high) as an open one."""
+    has_low = has_high = False
     if isinstance(interval, sympy.Interval):
+        has_low, has_high = not interval.left_open, not interval.right_open
         interval = interval.start, interval.end
     try:
         low, high = interval
@@ -199,7 +201,7 @@ def read_interval(interval: Any) -> Stretch:
     )
     if not low < high:
         raise ValueError(f"interval is empty: {interval}. Give (low, high) with low < high.")
-    return Stretch(low, high, False, False)
+    return Stretch(low, high, has_low, has_high)
 
 
 def split(
