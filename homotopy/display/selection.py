@@ -1,35 +1,42 @@
-"""Plain text for the results that choose a model."""
+"""Documents for the results that choose a model."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from homotopy.display.text import _setting, _shown, _table, elided, number_text
+from homotopy.display.document import Document, Note, Phrase, counted, table, titled
+from homotopy.display.paths import coef_table
+from homotopy.display.text import elided
 from homotopy.problem.options import Options
 
 
-def _brief(number: Any) -> str:
-    """An exact optimum can have hundreds of digits."""
-    text = "-" if number is None else number_text(number)
-    return text if len(text) <= 24 else "~" + number_text(float(number))
-
-
-def cross_validation_text(
+def cross_validation_document(
     options: Options, folds: int, choices: Sequence[Sequence[Any]], at_early_end: bool
-) -> str:
-    title = f"{folds}-fold cross-validation of a {options.method} path ({_setting(options)})"
+) -> Document:
+    title = titled(options, "{}-fold cross-validation of a {} path", folds, options.method)
     rows = [
-        [rule, *map(_brief, numbers), str(len(names)), elided(names)]
-        for rule, *numbers, names in choices
+        [rule, lam, error, "-" if spread is None else spread, len(names), elided(names)]
+        for rule, lam, error, spread, names in choices
     ]
-    header = ["choice", "lambda", "error", "std. error", "nonzero", "variables"]
-    note = "The error is least where the path was stopped early. It may be lower further on."
-    return "\n".join([title, *_table(header, rows), *[note] * at_early_end])
+    header = ["choice", Phrase("$lambda$"), "error", "std. error", "nonzero", "variables"]
+    note = Note("The error is least where the path was stopped early. It may be lower further on.")
+    return Document(title, [table(header, rows), *[note] * at_early_end])
 
 
-def refit_text(options: Options, names: Sequence[str], coefs: Sequence[Any], intercept: Any) -> str:
+def refit_document(
+    options: Options, names: Sequence[str], coefs: Sequence[Any], intercept: Any
+) -> Document:
     setting = "with intercept" if options.fit_intercept else "no intercept"
-    pairs = [("(intercept)", intercept)] * bool(options.fit_intercept)
-    pairs += zip(names, coefs, strict=True)
-    rows = _shown(pairs, lambda pair: [pair[0], number_text(pair[1])], 2)
-    title = f"least-squares refit on {len(names)} variables (no penalty, {setting})"
-    return "\n".join([title, *(_table(["variable", "coef"], rows) if rows else [])])
+    title = f"least-squares refit on {counted(len(names), 'variable')} (no penalty, {setting})"
+    return Document(title, [coef_table(options, names, coefs, intercept)])
+
+
+# SHIM
+from homotopy.display.plain import render  # noqa: E402
+
+
+def cross_validation_text(*parts: Any) -> str:
+    return render(cross_validation_document(*parts))
+
+
+def refit_text(*parts: Any) -> str:
+    return render(refit_document(*parts))

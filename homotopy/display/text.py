@@ -1,16 +1,36 @@
-"""Plain text."""
+"""Numbers and lists of names as short strings, for results and for error messages alike."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from homotopy.problem.options import Options
-
-_MOST_ROWS = 20
 _MOST_NAMES = 6
+_LONGEST_NUMBER = 24
+_LARGEST_PRINTED = 10**_LONGEST_NUMBER
 
 
 def number_text(number: Any) -> str:
-    return f"{number:.6g}" if isinstance(number, float) else str(number)
+    """Write a number. An exact one can have hundreds of digits, and is then rounded, after a ~.
+
+    >>> from fractions import Fraction
+    >>> number_text(2 / 3), number_text(Fraction(2, 3)), number_text(Fraction(2, 3) ** 40)
+    ('0.666667', '2/3', '~9.04377e-08')
+    """
+    if isinstance(number, float):
+        return f"{number + 0.0:.6g}"
+    sizes = abs(getattr(number, "numerator", 0)), getattr(number, "denominator", 0)
+    if max(sizes) < _LARGEST_PRINTED:
+        text = str(number)
+        if len(text) <= _LONGEST_NUMBER or getattr(number, "free_symbols", None):
+            return text
+    if not hasattr(number, "evalf"):
+        return f"~{float(number):.6g}"
+    rounded = number.evalf(15)  # it may lie outside the range of floats
+    return f"~{float(rounded):.6g}" if 1e-300 < abs(rounded) < 1e300 else f"~{rounded.evalf(6)!s}"
+
+
+def printable(name: str) -> str:
+    """Spell out any character, such as a newline, that would break a layout."""
+    return name if name.isprintable() else repr(name)[1:-1]
 
 
 def elided(items: Sequence[str]) -> str:
@@ -22,37 +42,11 @@ def set_text(names: Sequence[str]) -> str:
     return "{" + elided(names) + "}"
 
 
-def _setting(options: Options) -> str:
-    parts = [f"{options.loss} loss", "with intercept" if options.fit_intercept else "no intercept"]
-    return ", ".join(parts + ["standardised"] * options.standardize)
+# SHIM
+def solution_text(options: Any, *parts: Any) -> str:
+    from homotopy.display import paths, plain
 
-
-def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(len(row[i]) for row in [header, *rows]) for i in range(len(header))]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in [header, *rows]]
-
-
-def _shown(items: Sequence[Any], row_of: Any, width: int) -> list[Sequence[str]]:
-    if len(items) <= _MOST_ROWS:
-        return [row_of(item) for item in items]
-    gap = ["..."] * (width - 1) + [f"{len(items) - 16} more"]
-    return [*map(row_of, items[:12]), gap, *map(row_of, items[-4:])]
-
-
-def path_text(options: Options, count: int, breakpoints: Any, events: Sequence[Any]) -> str:
-    def row(event: Any) -> list[str]:
-        signed = [
-            "+-"[sign < 0] + name for sign, name in zip(event.signs, event.names, strict=True)
-        ]
-        return [number_text(event.lam), event.kind, elided(signed)]
-
-    end = "" if breakpoints[-1] == 0 else f", stopped at {number_text(breakpoints[-1])}"
-    title = f"{options.method} path: {count} variables, {len(breakpoints)} breakpoints{end}"
-    table = _table(["lambda", "event", "variables"], _shown(events, row, 3)) if events else []
-    return "\n".join([f"{title} ({_setting(options)})", *table])
-
-
-def solution_text(options: Options, lam: Any, names: Sequence[str], coefs: Sequence[Any]) -> str:
-    title = f"solution at lambda = {number_text(lam)}: {len(names)} nonzero ({_setting(options)})"
-    rows = _shown(list(zip(names, coefs, strict=True)), lambda p: [p[0], number_text(p[1])], 2)
-    return "\n".join([title, *(_table(["variable", "coef"], rows) if rows else [])])
+    lam, names, coefs = parts
+    document = paths.solution_document(options, lam, names, coefs, 0, False)
+    table = paths.coef_table(options._replace(fit_intercept=False), names, coefs, 0)
+    return plain.render(document._replace(blocks=[table]))

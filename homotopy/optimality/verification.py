@@ -6,14 +6,17 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.display.document import Document
+from homotopy.display.paths import verification_document
+from homotopy.display.shown import Shown
 from homotopy.problem.model import Features, Problem
 
 TOLERANCE = 1e-10
 _ENTRIES_AT_ONCE = 2**21
 
 
-@dataclass(frozen=True)
-class Verification:
+@dataclass(frozen=True, repr=False)
+class Verification(Shown):
     """Whether a path is optimal, and where it comes closest to failing.
 
     `worst` is the largest miss in a variable's optimality condition, relative to
@@ -33,6 +36,9 @@ class Verification:
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def _document(self) -> Document:
+        return verification_document(self)
 
 
 def verify_floats(problem: Problem, lams: Array, variables: Array, coefs: Array) -> Verification:

@@ -6,6 +6,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from homotopy.display.document import Document
+from homotopy.display.paths import event_document
+from homotopy.display.shown import Shown
 from homotopy.engine.knots import Knots
 from homotopy.engine.log import OFF
 from homotopy.optimality.least_squares import unpenalised
@@ -16,8 +19,8 @@ Kind = Literal["tie", "leave", "join"]
 KINDS: tuple[Kind, ...] = ("tie", "leave", "join")
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+@dataclass(frozen=True, slots=True, repr=False)
+class Event(Shown):
     """Variables that tie, leave or join at one lambda, with their signs and names.
 
     A *tie* lists the variables that are on the boundary with a zero coefficient, if there are two
@@ -35,8 +38,11 @@ class Event:
     signs: tuple[int, ...]
     names: tuple[str, ...] = field(default=(), compare=False)
 
+    def _document(self) -> Document:
+        return event_document(self, self.kind)
 
-@dataclass(frozen=True, slots=True)
+
+@dataclass(frozen=True, slots=True, repr=False)
 class FalseEntry(Event):
     """A join of variables outside the true support. It is `early` unless all of that came before.
 
@@ -47,6 +53,9 @@ class FalseEntry(Event):
     """
 
     early: bool = False
+
+    def _document(self) -> Document:
+        return event_document(self, f"{'early' if self.early else 'late'} false entry")
 
 
 def find_events(knots: Knots, features: Features, lams: list[Any]) -> tuple[Event, ...]:

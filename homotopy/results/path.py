@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.text import number_text, path_text
+from homotopy.display.document import Document
+from homotopy.display.plots.explorer import Explorer
+from homotopy.display.plots.paths import draw_certificate, draw_path
+from homotopy.display.shown import Shown
+from homotopy.display.text import number_text
 from homotopy.engine.knots import Knots, interpolate
 from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
 from homotopy.optimality.freedom import freedom_along
@@ -17,15 +21,19 @@ from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_choice
 from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
+from homotopy.results.explain import Explanation
 from homotopy.results.frames import event_frame, frame_by_lambda
 from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
+from homotopy.results.outline import outline
+from homotopy.results.pictures import Pictures
 from homotopy.results.prediction import predict
 from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
 from homotopy.results.solution import Solution, solution_at
+from homotopy.results.story import explain_path
 
 
-class Path:
+class Path(Shown):
     """The solution for every lambda: straight segments between breakpoints. See `compute_path`.
 
     >>> from homotopy import compute_path
@@ -330,6 +338,61 @@ class Path:
 
         return uniqueness_changes(self._problem, self._knots, self.segments)
 
-    def __repr__(self) -> str:
-        features = self._problem.features
-        return path_text(features.options, features.count, self.breakpoints, self.events)
+    def explain(self, support: Any = None, *, signs: Any = None, limit: int = 20) -> Explanation:
+        """Tell who reaches the boundary at each breakpoint, who joins or stays out, and why.
+
+        Args:
+            support: The true variables, by index or name. Each false entry is then flagged with its
+                cause. The true signs are taken to be those of least squares on the support.
+            signs: Instead of `support`, each variable's true sign or coefficient.
+            limit: The most breakpoints to tell: the first ones, and the last.
+
+        >>> from homotopy import compute_path, textbook
+        >>> compute_path(textbook.three_covariates(0.65)).explain(["x1", "x2"])
+        The lasso path ...
+          FALSE ENTRY (early): x3 has (Gamma z)_j = 1.3. Shrinkage bias lets it in: ...
+        """
+        return explain_path(self, support, signs, limit)
+
+    def plot(
+        self,
+        ax: Any = None,
+        *,
+        x: str = "lambda",
+        support: Any = None,
+        signs: Any = None,
+        raw: bool = False,
+    ) -> Any:
+        """Draw the coefficients, with their events and any ranges, and return the matplotlib Axes.
+
+        Args:
+            x: "lambda", "log" for its logarithm, or "l1" for the norm that the penalty uses.
+            support: The true variables, so that false entries stand out. Or give `signs`.
+            raw: Draw a standardised path in the units of the data, as `coefs` has it.
+
+        >>> from homotopy import compute_path
+        >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot(x="log", support=["x1"])
+        """
+        return draw_path(ax, Pictures(self, x, support, signs, raw).path)
+
+    def plot_certificate(
+        self, ax: Any = None, *, x: str = "lambda", support: Any = None, signs: Any = None
+    ) -> Any:
+        """Draw the certificate between its bounds, with its ties. The arguments are as in `plot`.
+
+        >>> from homotopy import compute_path
+        >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot_certificate()
+        """
+        return draw_certificate(ax, Pictures(self, x, support, signs).certificate)
+
+    def explore(self, *, x: str = "lambda", support: Any = None, signs: Any = None) -> Explorer:
+        """Draw the path beside its certificate, with a slider for lambda. See `plot`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).explore().move_to(0.5)
+        """
+        pictures = Pictures(self, x, support, signs)
+        return Explorer(pictures.path, pictures.certificate, pictures.middle, pictures.describe)
+
+    def _document(self) -> Document:
+        return outline(self)

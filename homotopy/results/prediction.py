@@ -8,6 +8,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.problem.containers import read_matrix
 from homotopy.problem.model import Features
+from homotopy.results.formulas import canonical
 
 
 def predict(features: Features, X: Any, variables: Array, coefs: Array, intercepts: Any) -> Array:
@@ -36,4 +37,6 @@ def predict(features: Features, X: Any, variables: Array, coefs: Array, intercep
             table.require_finite()
         rows = (table.values.tocsc() if table.sparse else table.values)[:, columns].astype(float)
     predictions: Array = rows @ coefs.T + intercepts
+    if features.field.exact:
+        predictions = canonical(predictions)
     return predictions[0] if one_row else predictions

@@ -8,8 +8,14 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.selection import cross_validation_text
+from homotopy.display.document import Document
+from homotopy.display.plots.canvas import Axis
+from homotopy.display.plots.curves import draw_cross_validation
+from homotopy.display.selection import cross_validation_document
+from homotopy.display.shown import Shown
 from homotopy.optimality.parabolas import Parabolas, square_root, total
+from homotopy.problem.options import require_choice
+from homotopy.results.floats import as_floats, lambda_span, rounded_into
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
@@ -22,7 +28,7 @@ class HeldOut(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation:
+class CrossValidation(Shown):
     """The held-out error at every lambda, and the lambdas that it picks. See `cross_validate`.
 
     `path` is the path of the full data, and `folds` holds the (train, test) pairs of row positions.
@@ -111,6 +117,11 @@ class CrossValidation:
         return (squares.heights(lams) / weight for squares, weight in self._counted)
 
     def _standard_errors(self, lams: Array) -> Array:
+        variances, sizes = self._variances(lams)
+        return np.asarray([square_root(self._field, variance) for variance in variances] * sizes)
+
+    def _variances(self, lams: Array) -> tuple[Array, Array]:
+        """Return the variance of the mean error in units of some sizes, and those sizes."""
         weights = [score.weight for score in self._counted]
         if len(weights) < 2:
             raise ValueError(
@@ -120,8 +131,7 @@ class CrossValidation:
         sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
         pairs = zip(weights, self._fold_errors(lams), strict=True)
         spread = sum(((errors - means) / sizes) ** 2 * weight for weight, errors in pairs)
-        variances = spread / (sum(weights) * (len(weights) - 1))
-        return np.asarray([square_root(self._field, v) for v in np.asarray(variances)] * sizes)
+        return np.asarray(spread / (sum(weights) * (len(weights) - 1))), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:
         return self._field.export_array(values) if np.ndim(lam) else self._field.export(values[0])
@@ -144,6 +154,31 @@ class CrossValidation:
             for rule, s in rules.items()
         ]  # fmt: skip
 
-    def __repr__(self) -> str:
+    def plot(self, ax: Any = None, *, x: str = "log") -> Any:
+        """Draw the error against "log" lambda or "lambda", and return the matplotlib Axes.
+
+        >>> from homotopy import cross_validate
+        >>> ax = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo").plot()
+        """
+        require_choice("x", x, ("log", "lambda"))
+        chosen = {rule: (float(lam), float(error)) for rule, lam, error, *_ in self._choices()}
+        best, (top, end) = chosen["lam_min"][0], lambda_span(as_floats(self.breakpoints), x)
+        if x == "log" and self.path.complete:  # the folds' last bends lie far below any choice
+            end = min(max(end, top * 1e-4), best / 3 or top)
+        spaced = (np.geomspace if x == "log" else np.linspace)(top, end, 400)
+        lams = np.union1d(spaced, [lam for lam, _ in chosen.values() if lam >= end])[::-1]
+        own = np.array([max(rounded_into(self._field, lam), self._curve.lams[-1]) for lam in lams])
+        errors, spreads = self._field.export_array(self._curve.heights(own)), None
+        if len(self._counted) > 1:  # exact roots would be slow, and no sharper on the page
+            variances, sizes = (
+                as_floats(self._field.export_array(a)) for a in self._variances(own)
+            )
+            spreads = np.sqrt(variances) * sizes
+        axis = Axis(x, self.path._problem.features.options.loss)
+        return draw_cross_validation(ax, axis, lams, as_floats(errors), spreads, chosen)
+
+    def _document(self) -> Document:
         options = self.path._problem.features.options
-        return cross_validation_text(options, len(self.folds), self._choices(), self.at_early_end)
+        return cross_validation_document(
+            options, len(self.folds), self._choices(), self.at_early_end
+        )

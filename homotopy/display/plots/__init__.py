@@ -1,0 +1,1 @@
+"""Figures, from arrays of floats. matplotlib is imported only when one is drawn."""
