@@ -11,7 +11,9 @@ path = hp.compute_path(X, y, fit_intercept=True, standardize=True)
 print(path, end="\n\n")
 print("Mallows' Cp picks the", path.select("cp"))
 
-figure, (left, right) = plt.subplots(1, 2, figsize=(10, 4), layout="constrained")
+figure, (left, right) = plt.subplots(
+    1, 2, figsize=(10, 4), layout="constrained", gridspec_kw={"wspace": 0.08}
+)
 path.plot(left, x="log").set_title("The coefficients")
 path.plot_certificate(right, x="log").set_title("A variable joins when it reaches ±1")
 show(figure)

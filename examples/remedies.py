@@ -6,7 +6,7 @@ from figures import show
 import homotopy as hp
 from homotopy.textbook import three_covariates_sample
 
-X, y = three_covariates_sample(0.65, n=10_000)
+X, y = three_covariates_sample(0.65, n=1000)
 truth, lam = [1, 1, 0], 0.05
 
 plain = hp.compute_path(X, y, loss="mean")

@@ -11,7 +11,7 @@ for p in range(1, 7):
     print(f"p = {p}: {len(path.breakpoints)} breakpoints, proved optimal: {path.verify().ok}")
 
 figure, ax = plt.subplots(figsize=(10, 4.4), layout="constrained")
-hp.compute_path(*worst_case(4)).plot(ax, x="log")
 ax.set_yscale("symlog", linthresh=0.1)
+hp.compute_path(*worst_case(4)).plot(ax, x="log")
 ax.set_title("Four variables, 41 breakpoints")
 show(figure)

@@ -49,7 +49,11 @@ class _PathRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Any:
-        """Return the prediction for each row of X."""
+        """Return the prediction for each row of X.
+
+        >>> HomotopyLasso(alpha=0.25).fit([[0], [1]], [0, 2]).predict([[2]])
+        array([2.5])
+        """
         check_is_fitted(self, "coef_")
         X = validate_data(self, X, accept_sparse=_SPARSE_FORMATS, reset=False)
         return X @ self.coef_ + self.intercept_
@@ -92,7 +96,11 @@ class HomotopyLasso(_PathRegressor):
         self.penalty_factor, self.ridge, self.method = penalty_factor, ridge, method
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        """Follow the path down to `alpha`, and return self."""
+        """Follow the path down to `alpha`, and return self.
+
+        >>> HomotopyLasso(alpha=0.25).fit([[0], [1]], [0, 2]).coef_
+        array([1.])
+        """
         alpha = _nonnegative(self.alpha, "alpha")
         end = alpha if self.alpha_min is None else _nonnegative(self.alpha_min, "alpha_min")
         X, y, options = self._read(X, y, sample_weight)
@@ -134,7 +142,11 @@ class HomotopyLassoCV(_PathRegressor):
         self.alpha_min, self.max_active = alpha_min, max_active
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Any:
-        """Cross-validate, refit on all rows, and return self."""
+        """Cross-validate, refit on all rows, and return self.
+
+        >>> HomotopyLassoCV(cv=2).fit([[0], [1], [2], [3]], [1, 3, 5, 7]).coef_.round(6)
+        array([2.])
+        """
         from joblib import effective_n_jobs  # type: ignore[import-untyped]
 
         require_choice("rule", self.rule, ("min", "1se"))
@@ -187,7 +199,11 @@ class HomotopyLassoIC(_PathRegressor):
         self.alpha_min, self.max_active = alpha_min, max_active
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
-        """Compute the path, choose a point of it, and return self."""
+        """Compute the path, choose a point of it, and return self.
+
+        >>> HomotopyLassoIC().fit([[0], [1], [2], [3]], [0, 2, 3, 6]).coef_.round(6)
+        array([1.9])
+        """
         X, y, options = self._read(X, y, sample_weight)
         weights = options["sample_weight"]
         if weights is not None and weights.any() and weights.min() >= 0:

@@ -24,7 +24,7 @@ class Phrase:
     >>> print(plain.cell(phrase), html.cell(phrase), latex.cell(phrase), sep="\\n")
     <b> joins at lambda = 0.5
     &lt;b&gt; joins at λ = 0.5
-    {<}\\text{b}{>}\\text{ joins at }\\lambda  = 0.5
+    {<}\\text{b}{>}\\text{ joins at }\\lambda  = {0.5}
     """
 
     __slots__ = ("cells", "template")

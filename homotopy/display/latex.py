@@ -43,7 +43,7 @@ def render(document: Document) -> str:
 def cell(value: Cell) -> str:
     if isinstance(value, Phrase):
         return value.render(_text, _maths, cell)
-    return _text(printable(value)) if isinstance(value, str) else number(value)
+    return _text(printable(value)) if isinstance(value, str) else f"{{{number(value)}}}"
 
 
 def number(value: Any) -> str:

@@ -28,15 +28,3 @@ def refit_document(
     setting = "with intercept" if options.fit_intercept else "no intercept"
     title = f"least-squares refit on {counted(len(names), 'variable')} (no penalty, {setting})"
     return Document(title, [coef_table(options, names, coefs, intercept)])
-
-
-# SHIM
-from homotopy.display.plain import render  # noqa: E402
-
-
-def cross_validation_text(*parts: Any) -> str:
-    return render(cross_validation_document(*parts))
-
-
-def refit_text(*parts: Any) -> str:
-    return render(refit_document(*parts))

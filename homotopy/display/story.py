@@ -145,7 +145,7 @@ def told_path(
         if step.number > last + 1:
             skipped = counted(step.number - last - 1, "more breakpoint")
             blocks.append(Heading(f"... {skipped}; explain(limit={count}) tells them all"))
-        blocks += [Heading(Phrase("{}. At $lambda = {}$", step.number, step.lam)), *_step(step)]
+        blocks += [Heading(Phrase(f"{step.number}. At $lambda = {{}}$", step.lam)), *_step(step)]
     return Document(title, [*blocks, *(_verdict(truth) if truth else [])])
 
 

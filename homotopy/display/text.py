@@ -40,13 +40,3 @@ def elided(items: Sequence[str]) -> str:
 
 def set_text(names: Sequence[str]) -> str:
     return "{" + elided(names) + "}"
-
-
-# SHIM
-def solution_text(options: Any, *parts: Any) -> str:
-    from homotopy.display import paths, plain
-
-    lam, names, coefs = parts
-    document = paths.solution_document(options, lam, names, coefs, 0, False)
-    table = paths.coef_table(options._replace(fit_intercept=False), names, coefs, 0)
-    return plain.render(document._replace(blocks=[table]))

@@ -25,15 +25,3 @@ def membership_document(report: Any) -> Document:
         ("no solution", set_text(report.never_names)),
     ]
     return Document("variables that are nonzero in", [Facts(rows)])
-
-
-# SHIM
-from homotopy.display.plain import render  # noqa: E402
-
-
-def uniqueness_text(*parts: Any) -> str:
-    return render(uniqueness_document(*parts))
-
-
-def membership_text(*parts: Any) -> str:
-    return render(membership_document(*parts))

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.recovery import errors_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import errors_document
+from homotopy.display.shown import Shown
 from homotopy.optimality.criteria import row_weights
 from homotopy.optimality.parabolas import Parabolas
 from homotopy.problem.model import Features
@@ -15,7 +17,7 @@ from homotopy.results.path import Path
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class EstimationErrors:
+class EstimationErrors(Shown):
     """Two errors whose squares are piecewise quadratic in lambda, so that both minima are exact.
 
     >>> from homotopy import compute_path
@@ -36,12 +38,21 @@ class EstimationErrors:
         """Return |X (b - beta)|^2 / n, for one lambda or several.
 
         X is centred if there is an intercept. For a `Gram` it is (b - beta)' xtx (b - beta).
+
+        >>> from homotopy import compute_path
+        >>> estimation_errors(compute_path([[1, 0], [0, 1]], [3, -1]), [2, 0]).prediction(2)
+        0.5
         """
         errors = self._heights(self._prediction, lam)
         return errors if np.ndim(lam) else errors.item()
 
     def l2(self, lam: Any) -> Any:
-        """Return |b - beta|, for one lambda or several."""
+        """Return |b - beta|, for one lambda or several.
+
+        >>> from homotopy import compute_path
+        >>> estimation_errors(compute_path([[1, 0], [0, 1]], [3, -1]), [2, 0]).l2(2)
+        1.0
+        """
         field, squares = (
             self.path._problem.features.field,
             self._heights(self._squared_distance, lam),
@@ -51,16 +62,26 @@ class EstimationErrors:
 
     @property
     def best_prediction_lam(self) -> Any:
-        """The lambda with the least prediction error."""
+        """The lambda with the least prediction error.
+
+        >>> from homotopy import compute_path
+        >>> estimation_errors(compute_path([[1, 0], [0, 1]], [3, -1]), [2, 0]).best_prediction_lam
+        1.0
+        """
         return self.path._problem.features.field.export(self._prediction.lowest())
 
     @property
     def best_l2_lam(self) -> Any:
-        """The lambda with the least l2 error."""
+        """The lambda with the least l2 error.
+
+        >>> from homotopy import compute_path
+        >>> estimation_errors(compute_path([[1, 0], [0, 1]], [3, -1]), [2, 0]).best_l2_lam
+        1.0
+        """
         return self.path._problem.features.field.export(self._squared_distance.lowest())
 
-    def __repr__(self) -> str:
-        return errors_text(self.path._problem.features.options, self)
+    def _document(self) -> Document:
+        return errors_document(self.path._problem.features.options, self)
 
 
 def estimation_errors(path: Path, beta: Any) -> EstimationErrors:

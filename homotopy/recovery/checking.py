@@ -8,7 +8,9 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.recovery import check_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import check_document
+from homotopy.display.shown import Shown
 from homotopy.engine.tolerances import SNAP, data_tolerance
 from homotopy.optimality.certificate import correlations, squared_length
 from homotopy.optimality.solution_set import user_coefs
@@ -50,7 +52,7 @@ class Violation(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SolutionCheck:
+class SolutionCheck(Shown):
     """Whether a proposed vector is a minimiser, why not, and the true `solution`.
 
     `duality_gap` is taken at the optimal dual point, so it is `objective` less the least one.
@@ -69,19 +71,27 @@ class SolutionCheck:
 
     @property
     def objective(self) -> Any:
-        """The loss plus the penalty at the proposed vector."""
+        """The loss plus the penalty at the proposed vector.
+
+        >>> check_solution([[1, 1], [1, 1]], [3, 3], [2.5, 0], 1).objective
+        2.75
+        """
         return self.solution.objective + self.duality_gap
 
     @property
     def is_unique(self) -> bool:
-        """Whether the problem has only one minimiser."""
+        """Whether the problem has only one minimiser.
+
+        >>> check_solution([[1, 1], [1, 1]], [3, 3], [2.5, 0], 1).is_unique
+        False
+        """
         return self.solution.is_unique
 
     def __bool__(self) -> bool:
         return self.is_optimal
 
-    def __repr__(self) -> str:
-        return check_text(self.solution._problem.features.options, self)
+    def _document(self) -> Document:
+        return check_document(self.solution._problem.features.options, self)
 
 
 def check_solution(

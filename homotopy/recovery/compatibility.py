@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.recovery import compatibility_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import compatibility_document
+from homotopy.display.shown import Shown
 from homotopy.engine.tolerances import data_tolerance
 from homotopy.optimality.certificate import squared_length
 from homotopy.optimality.compatibility import flattest_direction
@@ -22,7 +24,7 @@ LARGEST_SUPPORT = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Compatibility:
+class Compatibility(Shown):
     """phi as `value` and `squared`, and a `vector` that attains it with l1 norm 1 on the support.
 
     >>> from homotopy import Gram
@@ -40,11 +42,15 @@ class Compatibility:
 
     @property
     def holds(self) -> bool:
-        """Whether the constant is above 0."""
+        """Whether the constant is above 0.
+
+        >>> compatibility_constant([[1, 0], [0, 1]], [0]).holds
+        True
+        """
         return bool(self.squared > 0)
 
-    def __repr__(self) -> str:
-        return compatibility_text(self)
+    def _document(self) -> Document:
+        return compatibility_document(self)
 
 
 def compatibility_constant(

@@ -7,7 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.recovery import irrepresentable_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import irrepresentable_document
+from homotopy.display.shown import Shown
 from homotopy.optimality.support import Support
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
 from homotopy.recovery.reading import FIXED, options_without, read_design
@@ -40,7 +42,7 @@ def irrepresentable(X: Any, signs: Any, **options: Any) -> "Irrepresentable":
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Irrepresentable:
+class Irrepresentable(Shown):
     """Gamma, whose rows regress the inactive columns on the active ones, and what it implies.
 
     With a symbol, numbers are formulas and `holds` is an inequality.
@@ -58,22 +60,38 @@ class Irrepresentable:
 
     @property
     def support(self) -> tuple[int, ...]:
-        """The indices with a nonzero sign, which are the columns of `matrix`."""
+        """The indices with a nonzero sign, which are the columns of `matrix`.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).support
+        (0, 1)
+        """
         return tuple(np.flatnonzero(self._support.signs).tolist())
 
     @property
     def inactive(self) -> tuple[int, ...]:
-        """The other indices, which are the rows of `matrix` and the entries of `vector`."""
+        """The other indices, which are the rows of `matrix` and the entries of `vector`.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).inactive
+        (2,)
+        """
         return tuple(np.flatnonzero(self._support.signs == 0).tolist())
 
     @property
     def support_names(self) -> tuple[str, ...]:
-        """The names of the variables in `support`."""
+        """The names of the variables in `support`.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).support_names
+        ('x1', 'x2')
+        """
         return self._support.features.labels.names_of(self.support)
 
     @property
     def inactive_names(self) -> tuple[str, ...]:
-        """The names of the variables in `inactive`."""
+        """The names of the variables in `inactive`.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).inactive_names
+        ('x3',)
+        """
         return self._support.features.labels.names_of(self.inactive)
 
     def _spread(self, rows: Array) -> Array:
@@ -85,13 +103,21 @@ class Irrepresentable:
 
     @cached_property
     def matrix(self) -> Array:
-        """Gamma. With unequal penalties, each entry is times its column's and over its row's."""
+        """Gamma. With unequal penalties, each entry is times its column's and over its row's.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).matrix
+        array([[0.75, 0.5 ]])
+        """
         support = self._support
         return self._spread(support.gamma[0][:, support.signs[support.fitted] != 0])
 
     @cached_property
     def vector(self) -> Array:
-        """Gamma z: the certificate that shrinkage alone gives each inactive variable."""
+        """Gamma z: the certificate that shrinkage alone gives each inactive variable.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).vector
+        array([1.25])
+        """
         return self._spread(self._support.gamma[1])
 
     @cached_property
@@ -108,22 +134,38 @@ class Irrepresentable:
 
     @cached_property
     def value(self) -> Any:
-        """The largest entry of `vector` in size; under `positive`, the largest above 0."""
+        """The largest entry of `vector` in size; under `positive`, the largest above 0.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).value
+        1.25
+        """
         return self._largest(self._sizes)
 
     @property
     def margin(self) -> Any:
-        """1 - value."""
+        """1 - value.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).margin
+        -0.25
+        """
         return 1 - self.value
 
     @property
     def incoherence(self) -> Any:
-        """The largest l1 norm of a row of Gamma: the worst `value` over all signs."""
+        """The largest l1 norm of a row of Gamma: the worst `value` over all signs.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).incoherence
+        1.25
+        """
         return self._largest(abs(self.matrix).sum(axis=1))
 
     @property
     def holds(self) -> Any:
-        """Whether `value` is below 1."""
+        """Whether `value` is below 1.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).holds
+        False
+        """
         holds = self.value < 1
         return holds if getattr(holds, "free_symbols", None) else bool(holds)
 
@@ -156,13 +198,21 @@ class Irrepresentable:
 
     @cached_property
     def offenders(self) -> tuple[int, ...]:
-        """The inactive variables whose entry reaches 1 or passes it."""
+        """The inactive variables whose entry reaches 1 or passes it.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).offenders
+        (2,)
+        """
         sizes = zip(self.inactive, self._sizes.tolist(), strict=True)
         return tuple(j for j, size in sizes if self._decided(size >= 1))
 
     @property
     def offender_names(self) -> tuple[str, ...]:
-        """The names of the `offenders`."""
+        """The names of the `offenders`.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).offender_names
+        ('x3',)
+        """
         return self._support.features.labels.names_of(self.offenders)
 
     @property
@@ -170,6 +220,9 @@ class Irrepresentable:
         """Recovery from noiseless data: "guaranteed" below 1, "impossible" above it.
 
         At 1 it is "inconclusive", as it is with a ridge, which adds a bias of its own.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).verdict
+        'impossible'
         """
         support = self._support
         if support.features.system.ridge.any():
@@ -182,8 +235,12 @@ class Irrepresentable:
 
     @property
     def probability_ceiling(self) -> float:
-        """With symmetric noise, the chance of recovery at any one lambda is at most this."""
+        """With symmetric noise, the chance of recovery at any one lambda is at most this.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, 1, 0]).probability_ceiling
+        0.5
+        """
         return 0.5 if self.verdict == "impossible" else 1.0
 
-    def __repr__(self) -> str:
-        return irrepresentable_text(self._support.features.options, self)
+    def _document(self) -> Document:
+        return irrepresentable_document(self._support.features.options, self)

@@ -9,9 +9,14 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.recovery import curve_text, estimate_text
-from homotopy.problem.options import Options
+from homotopy.display.document import Document
+from homotopy.display.plots.canvas import Axis
+from homotopy.display.plots.curves import draw_recovery
+from homotopy.display.recovery import curve_document, estimate_document
+from homotopy.display.shown import Shown
+from homotopy.problem.options import Options, require_choice
 from homotopy.recovery.reading import read_number
+from homotopy.results.floats import lambda_span
 
 Intervals = tuple[tuple[float, float], ...]
 
@@ -28,7 +33,7 @@ def clopper_pearson(successes: Any, trials: int, confidence: float) -> tuple[Arr
 
 
 @dataclass(frozen=True, repr=False)
-class Estimate:
+class Estimate(Shown):
     """A simulated probability, with its Clopper-Pearson interval.
 
     >>> Estimate(170, 200, 0.95)
@@ -41,24 +46,32 @@ class Estimate:
 
     @property
     def probability(self) -> float:
-        """The share of successes."""
+        """The share of successes.
+
+        >>> Estimate(170, 200, 0.95).probability
+        0.85
+        """
         return self.successes / self.replications
 
     @property
     def interval(self) -> tuple[float, float]:
-        """The ends of the confidence interval."""
+        """The ends of the confidence interval.
+
+        >>> [round(end, 3) for end in Estimate(170, 200, 0.95).interval]
+        [0.793, 0.896]
+        """
         low, high = clopper_pearson(self.successes, self.replications, self.confidence)
         return float(low), float(high)
 
     def __float__(self) -> float:
         return self.probability
 
-    def __repr__(self) -> str:
-        return estimate_text(self)
+    def _document(self) -> Document:
+        return estimate_document(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RecoveryCurve:
+class RecoveryCurve(Shown):
     """The share of simulated paths that have the true signs: a step function of lambda.
 
     It is `probabilities[i]` between `breakpoints[i]` and `breakpoints[i + 1]`, which increase from
@@ -77,7 +90,12 @@ class RecoveryCurve:
 
     @property
     def replications(self) -> int:
-        """The number of paths simulated."""
+        """The number of paths simulated.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).replications
+        5
+        """
         return len(self.intervals)
 
     @cached_property
@@ -93,7 +111,12 @@ class RecoveryCurve:
 
     @property
     def breakpoints(self) -> Array:
-        """The lambdas at which the curve steps, with both of its ends."""
+        """The lambdas at which the curve steps, with both of its ends.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).breakpoints
+        array([ 0.,  3., inf])
+        """
         return FLOATS.export_array(np.union1d(self._ends.ravel(), [self.lambda_min, math.inf]))
 
     @property
@@ -102,25 +125,46 @@ class RecoveryCurve:
 
     @property
     def probabilities(self) -> Array:
-        """The height of each step."""
+        """The height of each step.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).probabilities
+        array([1., 0.])
+        """
         return FLOATS.export_array(self._counts / self.replications)
 
     @property
     def band(self) -> Array:
-        """The confidence interval of each step, in a row. Each is for one lambda alone."""
+        """The confidence interval of each step, in a row. Each is for one lambda alone.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).band.round(2)
+        array([[0.48, 1.  ],
+               [0.  , 0.52]])
+        """
         ends = clopper_pearson(self._counts, self.replications, self.confidence)
         return FLOATS.export_array(np.column_stack(ends))
 
     @property
     def best_range(self) -> tuple[float, float] | None:
-        """The highest step, and of several the widest; or None if the curve is 0 throughout."""
+        """The highest step, and of several the widest; or None if the curve is 0 throughout.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).best_range
+        (0.0, 3.0)
+        """
         counts, ends = self._counts, self.breakpoints
         best = int(np.lexsort((np.diff(ends), counts))[-1])
         return (float(ends[best]), float(ends[best + 1])) if counts[best] else None
 
     @property
     def for_some_lambda(self) -> Estimate:
-        """The chance that the path has the true signs anywhere: the best that tuning could do."""
+        """The chance that the path has the true signs anywhere: the best that tuning could do.
+
+        >>> from homotopy import recovery_curve
+        >>> recovery_curve(np.eye(2), [3, 0], 0, loss="sum", replications=5).for_some_lambda
+        1 (95% interval 0.478 to 1; 5 of 5)
+        """
         return Estimate(sum(map(bool, self.intervals)), self.replications, self.confidence)
 
     def at(self, lam: Any) -> Estimate:
@@ -139,5 +183,20 @@ class RecoveryCurve:
         successes = self._successes(lam, "right" if lam == self.lambda_min else "left")
         return Estimate(int(successes), self.replications, self.confidence)
 
-    def __repr__(self) -> str:
-        return curve_text(self._options, self)
+    def plot(self, ax: Any = None, *, x: str = "lambda", label: str | None = None) -> Any:
+        """Draw the curve and its band against "lambda" or "log" lambda, and return the Axes.
+
+        Several curves can share one Axes, each with a `label`.
+
+        >>> from homotopy import recovery_curve
+        >>> ax = recovery_curve(np.eye(2), [3, 0], 1, loss="sum", replications=20).plot()
+        """
+        require_choice("x", x, ("lambda", "log"))
+        top, end = lambda_span(self.breakpoints[-2::-1], x)
+        lams = np.append(np.maximum(self.breakpoints[:-1], end), top)
+        steps = np.minimum(np.arange(len(lams)), len(lams) - 2)
+        axis, heights = Axis(x, self._options.loss), self.probabilities[steps]
+        return draw_recovery(ax, axis, lams, heights, self.band[steps], self.confidence, label)
+
+    def _document(self) -> Document:
+        return curve_document(self._options, self)

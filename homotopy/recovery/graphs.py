@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.recovery import graph_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import graph_document
+from homotopy.display.shown import Shown
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, require_choice
@@ -19,7 +21,7 @@ _MOST_CHUNKS = 64
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Graph:
+class Graph(Shown):
     """Variables that choose each other. `neighbourhoods[j]` is the support of j's regression.
 
     `coefs[j]` has the coefficients on that support. `ambiguous` lists the variables whose
@@ -41,25 +43,43 @@ class Graph:
 
     @cached_property
     def edges(self) -> tuple[tuple[int, int], ...]:
-        """The pairs i < j of which each chose the other (rule "and"), or either did ("or")."""
+        """The pairs i < j of which each chose the other (rule "and"), or either did ("or").
+
+        >>> from homotopy import Gram
+        >>> chain = Gram([[4, 2, 1], [2, 4, 2], [1, 2, 4]])
+        >>> neighbourhood_selection(chain, 0.5, loss="mean").edges
+        ((0, 1), (1, 2))
+        """
         chosen = {(i, j) for i, own in enumerate(self.neighbourhoods) for j in own}
         kept = (pair for pair in chosen if self.rule == "or" or pair[::-1] in chosen)
         return tuple(sorted({(min(pair), max(pair)) for pair in kept}))
 
     @property
     def edge_names(self) -> tuple[tuple[str, str], ...]:
-        """The names at the ends of each edge."""
+        """The names at the ends of each edge.
+
+        >>> from homotopy import Gram
+        >>> chain = Gram([[4, 2, 1], [2, 4, 2], [1, 2, 4]])
+        >>> neighbourhood_selection(chain, 0.5, loss="mean").edge_names
+        (('x1', 'x2'), ('x2', 'x3'))
+        """
         return tuple((self.names[i], self.names[j]) for i, j in self.edges)
 
     def adjacency(self) -> Array:
-        """Return the edges as a symmetric boolean matrix."""
+        """Return the edges as a symmetric boolean matrix.
+
+        >>> from homotopy import Gram
+        >>> chain = Gram([[4, 2, 1], [2, 4, 2], [1, 2, 4]])
+        >>> neighbourhood_selection(chain, 0.5, loss="mean").adjacency()[0]
+        array([False,  True, False])
+        """
         matrix = np.zeros((len(self.names), len(self.names)), bool)
         for i, j in self.edges:
             matrix[i, j] = matrix[j, i] = True
         return matrix
 
-    def __repr__(self) -> str:
-        return graph_text(self._options, self)
+    def _document(self) -> Document:
+        return graph_document(self._options, self)
 
 
 def neighbourhood_selection(

@@ -9,7 +9,9 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow
-from homotopy.display.recovery import guarantee_text, noiseless_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import guarantee_document, noiseless_document
+from homotopy.display.shown import Shown
 from homotopy.engine.tolerances import SNAP
 from homotopy.optimality.support import Support
 from homotopy.optimality.verification import column_norms
@@ -32,7 +34,7 @@ _LARGEST_EXACT_EIGENPROBLEM = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NoiselessRecovery:
+class NoiselessRecovery(Shown):
     """For y = X beta: the lambdas at which recovery is promised, and those at which it happens.
 
     >>> report = noiseless_recovery([[1, 0], [0, 2]], [1, 3], loss="sum")
@@ -47,16 +49,24 @@ class NoiselessRecovery:
 
     @property
     def intervals(self) -> list[tuple[Any, Any]]:
-        """The open intervals on which `path` has the true signs."""
+        """The open intervals on which `path` has the true signs.
+
+        >>> noiseless_recovery([[1, 0], [0, 1]], [3, 0], loss="sum").intervals
+        [(0.0, 3.0)]
+        """
         return self.path.recovery_intervals(self.condition._support.signs)
 
     @property
     def verdict(self) -> Verdict:
-        """That of the irrepresentable condition."""
+        """That of the irrepresentable condition.
+
+        >>> noiseless_recovery([[1, 0], [0, 1]], [3, 0], loss="sum").verdict
+        'guaranteed'
+        """
         return self.condition.verdict
 
-    def __repr__(self) -> str:
-        return noiseless_text(self._options, self)
+    def _document(self) -> Document:
+        return noiseless_document(self._options, self)
 
 
 def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> NoiselessRecovery:
@@ -84,7 +94,7 @@ def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> Noise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RecoveryGuarantee:
+class RecoveryGuarantee(Shown):
     """Whether the assumptions hold under which recovery at `lam` is likely.
 
     If it `holds`, the solution is unique and has the true signs with at least this `probability`.
@@ -108,18 +118,26 @@ class RecoveryGuarantee:
 
     @property
     def holds(self) -> bool:
-        """Whether every assumption is met."""
+        """Whether every assumption is met.
+
+        >>> recovery_guarantee([[1, 0], [0, 1]], [9, 0], 1, 0.05, loss="sum").holds
+        True
+        """
         return not self.failures
 
     @property
     def verdict(self) -> Verdict:
-        """If "impossible", no lambda recovers the signs with a probability above 1/2."""
+        """If "impossible", no lambda recovers the signs with a probability above 1/2.
+
+        >>> recovery_guarantee([[1, 0], [0, 1]], [9, 0], 1, 0.05, loss="sum").verdict
+        'guaranteed'
+        """
         if self.holds:
             return "guaranteed"
         return "impossible" if self.condition.verdict == "impossible" else "inconclusive"
 
-    def __repr__(self) -> str:
-        return guarantee_text(self._options, self)
+    def _document(self) -> Document:
+        return guarantee_document(self._options, self)
 
 
 def recovery_guarantee(

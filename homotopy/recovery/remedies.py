@@ -8,7 +8,9 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow
-from homotopy.display.recovery import thresholded_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import thresholded_document
+from homotopy.display.shown import Shown
 from homotopy.engine.knots import Point
 from homotopy.optimality.least_squares import least_squares
 from homotopy.optimality.solution_set import user_coefs
@@ -97,7 +99,7 @@ def _least_squares_start(problem: Problem, excluded: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ThresholdedLasso:
+class ThresholdedLasso(Shown):
     """A lasso `solution` with its small penalised coefficients set to 0.
 
     >>> result = thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum")
@@ -111,41 +113,69 @@ class ThresholdedLasso:
 
     @property
     def coef(self) -> Array:
-        """The coefficients that are left."""
+        """The coefficients that are left.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").coef
+        array([2., 0.])
+        """
         problem = self.solution._problem
         return problem.features.field.export_array(user_coefs(problem, self._point))
 
     @property
     def intercept(self) -> Any:
-        """The best intercept for `coef`, which is 0 unless one was fitted."""
+        """The best intercept for `coef`, which is 0 unless one was fitted.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").intercept
+        0.0
+        """
         return replace(self.solution, _point=self._point).intercept
 
     @property
     def support(self) -> tuple[int, ...]:
-        """The indices of the coefficients that are left."""
+        """The indices of the coefficients that are left.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").support
+        (0,)
+        """
         return sorted_tuple(self._point.variables[self._point.coefs != 0])
 
     @property
     def dropped(self) -> tuple[int, ...]:
-        """The indices that the threshold removed."""
+        """The indices that the threshold removed.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").dropped
+        (1,)
+        """
         return tuple(sorted(set(self.solution.support) - set(self.support)))
 
     @property
     def support_names(self) -> tuple[str, ...]:
-        """The names of the variables in `support`."""
+        """The names of the variables in `support`.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").support_names
+        ('x1',)
+        """
         return self.solution._problem.features.labels.names_of(self.support)
 
     @property
     def dropped_names(self) -> tuple[str, ...]:
-        """The names of the variables in `dropped`."""
+        """The names of the variables in `dropped`.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").dropped_names
+        ('x2',)
+        """
         return self.solution._problem.features.labels.names_of(self.dropped)
 
     def refit(self) -> Refit:
-        """Return least squares on the variables that are left."""
+        """Return least squares on the variables that are left.
+
+        >>> thresholded_lasso([[1, 0], [0, 1]], [3, 1.5], 1, 0.75, loss="sum").refit().coef
+        array([3., 0.])
+        """
         return refit(self.solution._problem, self._point)
 
-    def __repr__(self) -> str:
-        return thresholded_text(self.solution._problem.features.options, self)
+    def _document(self) -> Document:
+        return thresholded_document(self.solution._problem.features.options, self)
 
 
 def thresholded_lasso(

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.recovery import witness_text
+from homotopy.display.document import Document
+from homotopy.display.recovery import witness_document
+from homotopy.display.shown import Shown
 from homotopy.engine.tolerances import SNAP
 from homotopy.optimality.support import Support, snapped_to_one
 from homotopy.problem.model import Problem
@@ -17,7 +19,7 @@ from homotopy.recovery.reading import FIXED, options_without, read_number, signs
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PrimalDualWitness:
+class PrimalDualWitness(Shown):
     """The only vector that could be a solution with the given signs, and whether it is one.
 
     `certificate` is `bias + noise`. Off the support, `bias` is Gamma z, and `noise` comes from the
@@ -42,28 +44,44 @@ class PrimalDualWitness:
 
     @property
     def signs_agree(self) -> bool:
-        """The first check: the candidate has the given signs."""
+        """The first check: the candidate has the given signs.
+
+        >>> primal_dual_witness([[1, 0], [0, 1]], [3, 1], [1, 0], 2, loss="sum").signs_agree
+        True
+        """
         return not self.wrong_signs
 
     @property
     def strictly_feasible(self) -> bool:
-        """The second check: off the support, the certificate is strictly inside its bounds."""
+        """The second check: off the support, the certificate is strictly inside its bounds.
+
+        >>> primal_dual_witness([[1, 0], [0, 1]], [3, 1], [1, 0], 2, loss="sum").strictly_feasible
+        True
+        """
         return not self.offenders
 
     @property
     def succeeds(self) -> bool:
-        """Whether both checks pass, so that `coef` is the unique solution."""
+        """Whether both checks pass, so that `coef` is the unique solution.
+
+        >>> primal_dual_witness([[1, 0], [0, 1]], [3, 1], [1, 0], 2, loss="sum").succeeds
+        True
+        """
         return self.signs_agree and self.strictly_feasible
 
     @property
     def verdict(self) -> Verdict:
-        """If "inconclusive", `coef` is a solution with these signs, but maybe not the only one."""
+        """If "inconclusive", `coef` is a solution with these signs, but maybe not the only one.
+
+        >>> primal_dual_witness([[1, 0], [0, 1]], [3, 1], [1, 0], 2, loss="sum").verdict
+        'guaranteed'
+        """
         if self.succeeds:
             return "guaranteed"
         return "inconclusive" if self.signs_agree and self.feasible else "impossible"
 
-    def __repr__(self) -> str:
-        return witness_text(self._options, self)
+    def _document(self) -> Document:
+        return witness_document(self._options, self)
 
 
 def primal_dual_witness(

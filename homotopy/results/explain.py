@@ -10,7 +10,6 @@ from homotopy.display.explanation import Correlation, Working, worked_solution
 from homotopy.display.shown import Shown
 from homotopy.engine.knots import Point
 from homotopy.optimality.certificate import correlations
-from homotopy.optimality.solution_set import user_coefs
 from homotopy.problem.model import Problem
 
 _MOST_CORRELATIONS = 20
@@ -49,17 +48,15 @@ class Explanation(Shown):
 
 def explain_solution(problem: Problem, point: Point, solution: Any) -> Explanation:
     features = problem.features
-    export, coefs = features.field.export, user_coefs(problem, point)
-    norm = (features.penalties * abs(coefs)).sum()
-    penalty = point.lam * norm if norm != 0 else norm
+    loss, penalty = map(features.field.export, solution._loss_and_penalty)
     rows = _correlations(problem, point, solution)
     working = Working(
         options=features.options,
         is_gram=features.is_gram,
         equal_penalties=not features.options.standardize
         and features.options.penalty_factor is None,
-        loss=solution.objective - export(penalty),
-        penalty=export(penalty),
+        loss=loss,
+        penalty=penalty,
         correlations=rows,
         left_out=features.count - len(rows),
         moved=_moved(solution) if features.options.method == "lasso" else [],

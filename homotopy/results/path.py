@@ -52,37 +52,74 @@ class Path(Shown):
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The names of all variables."""
+        """The names of all variables.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).names
+        ('x1', 'x2')
+        """
         return self._problem.features.labels.names
 
     @property
     def complete(self) -> bool:
-        """Whether the path goes all the way to lambda = 0."""
+        """Whether the path goes all the way to lambda = 0.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1], lambda_min=2).complete
+        False
+        """
         return bool(self._knots.lams[-1] == 0)
 
     @property
     def breakpoints(self) -> Array:
-        """lambda_max, each lambda at which the path bends, and the end, in decreasing order."""
+        """lambda_max, each lambda at which the path bends, and the end, in decreasing order.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).breakpoints
+        array([3., 1., 0.])
+        """
         return self._breakpoints
 
     @property
     def coefs(self) -> Array:
-        """The coefficients, with a row for each breakpoint."""
+        """The coefficients, with a row for each breakpoint.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).coefs
+        array([[ 0.,  0.],
+               [ 2.,  0.],
+               [ 3., -1.]])
+        """
         return self._coefs
 
     @property
     def intercepts(self) -> Array:
-        """The intercept at each breakpoint, which is 0 unless one was fitted."""
+        """The intercept at each breakpoint, which is 0 unless one was fitted.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[0], [1]], [1, 3], fit_intercept=True).intercepts
+        array([2., 1.])
+        """
         return self._problem.features.field.export_array(self._problem.intercepts(*self._compact))
 
     @property
     def events(self) -> tuple[Event, ...]:
-        """The ties, leaves and joins, as lambda falls."""
+        """The ties, leaves and joins, as lambda falls.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).events
+        (<join at lambda = 3: +x1>, <join at lambda = 1: -x2>)
+        """
         return self._events
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        """The stretches between breakpoints, as lambda falls."""
+        """The stretches between breakpoints, as lambda falls.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments
+        (Segment(3 > lambda > 1, support {x1}), Segment(1 > lambda > 0, support {x1, x2}))
+        """
         return self._segments
 
     @cached_property
@@ -326,14 +363,24 @@ class Path(Shown):
         return verify_floats(self._problem, self._knots.lams, *self._compact)
 
     def piecewise(self, lam: Any = None) -> Any:
-        """Return each coefficient as a sympy `Piecewise` in a symbol for lambda."""
+        """Return each coefficient as a sympy `Piecewise` in a symbol for lambda.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[2]], [4], exact=True).piecewise()
+        (Piecewise((0, lambda >= 8), (2 - lambda/4, lambda >= 0)),)
+        """
         from homotopy.results.formulas import path_formulas
 
         return path_formulas(self.breakpoints, self.coefs, lam)
 
     @property
     def uniqueness_changes(self) -> Any:
-        """The lambdas at which the solution stops being unique, or becomes so again."""
+        """The lambdas at which the solution stops being unique, or becomes so again.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).uniqueness_changes
+        (UniquenessChange(lam=6.0, kind='lost'),)
+        """
         from homotopy.results.uniqueness import uniqueness_changes
 
         return uniqueness_changes(self._problem, self._knots, self.segments)

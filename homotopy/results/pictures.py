@@ -66,7 +66,7 @@ class Pictures:
             mask = np.isin(np.arange(self._features.count), true)
             for entry in reversed(self._path.false_entries(mask)):
                 ranks[np.searchsorted(used, entry.variables)] = 1 if entry.early else 2
-        sizes = abs(coefs).max(axis=0)
+        sizes = abs(coefs).max(axis=0) * (ranks > 0)  # true variables keep their own order
         order = np.lexsort((-np.round(sizes / (sizes.max(initial=0) or 1), 9), ranks))
         early, late = (np.flatnonzero(ranks[order] == rank).tolist() for rank in (1, 2))
         return order, Cast(self._features.labels.names_of(used[order].tolist()), early, late)

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.selection import refit_text
+from homotopy.display.document import Document
+from homotopy.display.selection import refit_document
+from homotopy.display.shown import Shown
 from homotopy.engine.knots import Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares
 from homotopy.problem.model import Problem
@@ -13,7 +15,7 @@ from homotopy.results.prediction import predict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Refit:
+class Refit(Shown):
     """The unpenalised fit on a solution's variables; if those are dependent, the shortest.
 
     It has no ridge, and its signs are free even under `positive`.
@@ -30,22 +32,42 @@ class Refit:
 
     @property
     def variables(self) -> tuple[int, ...]:
-        """The indices that were fitted: the support, and any unpenalised variables."""
+        """The indices that were fitted: the support, and any unpenalised variables.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().variables
+        (0,)
+        """
         return tuple(self._variables.tolist())
 
     @property
     def variable_names(self) -> tuple[str, ...]:
-        """The names of `variables`."""
+        """The names of `variables`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().variable_names
+        ('x1',)
+        """
         return self._problem.features.labels.names_of(self.variables)
 
     @property
     def df(self) -> int:
-        """The rank of the fitted columns, with the intercept's."""
+        """The rank of the fitted columns, with the intercept's.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().df
+        1
+        """
         return self._rank + bool(self._problem.features.options.fit_intercept)
 
     @property
     def coef(self) -> Array:
-        """The coefficients of all variables, in the units of the data."""
+        """The coefficients of all variables, in the units of the data.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef
+        array([3., 0.])
+        """
         features = self._problem.features
         coef = features.field.zeros(features.count)
         coef[self._variables] = self._coefs
@@ -53,13 +75,23 @@ class Refit:
 
     @property
     def intercept(self) -> Any:
-        """The intercept, which is 0 unless one was fitted."""
+        """The intercept, which is 0 unless one was fitted.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[0], [1]], [1, 3], fit_intercept=True).at(0.5).refit().intercept
+        1.0
+        """
         problem = self._problem
         return problem.features.field.export(problem.intercepts(self._variables, self._coefs))
 
     @property
     def fit(self) -> Array:
-        """The fitted values, with the intercept."""
+        """The fitted values, with the intercept.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().fit
+        array([3., 0.])
+        """
         features = self._problem.features
         features.require_rows("fit")
         fit = features.combine(self._variables, self._coefs) + self._problem.offset
@@ -67,23 +99,40 @@ class Refit:
 
     @property
     def residual(self) -> Array:
-        """y - fit."""
+        """y - fit.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().residual
+        array([ 0., -1.])
+        """
         features = self._problem.features
         features.require_rows("residual")
         return features.field.export_array(self._problem.residuals(self._variables, self._coefs))
 
     def predict(self, X: Any) -> Array:
-        """Return predictions for the rows of X. The columns of a DataFrame are matched by label."""
+        """Return predictions for the rows of X. The columns of a DataFrame are matched by label.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().predict([[2, 5]])
+        array([6.])
+        """
         coefs = self.coef[self._variables]
         return predict(self._problem.features, X, self._variables, coefs, self.intercept)
 
     def to_frame(self) -> Any:
-        """Return the fitted coefficients as a DataFrame, with a row for each of `variables`."""
+        """Return the fitted coefficients as a DataFrame, with a row for each of `variables`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().to_frame()
+                  coef
+        variable
+        x1         3.0
+        """
         return coef_frame(self.variable_names, self.coef[self._variables])
 
-    def __repr__(self) -> str:
+    def _document(self) -> Document:
         options, coefs = self._problem.features.options, self.coef[self._variables].tolist()
-        return refit_text(options, self.variable_names, coefs, self.intercept)
+        return refit_document(options, self.variable_names, coefs, self.intercept)
 
 
 def refit(problem: Problem, point: Point) -> Refit:

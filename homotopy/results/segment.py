@@ -7,13 +7,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.text import number_text, set_text
+from homotopy.display.document import Document
+from homotopy.display.paths import segment_document
+from homotopy.display.shown import Shown
 from homotopy.engine.knots import Knots
 from homotopy.engine.log import RIDING
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.solution_set import user_coefs
 from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Problem
+from homotopy.results.formulas import exact_line, segment_formulas
 from homotopy.results.solution import sorted_tuple
 
 
@@ -30,11 +33,13 @@ class Affine(NamedTuple):
     slope: Array
 
     def __call__(self, lam: Any) -> Array:
+        if self.constant.dtype == object:
+            return exact_line(self.constant, self.slope, lam)
         return np.asarray(self.constant + self.slope * lam)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Segment:
+class Segment(Shown):
     """The path strictly between two neighbouring breakpoints.
 
     >>> from homotopy import compute_path
@@ -50,12 +55,22 @@ class Segment:
 
     @property
     def high(self) -> Any:
-        """The breakpoint at which the segment starts."""
+        """The breakpoint at which the segment starts.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].high
+        1.0
+        """
         return self._problem.features.field.export(self._knots.lams[self._index])
 
     @property
     def low(self) -> Any:
-        """The breakpoint at which it ends."""
+        """The breakpoint at which it ends.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].low
+        0.0
+        """
         return self._problem.features.field.export(self._knots.lams[self._index + 1])
 
     @cached_property
@@ -68,43 +83,83 @@ class Segment:
 
     @property
     def support(self) -> tuple[int, ...]:
-        """The indices of the nonzero coefficients."""
+        """The indices of the nonzero coefficients.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].support
+        (0, 1)
+        """
         return self._signed_support[0]
 
     @property
     def signs(self) -> tuple[int, ...]:
-        """The sign of each coefficient in `support`; for one that crosses zero, at the midpoint."""
+        """The sign of each coefficient in `support`; for one that crosses zero, at the midpoint.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].signs
+        (1, -1)
+        """
         return self._signed_support[1]
 
     @property
     def support_names(self) -> tuple[str, ...]:
-        """The names of the variables in `support`."""
+        """The names of the variables in `support`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].support_names
+        ('x1', 'x2')
+        """
         return self._problem.features.labels.names_of(self.support)
 
     @cached_property
     def equicorrelation(self) -> tuple[int, ...]:
-        """E: the indices at which the certificate is +1 or -1."""
+        """E: the indices at which the certificate is +1 or -1.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].equicorrelation
+        (0, 1)
+        """
         top = self._knots.point(self._index)
         return sorted_tuple(top.variables[abs(top.marks) >= RIDING])
 
     @property
     def equicorrelation_names(self) -> tuple[str, ...]:
-        """The names of the variables in `equicorrelation`."""
+        """The names of the variables in `equicorrelation`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].equicorrelation_names
+        ('x1', 'x2')
+        """
         return self._problem.features.labels.names_of(self.equicorrelation)
 
     @property
     def is_unique(self) -> bool:
-        """Whether the coefficients are the only minimiser. That is the same all along a segment."""
+        """Whether the coefficients are the only minimiser. That is the same all along a segment.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).segments[0].is_unique
+        False
+        """
         return self._verdicts.on_segment(self._index)
 
     @cached_property
     def coef(self) -> Affine:
-        """The coefficients as a function of lambda."""
+        """The coefficients as a function of lambda.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].coef(0.5)
+        array([ 2.5, -0.5])
+        """
         return self._line(user_coefs)
 
     @cached_property
     def correlation(self) -> Affine:
-        """Lambda times the certificate, as a function of lambda."""
+        """Lambda times the certificate, as a function of lambda.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).segments[1].correlation(0.5)
+        array([ 0.5, -0.5])
+        """
         return self._line(correlations)
 
     def _line(self, values_at: Any) -> Affine:
@@ -114,15 +169,17 @@ class Segment:
         return Affine(export(lowest - slope * bottom.lam), export(slope))
 
     def formulas(self, lam: Any = None) -> Any:
-        """Return the coefficients and the certificate as sympy formulas in a symbol for lambda."""
-        from homotopy.results.formulas import segment_formulas
+        """Return the coefficients and the certificate as sympy formulas in a symbol for lambda.
 
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1], exact=True).segments[0].formulas().certificate
+        (1, -1/lambda)
+        """
         return segment_formulas(self.coef, self.correlation, lam)
 
-    def __repr__(self) -> str:
-        span = f"{number_text(self.high)} > lambda > {number_text(self.low)}"
+    def _document(self) -> Document:
         many = self._problem.features.options.method == "lasso" and not self.is_unique
-        return f"Segment({span}, support {set_text(self.support_names)}{', one of many' * many})"
+        return segment_document(self.high, self.low, self.support_names, many)
 
 
 def segments_of(problem: Problem, knots: Knots) -> tuple[Segment, ...]:

@@ -8,7 +8,11 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.text import set_text, solution_text
+from homotopy.display.document import Document
+from homotopy.display.paths import solution_document
+from homotopy.display.plots.geometry import draw_plane
+from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.engine.knots import Knots, Point
 from homotopy.engine.log import OFF
 from homotopy.optimality.certificate import correlations
@@ -16,7 +20,9 @@ from homotopy.optimality.freedom import degrees_of_freedom
 from homotopy.optimality.solution_set import SolutionSet, user_coefs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count
+from homotopy.results.explain import Explanation, explain_solution
 from homotopy.results.frames import coef_frame
+from homotopy.results.plane import plane_of
 from homotopy.results.refit import Refit, refit
 from homotopy.results.uniqueness import Membership, Uniqueness, membership_in, uniqueness_at
 
@@ -26,7 +32,7 @@ def sorted_tuple(variables: Array) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Solution:
+class Solution(Shown):
     """The least-norm minimiser at one lambda. Get one from `Path.at`.
 
     >>> from homotopy import compute_path
@@ -41,12 +47,22 @@ class Solution:
 
     @property
     def lam(self) -> Any:
-        """The penalty level."""
+        """The penalty level.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(l1_norm=1).lam
+        2.0
+        """
         return self._problem.features.field.export(self._point.lam)
 
     @property
     def names(self) -> tuple[str, ...]:
-        """The names of all variables."""
+        """The names of all variables.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).names
+        ('x1', 'x2')
+        """
         return self._problem.features.labels.names
 
     @cached_property
@@ -55,12 +71,22 @@ class Solution:
 
     @cached_property
     def coef(self) -> Array:
-        """The coefficients, in the units of the data."""
+        """The coefficients, in the units of the data.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).coef
+        array([1., 0.])
+        """
         return self._problem.features.field.export_array(user_coefs(self._problem, self._point))
 
     @property
     def intercept(self) -> Any:
-        """The intercept, which is 0 unless one was fitted."""
+        """The intercept, which is 0 unless one was fitted.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[0], [1]], [1, 3], fit_intercept=True).at(0.5).intercept
+        1.5
+        """
         intercept = self._problem.intercepts(self._point.variables, self._own_coefs)
         return self._problem.features.field.export(intercept)
 
@@ -70,7 +96,12 @@ class Solution:
 
     @cached_property
     def fit(self) -> Array:
-        """The fitted values, with the intercept. All minimisers share them."""
+        """The fitted values, with the intercept. All minimisers share them.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).fit
+        array([1., 0.])
+        """
         problem = self._problem
         problem.features.require_rows("fit")
         fit = problem.features.combine(self._point.variables, self._own_coefs) + problem.offset
@@ -78,27 +109,49 @@ class Solution:
 
     @cached_property
     def residual(self) -> Array:
-        """y - fit."""
+        """y - fit.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).residual
+        array([ 2., -1.])
+        """
         self._problem.features.require_rows("residual")
         return self._problem.features.field.export_array(self._residual)
 
     @cached_property
     def objective(self) -> Any:
-        """The least value of the loss plus the penalty."""
+        """The least value of the loss plus the penalty.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).objective
+        4.5
+        """
+        return self._problem.features.field.export(sum(self._loss_and_penalty))
+
+    @property
+    def _loss_and_penalty(self) -> tuple[Number, Number]:
         features, point, coefs = self._problem.features, self._point, self._own_coefs
         if features.is_gram:
             loss = -((self._problem.response + self._residual)[point.variables] * point.coefs).sum()
         else:
             loss = self._residual @ features.weighted(self._residual) / features.divisor
-        smooth = loss + (features.ridges[point.variables] * coefs * coefs).sum() + point.lam * 0
+        smooth = (
+            loss
+            + (features.ridges[point.variables] * coefs * coefs).sum()
+            + features.field.zeros(1)[0]
+        )
         penalty = (features.penalties[point.variables] * abs(coefs)).sum()
-        return features.field.export(smooth / 2 + (point.lam * penalty if penalty != 0 else 0))
+        return smooth / 2, point.lam * penalty if penalty != 0 else smooth * 0
 
     @cached_property
     def certificate(self) -> Array:
         """z: each variable's correlation with the residual, over lambda times its penalty factor.
 
         It is 0 for unpenalised and excluded variables. At lambda = 0 it is the limit from above.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).certificate
+        array([ 1. , -0.5])
         """
         field, point = self._problem.features.field, self._point
         if point.lam != 0:
@@ -113,22 +166,42 @@ class Solution:
 
     @cached_property
     def support(self) -> tuple[int, ...]:
-        """The indices of the nonzero coefficients."""
+        """The indices of the nonzero coefficients.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).support
+        (0,)
+        """
         return sorted_tuple(self._point.variables[self._point.coefs != 0])
 
     @cached_property
     def equicorrelation(self) -> tuple[int, ...]:
-        """E: the indices at which the certificate is +1 or -1."""
+        """E: the indices at which the certificate is +1 or -1.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(1).equicorrelation
+        (0, 1)
+        """
         return sorted_tuple(self._point.variables[self._point.marks != OFF])
 
     @property
     def support_names(self) -> tuple[str, ...]:
-        """The names of the variables in `support`."""
+        """The names of the variables in `support`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).support_names
+        ('x1',)
+        """
         return self._problem.features.labels.names_of(self.support)
 
     @property
     def equicorrelation_names(self) -> tuple[str, ...]:
-        """The names of the variables in `equicorrelation`."""
+        """The names of the variables in `equicorrelation`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(1).equicorrelation_names
+        ('x1', 'x2')
+        """
         return self._problem.features.labels.names_of(self.equicorrelation)
 
     @cached_property
@@ -140,23 +213,42 @@ class Solution:
         """Whether the columns in E, with any unpenalised ones, are linearly independent.
 
         That is enough for uniqueness, but not necessary. With a ridge it always holds.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).equicorrelation_independent
+        False
         """
         return self._solutions.independent
 
     @property
     def is_unique(self) -> bool:
-        """Whether `coef` is the only minimiser."""
+        """Whether `coef` is the only minimiser.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).is_unique
+        False
+        """
         return self._solutions.witness is None
 
     @property
     def witness(self) -> Array | None:
-        """A second minimiser, or None if there is no other."""
+        """A second minimiser, or None if there is no other.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).witness
+        array([0. , 2.5])
+        """
         coefs = self._solutions.witness
         return None if coefs is None else self._problem.features.field.export_array(coefs)
 
     @cached_property
     def uniqueness(self) -> Uniqueness:
-        """The verdicts on the fit, the sufficient condition and the coefficients, with a reason."""
+        """The verdicts on the fit, the sufficient condition and the coefficients, with a reason.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).uniqueness.reason
+        'the equicorrelated columns are independent'
+        """
         return uniqueness_at(self._problem, self._point, self._solutions)
 
     def coef_ranges(self) -> Array:
@@ -210,6 +302,10 @@ class Solution:
         """The degrees of freedom: the rank of the fitted columns, the intercept's among them.
 
         With a ridge it is the trace of the hat matrix.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).df
+        1
         """
         return degrees_of_freedom(self._problem, self._point)
 
@@ -231,12 +327,30 @@ class Solution:
         """
         return coef_frame(self.support_names, self.coef[list(self.support)])
 
-    def __repr__(self) -> str:
+    def explain(self) -> Explanation:
+        """Work the solution as a textbook would, from the fit to the verdict on uniqueness.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3], exact=True).at(1).explain()
+        The solution at lambda = 1 (sum loss, no intercept)
+        ...
+          objective = loss + penalty = 1/4 + 5/2 = 11/4
+        ...
+        """
+        return explain_solution(self._problem, self._point, self)
+
+    def plot(self, ax: Any = None) -> Any:
+        """For two variables, draw the loss, the l1 ball and all solutions. Return the Axes.
+
+        >>> from homotopy import compute_path
+        >>> ax = compute_path([[1, 1], [1, 1]], [3, 3]).at(1).plot()
+        """
+        return draw_plane(ax, plane_of(self))
+
+    def _document(self) -> Document:
         options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]
-        text = solution_text(options, self.lam, self.support_names, coefs)
-        if options.method != "lasso" or self.is_unique:
-            return text
-        return f"{text}\none of many solutions, that of least norm; see coef_ranges()"
+        many = options.method == "lasso" and not self.is_unique
+        return solution_document(options, self.lam, self.support_names, coefs, self.intercept, many)
 
 
 def solution_at(problem: Problem, knots: Knots, lam: Number) -> Solution:

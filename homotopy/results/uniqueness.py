@@ -7,8 +7,10 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from homotopy.display.document import Document
+from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
-from homotopy.display.uniqueness import membership_text, uniqueness_text
+from homotopy.display.uniqueness import membership_document, uniqueness_document
 from homotopy.engine.knots import Knots, Point
 from homotopy.optimality.solution_set import SolutionSet, user_coefs
 from homotopy.optimality.uniqueness import Verdicts
@@ -17,7 +19,7 @@ from homotopy.problem.model import Problem
 
 
 @dataclass(frozen=True, repr=False)
-class Uniqueness:
+class Uniqueness(Shown):
     """Three questions that are easily confused, and the reason for the last answer.
 
     >>> from homotopy import compute_path
@@ -31,12 +33,12 @@ class Uniqueness:
     is_unique: bool
     reason: str
 
-    def __repr__(self) -> str:
-        return uniqueness_text(self)
+    def _document(self) -> Document:
+        return uniqueness_document(self)
 
 
 @dataclass(frozen=True, repr=False)
-class Membership:
+class Membership(Shown):
     """The variables that are nonzero in every minimiser, in only some, and in none.
 
     >>> from homotopy import compute_path
@@ -52,8 +54,8 @@ class Membership:
     sometimes_names: tuple[str, ...] = field(compare=False)
     never_names: tuple[str, ...] = field(compare=False)
 
-    def __repr__(self) -> str:
-        return membership_text(self)
+    def _document(self) -> Document:
+        return membership_document(self)
 
 
 class UniquenessChange(NamedTuple):

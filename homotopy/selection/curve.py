@@ -72,44 +72,98 @@ class CrossValidation(Shown):
 
     @property
     def lam_min(self) -> Any:
-        """The lambda with the least error. Of several, the one that penalises most."""
+        """The lambda with the least error. Of several, the one that penalises most.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> round(result.lam_min, 3)
+        0.0
+        """
         return self._field.export(self._lam_min)
 
     @property
     def lam_1se(self) -> Any:
-        """The largest lambda whose error is within one standard error of the least."""
+        """The largest lambda whose error is within one standard error of the least.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> round(result.lam_1se, 3)
+        0.929
+        """
         return self._field.export(self._lam_1se)
 
     @cached_property
     def solution(self) -> Solution:
-        """The solution on the full data at `lam_min`."""
+        """The solution on the full data at `lam_min`.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.solution.coef.round(3)
+        array([1.1])
+        """
         return self.path._solution(self._lam_min)
 
     @cached_property
     def solution_1se(self) -> Solution:
-        """The solution on the full data at `lam_1se`."""
+        """The solution on the full data at `lam_1se`.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.solution_1se.coef.round(3)
+        array([0.914])
+        """
         return self.path._solution(self._lam_1se)
 
     @property
     def breakpoints(self) -> Array:
-        """The lambdas between which the error is one quadratic: the folds' own, decreasing."""
+        """The lambdas between which the error is one quadratic: the folds' own, decreasing.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.breakpoints.round(3)
+        array([8.   , 7.556, 2.667, 1.333, 0.   ])
+        """
         return self._field.export_array(self._curve.lams)
 
     @property
     def at_early_end(self) -> bool:
-        """Whether the error is least just where a path that could have gone on was stopped."""
+        """Whether the error is least just where a path that could have gone on was stopped.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.at_early_end
+        False
+        """
         return not self.path.complete and bool(self._lam_min == self._curve.lams[-1])
 
     def error(self, lam: Any) -> Any:
-        """Return the mean squared error over all held-out rows, at one lambda or at several."""
+        """Return the mean squared error over all held-out rows, at one lambda or at several.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.error([100, 0]).round(3)
+        array([3.889, 2.217])
+        """
         return self._shaped(lam, self._curve.heights(self.path._read_lams(lam)))
 
     def standard_error(self, lam: Any) -> Any:
-        """Return the standard error of `error`, from the spread between the folds."""
+        """Return the standard error of `error`, from the spread between the folds.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> round(result.standard_error(0), 3)
+        0.911
+        """
         return self._shaped(lam, self._standard_errors(self.path._read_lams(lam)))
 
     def fold_errors(self, lam: Any) -> Array:
-        """Return each fold's mean squared error, in rows. Folds of no weight are left out."""
+        """Return each fold's mean squared error, in rows. Folds of no weight are left out.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.fold_errors(0).round(3)
+        array([0.111, 1.306, 3.449, 4.   ])
+        """
         errors = np.array(list(self._fold_errors(self.path._read_lams(lam))))
         return self._field.export_array(errors if np.ndim(lam) else errors[:, 0])
 
@@ -137,7 +191,13 @@ class CrossValidation(Shown):
         return self._field.export_array(values) if np.ndim(lam) else self._field.export(values[0])
 
     def to_frame(self, lam: Any = None) -> Any:
-        """Return the error and its standard error as a DataFrame, by default at `breakpoints`."""
+        """Return the error and its standard error as a DataFrame, by default at `breakpoints`.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.to_frame([100, 0]).shape
+        (2, 2)
+        """
         lams = self.breakpoints if lam is None else np.atleast_1d(lam)
         columns = {"error": self.error(lams)}
         if len(self._counted) > 1:

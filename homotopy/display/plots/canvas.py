@@ -10,7 +10,7 @@ from homotopy.display.text import printable
 
 # All are dark enough to be read as text on white, and none is near the red of a false entry.
 COLOURS = (
-    *("#0072b2", "#00875f", "#a87900", "#7b4fa3", "#222222", "#3a9bd0"),
+    *("#0072b2", "#a87900", "#00875f", "#7b4fa3", "#222222", "#3a9bd0"),
     *("#b5568f", "#6b8e00", "#7a5230", "#1b3a8a", "#008b96", "#666666"),
 )
 BLUE, FALSE, GREY, INK = COLOURS[0], "#d62718", "#b4b4b4", "#333333"
@@ -114,8 +114,11 @@ def room_for_labels(ax: Any) -> int:
 
 def label_ends(ax: Any, labels: Sequence[Label], *, left: bool) -> None:
     """Name lines in a margin, each joined to its end."""
-    labels, (low, high) = sorted(labels, key=lambda label: label.y), ax.get_ylim()
-    wanted = np.array([(label.y - low) / (high - low) for label in labels])
+    labels, scale = sorted(labels, key=lambda label: label.y), ax.yaxis.get_transform()
+    low, high, *heights = scale.transform(
+        np.array([*ax.get_ylim(), *(label.y for label in labels)])
+    )
+    wanted = (np.array(heights) - low) / (high - low)
     for label, height in zip(labels, spread(wanted, 1 / room_for_labels(ax)), strict=True):
         leader = {"arrowstyle": "-", "color": label.colour, "lw": 0.5, "relpos": (int(left), 0.5)}
         ax.annotate(

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.plots import canvas
 from homotopy.display.plots.canvas import BLUE, INK, Axis
@@ -54,8 +56,11 @@ def draw_recovery(
     key = None if earlier else f"{100 * confidence:g}% interval at each λ"
     _band(ax, lams, band[:, 0], band[:, 1], key, color=colour, step="post")
     ax.set(ylim=(-0.03, 1.03), ylabel="probability of the true signs")
-    spans = [line.get_xdata() for line in earlier] + [lams]
-    axis.dress(ax, max(span[-1] for span in spans), min(span[0] for span in spans))
+    curves = [line for line in ax.lines if line.get_gid() == "recovery"]
+    top = max(line.get_xdata()[-1] for line in curves)
+    for line in curves:  # each stays level above its last step
+        line.set_xdata(np.append(line.get_xdata()[:-1], top))
+    axis.dress(ax, top, min(line.get_xdata()[0] for line in curves))
     canvas.legend_below(ax)
     return ax
 

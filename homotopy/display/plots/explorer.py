@@ -37,7 +37,9 @@ class Explorer:
         from matplotlib.widgets import Slider
 
         self.figure = canvas.pyplot().figure(figsize=(11, 5.4), layout="constrained")
-        panels = self.figure.subplot_mosaic("ab;ss", height_ratios=[16, 1])
+        panels = self.figure.subplot_mosaic(
+            "ab;ss", height_ratios=[16, 1], gridspec_kw={"wspace": 0.06}
+        )
         self.axes = draw_path(panels["a"], path), draw_certificate(panels["b"], certificate)
         self._describe, self._is_log = describe, path.axis.kind == "log"
         self._range = path.lines.lams[-1], path.lines.lams[0]
