@@ -32,7 +32,7 @@ class Handle(structref.StructRefProxy):
 
 
 class _Announcer(event.Listener):
-    """Explains the wait. numba sends this event only when its disk cache has missed."""
+    """Explains the wait for the tracker. numba sends this event only when its disk cache has missed."""
 
     def __init__(self) -> None:
         self.announced: set[bool] = set()
@@ -46,7 +46,7 @@ class _Announcer(event.Listener):
         self.collecting = gc.isenabled()
         gc.disable()
         precise = "precise" in dispatcher.__name__
-        if precise not in self.announced:
+        if dispatcher.__name__.endswith(("job", "work")) and precise not in self.announced:
             self.announced.add(precise)
             engine = "high-precision engine" if precise else "engine"
             print(f"homotopy: compiling the {engine}, once for this install.", file=sys.stderr)

@@ -22,11 +22,10 @@ def may_be_dependent(tracker: Tracker, slot: int) -> bool:
 def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
     """Seek h with X h = 0, 1 at the slot, and otherwise only active entries.
 
-    Return a negative number if there is none, and otherwise the error of h: entry j is right to
-    within that times sqrt(-T[j, j]).
+    Return a negative number if there is none, and otherwise a bound on the error in X h.
     """
     tableau, tolerances = tracker.tableau, tracker.tolerances
-    active, diagonal, size = tableau.active, tableau.diagonal, tableau.size
+    active, size = tableau.active, tableau.size
     if not may_be_dependent(tracker, slot):
         return -1.0
     read_column(tableau, slot, out)
@@ -45,27 +44,26 @@ def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
         elif fit.residual_norm > error or tracker.design.ridge[tracker.slots.variable[slot]] != 0:
             return -1.0
     for j in range(size):
-        if not active[j] or (error and abs(rough(out[j])) <= error * spread(diagonal, j)):
-            out[j] = 0
+        out[j] = out[j] if active[j] else 0
     out[slot] = 1
     return error
 
 
 @kernel
-def spread(diagonal: Array, slot: int) -> float:
-    """Return how much an active coefficient magnifies an error in the fitted vector."""
-    return float(np.sqrt(abs(rough(diagonal[slot]))))
-
-
-@kernel
-def log_null_vector(tracker: Tracker, slot: int, vector: Array, birth: int, lasting: bool) -> None:
+def log_null_vector(
+    tracker: Tracker, slot: int, vector: Array, error: float, birth: int, lasting: bool
+) -> None:
+    """Log the entries that are not noise: an error in X h moves h[j] sqrt(-T[j, j]) times as far."""
+    diagonal = tracker.tableau.diagonal
     log, variable, size = tracker.log, tracker.slots.variable, tracker.tableau.size
     if lasting:
         tracker.slots.null_vector[slot] = log.nulls.size
     make_room(log.nulls, size)
     add_entry(log.nulls, variable[slot], vector[slot], int(lasting))
     for j in range(size):
-        if j != slot and vector[j] != 0:
+        if j == slot or vector[j] == 0:
+            continue
+        if not error or rough(vector[j]) ** 2 > error**2 * -rough(diagonal[j]):
             add_entry(log.nulls, variable[j], vector[j], int(lasting))
     close_null_vector(log, birth, STILL_OPEN if lasting else birth + 1)
 
@@ -101,8 +99,9 @@ def relate_riders(tracker: Tracker, birth: int) -> None:
         return
     vector = zeros(tracker.column, tableau.size)
     for i in range(count):
-        if find_null_vector(tracker, riders[i], vector) >= 0:
-            log_null_vector(tracker, riders[i], vector, birth, False)
+        error = find_null_vector(tracker, riders[i], vector)
+        if error >= 0:
+            log_null_vector(tracker, riders[i], vector, error, birth, False)
         elif i < count - 1:
             toggle(tracker, riders[i])
     for i in range(count - 1, -1, -1):

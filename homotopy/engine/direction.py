@@ -5,6 +5,8 @@ or inactive and staying within its bound. Pivoting on the lowest variable that d
 in finitely many steps (Murty's rule). An ordinary join or leave is the case of one variable.
 """
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import add_multiple, rough, zeros
 from homotopy.engine.dependence import (
@@ -13,7 +15,6 @@ from homotopy.engine.dependence import (
     may_be_dependent,
     relate_riders,
     release_riders,
-    spread,
     toggle,
 )
 from homotopy.engine.refinement import direction_fit, is_zero, new_fit, refine
@@ -161,7 +162,7 @@ def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
             if error >= 0:
                 headings[slot] = dependent_heading(tracker, slot, vector, error)
                 if headings[slot] == ALONG:
-                    log_null_vector(tracker, slot, vector, birth, True)
+                    log_null_vector(tracker, slot, vector, error, birth, True)
             elif is_exact(tracker):
                 headings[slot] = ALONG
             left += headings[slot] == UNCLEAR
@@ -191,13 +192,15 @@ def dependent_heading(tracker: Tracker, slot: int, vector: Array, error: float) 
     """A dependent column stays on the boundary just if its null vector keeps the penalty."""
     if is_exact(tracker):
         return ALONG
-    side, bound, diagonal = tracker.slots.side, tracker.slots.bound, tracker.tableau.diagonal
-    change, size, noise = vector[slot] * 0, 0.0, 0.0
+    side, bound, slope = tracker.slots.side, tracker.slots.bound, tracker.slots.slope
+    change, speed, size = vector[slot] * 0, vector[slot] * 0, 0.0
     for j in range(tracker.tableau.size):
-        if vector[j] != 0:
-            change += vector[j] * int(side[j]) * bound[j]
-            size += abs(rough(vector[j] * bound[j]))
-            noise += error * (spread(diagonal, j) if j != slot else 1.0) * rough(bound[j])
+        change += vector[j] * int(side[j]) * bound[j]
+        size += abs(rough(vector[j] * bound[j]))
+        if tracker.tableau.active[j]:
+            speed -= slope[j] * int(side[j]) * bound[j]
+    # The change is the product of X h with the direction of the fit, whose norm is sqrt(speed).
+    noise = error * np.sqrt(abs(rough(speed))) + tracker.tolerances.data * size
     rate = int(side[slot]) * rough(change)
     # Its slack is lam * rate: if that is not zero, the tie was false.
     if rate < -noise - SLOW_CROSSING * size:

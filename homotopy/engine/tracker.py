@@ -166,8 +166,9 @@ def fit_unpenalised(tracker: Tracker) -> None:
         if bound[slot] != 0 or not eligible[variable[slot]] or tracker.status != RUNNING:
             continue
         include(tracker.members, slot)
-        if find_null_vector(tracker, slot, vector) >= 0:
-            log_null_vector(tracker, slot, vector, tracker.first_point, True)
+        error = find_null_vector(tracker, slot, vector)
+        if error >= 0:
+            log_null_vector(tracker, slot, vector, error, tracker.first_point, True)
             slots.riding[slot] = True
         else:
             pivot(tracker, slot)
