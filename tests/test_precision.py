@@ -97,3 +97,36 @@ def test_precision_that_is_unaffordable_is_an_error_with_the_sound_part(monkeypa
     assert len(part.breakpoints) > 100
     assert not part.complete
     assert backward_error(part, X, y) < 1e-13
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [
+        near_columns(77, 1e-7),
+        (
+            [
+                [-0.5, -0.5, -1.25, 0.5, 1],
+                [0.5, 0.5 + 2**-29, 0.75, 0.5, 0],
+                [1.5, 1.5 + 2**-29, 1.25, -1, 2],
+                [-0.5, -0.5, -0.75, -0.5, 0],
+            ],
+            [0, 0, 3, 1],
+        ),
+    ],
+)
+def test_nearly_equal_columns_do_not_disturb_the_dependent_ones(problem):
+    path = compute_path(*problem)
+    assert_matches_oracle(path, Oracle.of(*problem, binary=True))
+    assert path.verify().ok
+
+
+def test_the_worst_case_in_floats_has_every_breakpoint_or_is_refused():
+    X, y = np.ones((1, 1)), np.ones(1)
+    for p in range(1, 10):
+        path = compute_path(X, y)
+        assert len(path.breakpoints) == (3**p + 1) // 2
+        a = path.breakpoints[-2] / (2 * y @ y + 1) / 2
+        X, y = np.block([[X, 2 * a * y[:, None]], [np.zeros((1, p)), a]]), np.append(y, 1)
+    with pytest.raises(PrecisionError) as caught:
+        compute_path(X, y)
+    assert caught.value.path.verify().ok

@@ -197,7 +197,7 @@ def _insert(knots: Knots, detours: dict[int, list[Detour]]) -> Knots:
 
 def _inner_points(knots: Knots, segment: int, detours: list[Detour]) -> Iterator[Point]:
     """Yield a point for each bend. Bends of different blocks within rounding are one."""
-    top, bottom = knots.point(segment), knots.point(segment + 1)
+    top, bottom = knots.ends(segment)
     bends = sorted((bend for detour in detours for bend, _ in detour.stops), key=lambda b: -b.share)
     clusters = [[bends[0]]]
     for above, bend in pairwise(bends):
@@ -206,7 +206,9 @@ def _inner_points(knots: Knots, segment: int, detours: list[Detour]) -> Iterator
         clusters[-1].append(bend)
     for cluster in clusters:
         bend = min(cluster, key=lambda bend: bend.blur)
-        point = knots.between(segment, top.lam * bend.share + bottom.lam * bend.rest)
+        # On a steep segment, going by the rounded lambda would put the blocks out of step.
+        lam = top.lam * bend.share + bottom.lam * bend.rest
+        point = top._replace(lam=lam, coefs=top.coefs * bend.share + bottom.coefs * bend.rest)
         for variables, stops in detours:
             line = [(1, top.coefs[top.find(variables)])]
             line += [(bend.share if stop in cluster else stop.share, at) for stop, at in stops]

@@ -159,7 +159,7 @@ class DoubleDouble(Arithmetic):
         return 1
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
-        return [_separated(trace) for trace in super().run(responses, blurs, goal, report)]
+        return [separated(trace) for trace in super().run(responses, blurs, goal, report)]
 
 
 @dataclass(frozen=True)
@@ -172,9 +172,6 @@ class Decimals(Arithmetic):
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
         return replace(design, **{name: _decimals(getattr(design, name)) for name in names})
 
-    def plan(self, goal: Goal) -> Plan:
-        return replace(super().plan(goal), audit_every=1)
-
     def first_steps(self) -> int:
         return 1
 
@@ -183,7 +180,7 @@ class Decimals(Arithmetic):
         with decimal.localcontext(decimal.Context(prec=digits)):
             goal = goal._replace(end=decimal.Decimal(goal.end))
             traces = super().run(_decimals(responses), blurs, goal, report)
-        return [_separated(_in_floats(trace)) for trace in traces]
+        return [separated(_in_floats(trace)) for trace in traces]
 
 
 def _decimals(floats: Array) -> Array:
@@ -198,9 +195,11 @@ def _in_floats(trace: Trace) -> Trace:
     return trace._replace(knots=knots, null_vectors=vectors)
 
 
-def _separated(trace: Trace) -> Trace:
+def separated(trace: Trace) -> Trace:
     """Keep distinct breakpoints distinct as floats, or end the trace where that cannot be done."""
     lams = trace.knots.lams.copy()
+    if (lams[:-1] > lams[1:]).all():
+        return trace
     for i in range(1, len(lams)):
         lams[i] = min(lams[i], np.nextafter(lams[i - 1], 0))
         if lams[i] < trace.knots.lams[i] * (1 - tolerances.NUDGE):

@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from contextlib import nullcontext
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array, spending_patience, worth_compiling
 from homotopy.engine.face import UnresolvedError
-from homotopy.engine.knots import Dependence, end_at, first_crowded
+from homotopy.engine.knots import Dependence, Knots, end_at, first_crowded
 from homotopy.engine.least_norm import shorten
 from homotopy.engine.runs import (
     Arithmetic,
@@ -14,16 +16,19 @@ from homotopy.engine.runs import (
     Goal,
     Report,
     Trace,
+    separated,
     spare_slots,
 )
-from homotopy.engine.state import COMPLETE, CROWDED, IMPRECISE, STOPPED
+from homotopy.engine.state import COMPLETE, CROWDED, IMPRECISE, NONE, STOPPED
 from homotopy.engine.system import System
+from homotopy.engine.tolerances import CROWDING
 
 # Limits on the multiplications in a path, about (n + 3 k) m^2 for k active among m tracked.
 _INTERPRETED_WORK = 3e5
 _QUICK_DECIMAL_WORK = 5e6  # about a second: less than it takes to load double-double code
 _DECIMAL_WORK = 3e8
 _DOUBLE_DOUBLE_WORK = 2e11
+_POINTS_FOR_EACH_VARIABLE = 100  # more than any path has that was not built to be long
 
 
 def _work(system: System, slots: int) -> float:
@@ -63,22 +68,53 @@ def trace_paths(
     with spending_patience() if interpreted_floats else nullcontext():
         traces = first.run(responses, blurs, goal, report)
     plain = first.system.twins is None and goal.end == 0
+    usual_length = _POINTS_FOR_EACH_VARIABLE * first.system.shape[1]
     for i, trace in enumerate(traces):
-        if trace.null_vectors or trace.status not in (COMPLETE, CROWDED) or not plain:
-            traces[i] = _conclude(first, trace, responses[i : i + 1], blurs[i : i + 1], goal)
+        finished = plain and trace.status in (COMPLETE, CROWDED) and not trace.null_vectors
+        if not finished or len(trace.knots.lams) > usual_length:
+            traces[i] = _conclude(
+                first, trace, responses[i : i + 1], blurs[i : i + 1], goal, report
+            )
     return traces
 
 
-def _conclude(first: Arithmetic, trace: Trace, response: Array, blur: Array, goal: Goal) -> Trace:
+def _conclude(
+    first: Arithmetic, trace: Trace, response: Array, blur: Array, goal: Goal, report: Report | None
+) -> Trace:
     """Finish a trace, and trace again with more digits for as long as that is what it lacks."""
-    trace = _complete(first, trace, response, blur, goal)
-    if trace.status == IMPRECISE:
-        for finer in _finer_arithmetics(first, goal):
-            [again] = finer.run(response, blur, goal, None)
-            trace = _complete(finer, again, response, blur, goal)
-            if trace.status != IMPRECISE:
-                break
-    return trace
+    arithmetic, finer = first, _finer_arithmetics(first, goal)
+    while True:
+        doubtful = _first_doubtful_tie(first.system, trace.knots)
+        if doubtful is not None:
+            trace = _cut(trace, doubtful - 1, NONE)
+        trace = _complete(arithmetic, trace, response, blur, goal)
+        if (
+            trace.status != IMPRECISE
+            or doubtful is not None
+            or not (following := next(finer, None))
+        ):
+            return trace
+        arithmetic = following
+        [trace] = arithmetic.run(response, blur, goal, report)
+
+
+def _first_doubtful_tie(system: System, knots: Knots) -> int | None:
+    """Find the first tie on a path whose distinct events come nearly as close as rounding.
+
+    There a tie cannot be told from two events, in any arithmetic, and floats could not hold both.
+    """
+    lams = knots.lams
+    if system.exact or len(lams) <= _POINTS_FOR_EACH_VARIABLE * system.shape[1]:
+        return None
+    crowded = np.flatnonzero(lams[1:] > lams[:-1] * (1 - CROWDING))
+    ties = np.flatnonzero(np.bincount(knots.owners()[knots.coefs == 0]) > 1)
+    return max(int(ties[0]), 1) if len(crowded) and len(ties) else None
+
+
+def _cut(trace: Trace, last: int, culprit: int) -> Trace:
+    """End a first-stage trace at a point, for lack of precision."""
+    vectors = [vector for vector in trace.null_vectors if vector.birth < last]
+    return Trace(trace.knots.head(last + 1), vectors, IMPRECISE, culprit)
 
 
 def _complete(
@@ -113,13 +149,12 @@ def _second_stage(system: System, trace: Trace, method: int) -> Trace:
             knots = shorten(knots, trace.null_vectors, weights, method)
         except UnresolvedError as error:
             culprit, point = error.args
-            vectors = [vector for vector in trace.null_vectors if vector.birth < point]
-            sound = Trace(knots.head(point + 1), vectors, IMPRECISE, int(culprit))
-            return _second_stage(system, sound, method)
+            return _second_stage(system, _cut(trace, point, int(culprit)), method)
     lams = trace.knots.lams
     dependences = tuple(
         Dependence(lams[birth], lams[min(death, len(lams) - 1)], variables, entries)
         for birth, death, variables, entries in trace.null_vectors
     )
     knots = (twins.expand(knots) if twins else knots)._replace(dependences=dependences)
-    return Trace(knots, [], trace.status, trace.culprit)
+    trace = Trace(knots, [], trace.status, trace.culprit)
+    return separated(trace) if dependences and not system.exact else trace

@@ -38,6 +38,8 @@ LEAST_NORM_NOISE = 2.0**-38
 NULL_ENTRY_NOISE = 2.0**-32
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
 NUDGE = 2e-14
+# On a very long path with distinct events this close, relatively, no tie can be trusted.
+CROWDING = 1e-11
 # A lambda this close to a breakpoint, relatively, is that breakpoint.
 SNAP = 1e-12
 # Centring cancels digits that were rounded before. Up to this factor, the tolerance follows.

@@ -177,7 +177,8 @@ def fit_unpenalised(tracker: Tracker) -> None:
 @kernel
 def finish(job: Job) -> None:
     tracker, outcome = job.tracker, job.outcomes[job.done]
-    if tracker.status == IMPRECISE:
+    # In a finer arithmetic nothing drifts, so there only a working set can spoil a point.
+    if tracker.status == IMPRECISE and (tracker.plan.spare or not tracker.tolerances.resolves_ties):
         truncate(tracker.log.points, tracker.audited)
     outcome[0], outcome[1] = tracker.status, tracker.culprit
     outcome[2], outcome[3] = tracker.log.points.size, tracker.log.nulls.size

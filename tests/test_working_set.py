@@ -1,0 +1,68 @@
+"""Wide designs are traced on a working set. That must change nothing."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from homotopy import compute_path
+from homotopy.engine import solve
+from tests.checks import assert_matches_oracle, assert_same_path, backward_error
+from tests.oracle import Oracle
+from tests.problems import correlated, degenerate, random_options
+
+
+@pytest.fixture
+def track(monkeypatch):
+    """Return a `compute_path` that keeps this many inactive variables, or all for 0."""
+
+    def compute(spare, X, y, **options):
+        monkeypatch.setattr(solve, "_INTERPRETED_WORK", 0)
+        monkeypatch.setattr(solve, "spare_slots", lambda *_: spare)
+        return compute_path(X, y, **options)
+
+    return compute
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_smallest_working_set_gives_the_true_path(track, seed):
+    X, y = degenerate(seed, most=6)
+    options = random_options(seed, X) if seed % 2 else {}
+    data = sparse.csr_array(np.array(X)) if seed % 5 == 0 else X
+    assert_matches_oracle(track(1, data, y, **options), Oracle.of(X, y, **options))
+
+
+def discrete(seed):
+    rng = np.random.default_rng(seed)
+    n, p = rng.integers(8, 30), rng.integers(60, 300)
+    X = (rng.random((n, p)) < rng.choice([0.1, 0.3, 0.5])).astype(float)
+    return X, rng.integers(-2, 3, n) if seed % 2 else X[:, :3].sum(axis=1)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ties_outside_the_working_set_are_found(track, seed):
+    X, y = discrete(seed)
+    options = [{}, {"fit_intercept": True}, {"positive": True}, {"method": "lar"}][seed // 2 % 4]
+    path = track(5, X, y, **options)
+    assert_same_path(path, track(0, X, y, **options), rtol=1e-7)
+    assert path.verify().ok
+
+
+def test_repeated_rows_leave_a_residual_that_no_column_explains():
+    X, y = correlated(40, 3000)
+    X[20:] = X[:20]
+    path = compute_path(X, y)
+    assert np.count_nonzero(path.coefs[-1]) == 20
+    assert backward_error(path, X, y) < 1e-11
+
+
+def test_a_wide_path_needs_memory_only_in_proportion_to_x():
+    X, y = correlated(30, 60_000)
+    compute_path(X[:, :500], y)
+    tracemalloc.start()
+    path = compute_path(X, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4 * X.nbytes
+    assert path.verify().ok
