@@ -39,7 +39,7 @@ from homotopy.engine.state import (
     tie,
     update_watch,
 )
-from homotopy.engine.tolerances import POLISHED, STAGEWISE_FLOOR, TIE_WINDOW, WIDE_TIE
+from homotopy.engine.tolerances import ONE_ROUND, POLISHED, STAGEWISE_FLOOR, TIE_WINDOW, WIDE_TIE
 
 UNSEEN, REAL, VANISHING = 0, 1, 2
 
@@ -90,11 +90,30 @@ def heads_for(tracker: Tracker, slot: int) -> int:
 
 
 @kernel
-def root_error(tracker: Tracker, leader: int) -> float:
+def margin(tracker: Tracker, slot: int, lam: float, rate: float) -> float:
+    """Return the slack below which a slot may count as at a limit, if it closes in at this rate."""
+    tolerances = tracker.tolerances
+    noise = screen(tracker, slot) * tracker.growth.size
+    if not tolerances.resolves_ties or lam == 0:
+        return noise
+    # A finer arithmetic merges only narrow ties, however far rounding the data could move a slack.
+    own_share = (64 * tolerances.roundoff + tracker.growth.drift) / tolerances.screen
+    return min(noise, noise * own_share + 2 * TIE_WINDOW * lam * rate)
+
+
+@kernel
+def root_error(tracker: Tracker, leader: int, root: Number) -> float:
     if leader == NONE:
         return 0.0
     rate = abs(rough(approach(tracker, leader, heads_for(tracker, leader))))
-    return screen(tracker, leader) * tracker.growth.size / rate
+    return margin(tracker, leader, rough(root), rate) / rate
+
+
+@kernel
+def may_vanish(tracker: Tracker, slot: int) -> bool:
+    """Whether a slot's value at lambda = 0 is too small to be sure of without refinement."""
+    at_zero = rough(tracker.slots.value[slot] - tracker.anchor * tracker.slots.slope[slot])
+    return abs(at_zero) <= margin(tracker, slot, 0.0, 0.0)
 
 
 @kernel
@@ -111,6 +130,11 @@ def count_near(tracker: Tracker, lam: float) -> int:
     value, slope, reach, watch = slots.value, slots.slope, slots.reach, slots.watch
     unit, floor = 1 / (screen(tracker, NONE) * tracker.growth.size + 1e-300), gain_floor(tracker)
     diagonal, count = tableau.diagonal, 0
+    if tracker.tolerances.resolves_ties:
+        for j in range(tableau.size):
+            count += is_near(tracker, j, lam)
+        return count
+    # The same test, in a form that vectorises.
     for j in range(tableau.size):
         there = rough(value[j]) + step * rough(slope[j])
         gap = slack(there, lam * rough(reach[j]), watch[j]) * unit
@@ -123,8 +147,10 @@ def count_near(tracker: Tracker, lam: float) -> int:
 def is_near(tracker: Tracker, slot: int, lam: float) -> bool:
     slots = tracker.slots
     there = rough(slots.value[slot]) + (lam - rough(tracker.anchor)) * rough(slots.slope[slot])
-    margin = screen(tracker, slot) * tracker.growth.size
-    return slack(there, lam * rough(slots.reach[slot]), slots.watch[slot]) <= margin
+    rate = rough(slots.reach[slot]) + abs(rough(slots.slope[slot]))
+    return slack(there, lam * rough(slots.reach[slot]), slots.watch[slot]) <= margin(
+        tracker, slot, lam, rate
+    )
 
 
 @kernel
@@ -135,8 +161,8 @@ def has_started(tracker: Tracker) -> bool:
 @kernel
 def is_clear(tracker: Tracker, leader: int, root: Number) -> bool:
     """Whether the leader is first, alone, and placed well enough, whatever the errors were."""
-    error, lam = root_error(tracker, leader), rough(root)
-    if error > tracker.tolerances.accuracy * lam:
+    error, lam = root_error(tracker, leader, root), rough(root)
+    if error > tracker.tolerances.accuracy * lam or may_vanish(tracker, leader):
         return False
     if has_started(tracker) and lam + error >= rough(tracker.lam):
         return False
@@ -185,7 +211,7 @@ def polish_end(tracker: Tracker) -> None:
     """Refine the last point if it is ill conditioned: least squares is what people compare."""
     if tracker.tolerances.roundoff * tracker.growth.tau**2 > POLISHED:
         move_anchor(tracker, tracker.end)
-        sharpen(tracker, point_fit(tracker), 1)
+        sharpen(tracker, point_fit(tracker), ONE_ROUND)
 
 
 @kernel
@@ -195,9 +221,11 @@ def examine(tracker: Tracker, headings: Array) -> Number:
     verdicts = np.zeros(size, np.int8)
     leader, root = set_aside_vanishing(tracker, verdicts)
     admit_late_riders(tracker, verdicts, headings)
-    reached = leader != NONE and rough(root) + root_error(tracker, leader) >= rough(tracker.end)
+    reached = leader != NONE and rough(root) + root_error(tracker, leader, root) >= rough(
+        tracker.end
+    )
     if reached:
-        sharpen(tracker, direction_fit(tracker), 1)
+        sharpen(tracker, direction_fit(tracker), ONE_ROUND)
         move_anchor(tracker, root)
         fit = refine(tracker, point_fit(tracker))
         leader, root = first_to_limit(tracker)
@@ -231,13 +259,12 @@ def set_aside_vanishing(tracker: Tracker, verdicts: Array) -> tuple[int, Number]
     fit, refined, exact_fit = point_fit(tracker), False, False
     while True:
         leader, root = first_to_limit(tracker)
-        probe, changed = max(rough(root) - root_error(tracker, leader), 0.0), False
+        probe, changed = max(rough(root) - root_error(tracker, leader, root), 0.0), False
         probe = max(probe, rough(tracker.end))
         for slot in range(len(verdicts)):
             if verdicts[slot] != UNSEEN or not (slot == leader or is_near(tracker, slot, probe)):
                 continue
-            at_zero = rough(slots.value[slot] - tracker.anchor * slots.slope[slot])
-            if abs(at_zero) > screen(tracker, slot) * tracker.growth.size:
+            if not may_vanish(tracker, slot):
                 continue
             if not refined:
                 move_anchor(tracker, root * 0)
@@ -298,7 +325,7 @@ def gather_ties(tracker: Tracker, fit: Fit, leader: int, root: Number) -> None:
     slots, tolerances = tracker.slots, tracker.tolerances
     lead_side = heads_for(tracker, leader)
     lead_rate = approach(tracker, leader, lead_side)
-    probe = max(rough(root) - root_error(tracker, leader), 0.0)
+    probe = max(rough(root) - root_error(tracker, leader, root), 0.0)
     tie(tracker, leader, lead_side)
     for slot in range(tracker.tableau.size):
         near = is_near(tracker, slot, probe) or is_near(tracker, slot, rough(root))

@@ -84,27 +84,34 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
 
 
 @kernel
-def correct(tracker: Tracker, fit: Fit, misses: Array) -> None:
-    """Change the values so that the active correlations meet their bounds."""
-    size = tracker.tableau.size
-    corrected = blank(misses, 1, size)
-    copy(corrected[0], fit.values, size)
-    subtract_images(tracker.tableau, misses, corrected)
-    copy(fit.values, corrected[0], size)
+def correct(tracker: Tracker, fit: Fit, misses: Array) -> float:
+    """Make the active correlations meet their bounds. Return how far that moves X b."""
+    size, values, squared = tracker.tableau.size, fit.values, 0.0
+    changes = zeros(misses, size)
+    subtract_images(tracker.tableau, misses, changes.reshape(1, size))
+    for j in range(size):
+        values[j] += changes[j]
+        squared += rough(misses[0, j] * changes[j])
+    return float(np.sqrt(abs(squared)))
 
 
 @kernel
-def sharpen(tracker: Tracker, fit: Fit, rounds: int) -> None:
-    """Make the values as accurate as the data allow. Each round gains roundoff * tau^2."""
-    for _ in range(rounds + 2 * (tracker.tolerances.roundoff * tracker.growth.tau**2 > 1e-7)):
-        correct(tracker, fit, find_misses(tracker, fit, tracker.design.form == GRAM))
+def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
+    """Refine until a round moves X b by this many roundings at most, or gains no more."""
+    moved, response = np.inf, tracker.growth.response * fit.with_response
+    while True:
+        misses, before = find_misses(tracker, fit, tracker.design.form == GRAM), moved
+        moved = correct(tracker, fit, misses)
+        rounding = tracker.tolerances.roundoff * (response + rough_norm(fit.coefs))
+        if moved <= enough * rounding or not moved < before / 4:
+            return
 
 
 @kernel
 def refine(tracker: Tracker, fit: Fit) -> Fit:
     """Sharpen the values and their residual, and note the scale of their errors."""
     design, growth = tracker.design, tracker.growth
-    sharpen(tracker, fit, 2)
+    sharpen(tracker, fit, 2.0)
     if design.form == GRAM:
         fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
         return fit

@@ -28,6 +28,8 @@ DRIFT = 2e-11
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
 # straight to the end once that leaves no correlation above this share of |y|.
 STAGEWISE_FLOOR = 6e-11
+# A round of refinement that moves the fit by fewer roundings than this leaves no error to speak of.
+ONE_ROUND = 1e4
 # The end of a path is refined if its relative error could exceed this.
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:

@@ -94,8 +94,10 @@ def admit(tracker: Tracker, working: WorkingSet, variables: Array, places: Array
     for i in range(count):
         products[i, places[i]] += ridge[variables[i]]
     install(tracker.tableau, places, products)
-    if tracker.tolerances.roundoff * tracker.growth.tau**2 > RAW_INSTALL:
-        step = max(_ENTRIES_AT_ONCE // rows, 1)
+    trace, step = tracker.growth.tau**2, max(_ENTRIES_AT_ONCE // rows, 1)
+    error = gain = min(tracker.tolerances.roundoff * trace, 1e-3)
+    while error > min(RAW_INSTALL, 1e-3 / trace):  # pivots can be as small as 1 / trace
+        error *= gain
         for first in range(0, count, step):
             last = min(first + step, count)
             refine_newcomers(tracker, working, places[first:last], products[first:last])

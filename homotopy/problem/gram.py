@@ -59,8 +59,9 @@ def refuse_indefinite(variable: int) -> ValueError:
 
 def refuse_out_of_range(variable: int) -> ValueError:
     return ValueError(
-        f"xty is outside the range of xtx: column {variable} depends on other columns, but its entry "
-        "of xty does not follow theirs. Compute both from the same rows in float64, or pass X and y."
+        f"xty is outside the range of xtx: column {variable} depends on other columns, but its "
+        "entry of xty does not follow theirs. Compute both from the same rows in float64, or pass "
+        "X and y."
     )
 
 
@@ -68,6 +69,12 @@ def checked_float_gram(table: Table, scaled: Array, xty: Array | None) -> Array:
     """Check a Gram matrix whose diagonal has been scaled near 1, and make it exactly symmetric."""
     require_symmetric(table, abs(scaled - scaled.T) > _ASYMMETRY)
     matrix: Array = (scaled + scaled.T) / 2
+    # A zero column has no scale of its own, so anything at all in its row or in xty is too much.
+    for j in np.flatnonzero(matrix.diagonal() == 0):
+        if matrix[j].any():
+            raise refuse_indefinite(int(j))
+        if xty is not None and xty[j]:
+            raise refuse_out_of_range(int(j))
     try:
         if np.linalg.cholesky(matrix).diagonal().min() > 1e-4:
             return matrix

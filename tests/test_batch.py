@@ -1,0 +1,81 @@
+"""Many paths at once, threads, and interruption."""
+
+import io
+import threading
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import sparse
+
+from homotopy import compute_path, compute_paths
+from homotopy.display import progress
+from homotopy.engine.runs import cancellation
+from tests.checks import assert_same_path
+from tests.problems import correlated
+
+RNG = np.random.default_rng(0)
+BINARY = RNG.integers(0, 2, (6, 12)), RNG.integers(-2, 3, (6, 40))
+WIDE = correlated(30, 1500)[0], RNG.normal(size=(30, 12))
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"fit_intercept": True, "max_active": 3}, {"lambda_min": 1}]
+)
+@pytest.mark.parametrize(("X", "Y"), [BINARY, WIDE, (sparse.csr_array(BINARY[0]), BINARY[1])])
+def test_a_batch_is_its_paths_one_by_one(X, Y, options):
+    for path, y in zip(compute_paths(X, Y, **options), Y.T, strict=True):
+        assert_same_path(path, compute_path(X, y, **options))
+
+
+def assert_identical(paths, others):
+    for path, other in zip(paths, others, strict=True):
+        assert_array_equal(path.coefs, other.coefs)
+
+
+@pytest.mark.parametrize("problem", [BINARY, WIDE])
+def test_the_number_of_workers_changes_no_bit(problem):
+    assert_identical(compute_paths(*problem, workers=5), compute_paths(*problem, workers=1))
+
+
+def test_responses_are_aligned_by_label():
+    X, Y = map(pd.DataFrame, BINARY)
+    assert_identical(compute_paths(X, Y.iloc[::-1]), compute_paths(*BINARY))
+
+
+@pytest.mark.filterwarnings("ignore")  # the cluster's own, about ports and shutting down
+def test_a_batch_runs_on_a_dask_cluster():
+    from distributed import Client
+
+    local = compute_paths(*WIDE)
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with Client(host="127.0.0.1", **settings) as client:
+        remote = compute_paths(*WIDE, executor=client.get_executor())
+    assert_identical(remote, local)
+
+
+def test_calls_from_several_threads_do_not_interfere():
+    problems = [correlated(40, 50 + 100 * (seed % 4), seed) for seed in range(24)]
+    with ThreadPoolExecutor(6) as pool:
+        paths = list(pool.map(lambda problem: compute_path(*problem), problems))
+    assert_identical(paths, [compute_path(*problem) for problem in problems])
+
+
+def test_a_worker_stops_once_its_caller_has_been_interrupted():
+    stop = threading.Event()
+    stop.set()
+    with ThreadPoolExecutor(1, initializer=cancellation.set, initargs=(stop,)) as pool:
+        assert isinstance(pool.submit(compute_path, *correlated(9, 3)).exception(), CancelledError)
+
+
+@pytest.mark.parametrize(("terminal", "wanted"), [(True, True), (True, False), (False, True)])
+def test_progress_shows_only_in_a_terminal_and_when_wanted(monkeypatch, terminal, wanted):
+    stream = io.StringIO()
+    monkeypatch.setattr(stream, "isatty", lambda: terminal)
+    monkeypatch.setattr("sys.stderr", stream)
+    monkeypatch.delitem(__import__("sys").modules, "ipykernel", raising=False)
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    compute_paths(*BINARY, progress=wanted)
+    assert ("/40" in stream.getvalue()) == (terminal and wanted)
