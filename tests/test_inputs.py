@@ -108,7 +108,7 @@ def test_predict_matches_columns_by_label():
     assert_allclose(path.predict(FRAME.iloc[1][::-1], 0.5), X[1] @ path.coef(0.5))
     with pytest.raises(ValueError, match="label 'b'"):
         path.predict(FRAME.rename(columns={"b": "d"}), 0.5)
-    with pytest.raises(ValueError, match="NaN.*row 1, column 2"):
+    with pytest.raises(ValueError, match=r"NaN.*row 1, column 2"):
         path.predict(changed(X, (1, 2), np.nan), 0.5)
 
 

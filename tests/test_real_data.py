@@ -11,8 +11,8 @@ from homotopy import compute_path
 from homotopy.engine import solve
 from tests.checks import assert_same_path, backward_error
 
-DENSE = """ames california colon diabetes diabetes64 eyedata filip gasoline hiv leukemia longley mice
-mushroom prostate riboflavin wampler5 wheat"""
+DENSE = """ames california colon diabetes diabetes64 eyedata filip gasoline hiv leukemia longley
+mice mushroom prostate riboflavin wampler5 wheat"""
 RAW, STANDARDISED = {}, {"fit_intercept": True, "standardize": True}
 
 

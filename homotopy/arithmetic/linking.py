@@ -19,7 +19,6 @@ from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
-
 _COUNTING = ("NRT_incref", "NRT_decref")
 _BORROWING = ("getattr", "getitem", "static_getitem", "build_tuple", "exhaust_iter", "phi", "cast")
 

@@ -32,7 +32,7 @@ class Handle(structref.StructRefProxy):
 
 
 class _Announcer(event.Listener):
-    """Explains the wait for the tracker. numba sends this event only when its disk cache has missed."""
+    """Explains the wait for the tracker. numba sends this event only if its cache has missed."""
 
     def __init__(self) -> None:
         self.announced: set[bool] = set()

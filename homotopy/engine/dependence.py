@@ -53,7 +53,7 @@ def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
 def log_null_vector(
     tracker: Tracker, slot: int, vector: Array, error: float, birth: int, lasting: bool
 ) -> None:
-    """Log the entries that are not noise: an error in X h moves h[j] sqrt(-T[j, j]) times as far."""
+    """Log all entries but noise: an error in X h moves h[j] sqrt(-T[j, j]) times as far."""
     diagonal = tracker.tableau.diagonal
     log, variable, size = tracker.log, tracker.slots.variable, tracker.tableau.size
     if lasting:

@@ -1,8 +1,8 @@
 """Which of the tied variables belong in the basis just below a breakpoint.
 
 That is a small complementarity problem: a tied variable is either active and moving away from zero,
-or inactive and staying within its bound. Pivoting on the lowest variable that does neither solves it
-in finitely many steps (Murty's rule). An ordinary join or leave is the case of one variable.
+or inactive and staying within its bound. Pivoting on the lowest variable that does neither solves
+it in finitely many steps (Murty's rule). An ordinary join or leave is the case of one variable.
 """
 
 import numpy as np

@@ -50,7 +50,7 @@ class Knots(NamedTuple):
     def of(points: Sequence[Point]) -> "Knots":
         lams, variables, coefs, marks = zip(*points, strict=True)
         starts = np.cumsum([0, *map(len, variables)])
-        entries = map(np.concatenate, (variables, coefs, marks))
+        entries = np.concatenate(variables), np.concatenate(coefs), np.concatenate(marks)
         return Knots(np.array(lams, coefs[0].dtype), starts, *entries)
 
     def point(self, index: int) -> Point:

@@ -51,7 +51,7 @@ def direction_fit(tracker: Tracker) -> Fit:
 
 @kernel
 def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
-    """Recompute the inactive values. Return, in one row, how far the active ones miss their bounds."""
+    """Recompute the inactive values. Return a row of how far the active ones miss."""
     design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
     values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
     variables, misses = slots.variable[:size], blank(values, 1, size)

@@ -97,7 +97,10 @@ class Arithmetic:
         if self.batch and active <= 64:
             delay = 96
         return Plan(
-            *(goal.method, goal.max_active, goal.max_breakpoints, goal.max_bytes),
+            method=goal.method,
+            max_active=goal.max_active,
+            max_breakpoints=goal.max_breakpoints,
+            max_bytes=goal.max_bytes,
             delay=delay if self.compiled else 4,
             audit_every=min(20 + active // 14, 96) if self.spare else max(128, slots // 4),
             spare=self.spare,
@@ -170,7 +173,8 @@ class Decimals(Arithmetic):
     def design(self) -> Design:
         design = self.system.design
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
-        return replace(design, **{name: _decimals(getattr(design, name)) for name in names})
+        converted: dict[str, Any] = {name: _decimals(getattr(design, name)) for name in names}
+        return replace(design, **converted)
 
     def first_steps(self) -> int:
         return 1

@@ -231,7 +231,7 @@ def correlate_block(design: Design, variables: Array, vectors: Array) -> Array:
 
 @kernel
 def score(tracker: Tracker, working: WorkingSet, survey: Survey, point: int) -> float:
-    """Score each variable by its certificate near a point, or its forecast. Return the top score."""
+    """Score each variable by its certificate near a point, or its forecast. Return the best."""
     a = 0
     while survey.anchors[a] < point:
         a += 1

@@ -12,11 +12,12 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import copy, rough, rough_norm, zeros
 from homotopy.engine.audit import SHORTEST_BLOCK, audit, check_inside
+from homotopy.engine.close_calls import clear_passing_zeros
 from homotopy.engine.dependence import find_null_vector, log_null_vector
 from homotopy.engine.design import GRAM, Design, correlate, fill_gram
 from homotopy.engine.direction import choose_direction, drop_leavers, pivot
 from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
-from homotopy.engine.next_event import clear_passing_zeros, find_next_event
+from homotopy.engine.next_event import find_next_event
 from homotopy.engine.points import write_point
 from homotopy.engine.screening import score, survey_points
 from homotopy.engine.state import (

@@ -120,7 +120,9 @@ def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
     kinds = set(data.dtypes.tolist()) if frame else {data.dtype}
     for kind in kinds:
         if isinstance(kind, pandas.CategoricalDtype) or kind.kind in "mM":
-            where = f" in column {columns[data.dtypes.tolist().index(kind)]!r}" if frame else ""
+            where = (
+                f" in column {data.columns[data.dtypes.tolist().index(kind)]!r}" if frame else ""
+            )
             raise TypeError(
                 f"{name} has {kind} data{where}. Convert it to numbers, for categories "
                 "with pandas.get_dummies."
@@ -154,7 +156,7 @@ def _as_array(data: Any, name: str) -> Array:
         _refuse_ragged(data, name)
     if values.dtype.names:
         raise TypeError(f"{name} is a structured array. Pass pandas.DataFrame({name}) instead.")
-    # In a list, numpy turns numbers beside a word into text, and rounds long integers beside floats.
+    # In a list, numpy makes text of numbers beside a word, and floats of long integers.
     rounded = rows is data and values.dtype.kind == "f" and (abs(values) >= _LONG).any()
     return np.asarray(data, object) if rounded or values.dtype.kind in "US" else values
 

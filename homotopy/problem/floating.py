@@ -34,7 +34,10 @@ def float_features(inputs: Inputs) -> Features:
     # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
     blur = (0.25 + scaled.blurs * scaled.scales * total**0.5) / rows**0.5
     system = system_of(
-        *(inputs, FLOATS, _weighted(scaled.columns, weights), inputs.is_gram),
+        inputs,
+        FLOATS,
+        _weighted(scaled.columns, weights),
+        inputs.is_gram,
         units=units,
         divisor=divisor,
         factors=None if inputs.factors is None else _finite_factors(inputs.factors),
@@ -42,8 +45,17 @@ def float_features(inputs: Inputs) -> Features:
         blur=blur,
     )
     return Features(
-        *(options, FLOATS, inputs.labels, scaled.columns, inputs.is_gram),
-        *(scaled.offsets, scaled.scales, weights, divisor, system, goal_of(options, FLOATS)),
+        options=options,
+        field=FLOATS,
+        labels=inputs.labels,
+        columns=scaled.columns,
+        is_gram=inputs.is_gram,
+        offsets=scaled.offsets,
+        scales=scaled.scales,
+        weights=weights,
+        divisor=divisor,
+        system=system,
+        goal=goal_of(options, FLOATS),
     )
 
 

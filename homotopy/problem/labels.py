@@ -90,6 +90,7 @@ class Labels:
 
     def per_variable(self, data: Any, name: str, default: int) -> Table:
         """Read one number for each variable: a sequence, or a mapping or Series by name."""
+        keys: list[Any] | None
         if isinstance(data, Mapping):
             keys, table = list(data), read_vector(np.array(list(data.values()), object), name)
         else:

@@ -1,0 +1,218 @@
+"""Events that the unrefined values cannot decide: ties, near ties, and zeros at the end."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.arithmetic.linear import rough, zeros
+from homotopy.engine.dependence import find_null_vector, may_be_dependent, relate_riders
+from homotopy.engine.design import GRAM
+from homotopy.engine.direction import ALONG, UNCLEAR, clarify
+from homotopy.engine.limits import (
+    first_to_limit,
+    has_started,
+    heads_for,
+    is_near,
+    may_vanish,
+    root_error,
+)
+from homotopy.engine.log import RIDING, add_entry, make_room
+from homotopy.engine.refinement import (
+    Fit,
+    add_gradient,
+    direction_fit,
+    fits_exactly,
+    is_zero,
+    point_fit,
+    refine,
+    sharpen,
+    uncertainty,
+)
+from homotopy.engine.state import (
+    DOWN,
+    LASSO,
+    NONE,
+    UP,
+    Tracker,
+    approach,
+    give_up,
+    include,
+    move_anchor,
+    screen,
+    tie,
+    update_watch,
+)
+from homotopy.engine.tolerances import ONE_ROUND, POLISHED, TIE_WINDOW, WIDE_TIE
+
+UNSEEN, REAL, VANISHING = 0, 1, 2
+
+
+@kernel
+def examine(tracker: Tracker, headings: Array) -> Number:
+    """Decide a close call."""
+    size, active = tracker.tableau.size, tracker.tableau.active
+    verdicts = np.zeros(size, np.int8)
+    leader, root = set_aside_vanishing(tracker, verdicts)
+    admit_late_riders(tracker, verdicts, headings)
+    reached = leader != NONE and rough(root) + root_error(tracker, leader, root) >= rough(
+        tracker.end
+    )
+    if reached:
+        sharpen(tracker, direction_fit(tracker), ONE_ROUND)
+        move_anchor(tracker, root)
+        fit = refine(tracker, point_fit(tracker))
+        leader, root = first_to_limit(tracker)
+        if leader == NONE or (has_started(tracker) and root >= tracker.lam):
+            give_up(tracker, leader)
+        elif rough(root) >= rough(tracker.end) * (1 - TIE_WINDOW):
+            gather_ties(tracker, fit, leader, root)
+        else:
+            reached = False
+    lam = root if reached else tracker.end
+    if tracker.anchor != lam and not reached:
+        polish_end(tracker)
+    move_anchor(tracker, lam)
+    for slot in range(size):
+        if verdicts[slot] == VANISHING:
+            update_watch(tracker, slot)
+            signed = int(tracker.slots.side[slot]) * tracker.slots.value[slot]
+            if active[slot] and (lam == 0 or signed <= 0):
+                tie(tracker, slot, 0)
+    return lam
+
+
+@kernel
+def set_aside_vanishing(tracker: Tracker, verdicts: Array) -> tuple[int, Number]:
+    """Stop watching the contenders whose value is zero at lambda = 0, and find the true leader.
+
+    They meet their limits only there. Dependent columns are among them, and so is every inactive
+    column once y is in the span of the active ones.
+    """
+    slots, active = tracker.slots, tracker.tableau.active
+    fit, refined, exact_fit = point_fit(tracker), False, False
+    while True:
+        leader, root = first_to_limit(tracker)
+        probe, changed = max(rough(root) - root_error(tracker, leader, root), 0.0), False
+        probe = max(probe, rough(tracker.end))
+        for slot in range(len(verdicts)):
+            if verdicts[slot] != UNSEEN or not (slot == leader or is_near(tracker, slot, probe)):
+                continue
+            if not may_vanish(tracker, slot):
+                continue
+            if not refined:
+                move_anchor(tracker, root * 0)
+                fit, refined = refine(tracker, point_fit(tracker)), True
+                exact_fit = fits_exactly(tracker, fit)
+            vanishes = (exact_fit and not active[slot]) or vanishes_at_zero(tracker, fit, slot)
+            verdicts[slot], changed = VANISHING if vanishes else REAL, True
+            if vanishes:
+                slots.watch[slot] = 0
+        if not changed:
+            return leader, root
+
+
+@kernel
+def vanishes_at_zero(tracker: Tracker, fit: Fit, slot: int) -> bool:
+    if is_zero(tracker, fit, rough(fit.values[slot]), slot):
+        return True
+    # The test of dependence is by norms, so it can hold where the test by entries fails.
+    if not may_be_dependent(tracker, slot):
+        return False
+    spread = add_gradient(tracker, slot, fit.level + 1, zeros(fit.coefs, len(fit.coefs)))
+    explicable = tracker.tolerances.normwise * spread * fit.residual_norm
+    if tracker.design.form != GRAM and abs(rough(fit.values[slot])) > explicable:
+        return False
+    return find_null_vector(tracker, slot, tracker.roots) >= 0
+
+
+@kernel
+def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> None:
+    """Add to the last point any rider that seemed to reach the boundary a moment after it."""
+    slots, tied, points = tracker.slots, tracker.tied, tracker.log.points
+    noise, known = screen(tracker, NONE) * tracker.growth.slope, tied.size
+    if not has_started(tracker):
+        return
+    for slot in range(len(verdicts)):
+        if verdicts[slot] == VANISHING and not tracker.tableau.active[slot]:
+            outward = 1 if slots.slope[slot] > 0 or not tracker.design.two_sided else -1
+            if rough(approach(tracker, slot, outward)) <= noise:
+                include(tied, slot)
+                slots.side[slot], headings[slot] = outward, UNCLEAR
+    if tied.size == known:
+        return
+    for i in range(known):
+        headings[tied.items[i]] = ALONG
+    clarify(tracker, headings, points.size - 1)
+    candidates, tied.size = tied.size, known
+    make_room(points, candidates)
+    for i in range(known, candidates):
+        slot = tied.items[i]
+        tied.contains[slot] = False
+        if headings[slot] != ALONG:
+            slots.side[slot] = 0
+            continue
+        slots.riding[slot] = True
+        tie(tracker, slot, int(slots.side[slot]))
+        add_entry(points, slots.variable[slot], slots.frozen[slot], RIDING * slots.side[slot])
+    points.starts[points.size] = points.filled
+    relate_riders(tracker, points.size - 1)
+
+
+@kernel
+def gather_ties(tracker: Tracker, fit: Fit, leader: int, root: Number) -> None:
+    """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
+    slots, tolerances = tracker.slots, tracker.tolerances
+    lead_side = heads_for(tracker, leader)
+    lead_rate = approach(tracker, leader, lead_side)
+    probe = max(rough(root) - root_error(tracker, leader, root), 0.0)
+    tie(tracker, leader, lead_side)
+    for slot in range(tracker.tableau.size):
+        near = is_near(tracker, slot, probe) or is_near(tracker, slot, rough(root))
+        if slot == leader or not near:
+            continue
+        there = slots.value[slot] + (root - tracker.anchor) * slots.slope[slot]
+        both = slots.watch[slot] == UP | DOWN
+        outward = 1 if slots.watch[slot] == UP or (both and there > 0) else -1
+        gap, rate = (
+            rough(root * slots.reach[slot] - outward * there),
+            approach(tracker, slot, outward),
+        )
+        if gap > 0 and rate <= 0:
+            continue
+        ratio = outward * lead_side * rate / lead_rate
+        noise = uncertainty(tracker, fit, gap, slot, leader, ratio)
+        noise += 8 * tolerances.roundoff * rough(root) * abs(rough(rate))
+        window = TIE_WINDOW * rough(root) * abs(rough(rate))
+        if gap < -noise or (gap <= noise and noise > window and tolerances.refuses_wide_ties):
+            give_up(tracker, slot)
+        elif gap <= min(
+            noise, window if tolerances.resolves_ties else max(window, noise / WIDE_TIE)
+        ):
+            tie(tracker, slot, outward)
+
+
+@kernel
+def polish_end(tracker: Tracker) -> None:
+    """Refine the last point if it is ill conditioned: least squares is what people compare."""
+    if tracker.tolerances.roundoff * tracker.growth.tau**2 > POLISHED:
+        move_anchor(tracker, tracker.end)
+        sharpen(tracker, point_fit(tracker), ONE_ROUND)
+
+
+@kernel
+def clear_passing_zeros(tracker: Tracker) -> None:
+    """Make exact the zeros of coefficients that are free to pass through zero, and do so here."""
+    slots, active, items = tracker.slots, tracker.tableau.active, tracker.members.items
+    noise = 64 * tracker.tolerances.normwise * tracker.growth.size
+    for i in range(tracker.members.size):
+        slot = items[i]
+        free = active[slot] and (tracker.plan.method != LASSO or slots.bound[slot] == 0)
+        if free and 0 < abs(rough(slots.value[slot])) <= noise:
+            clear_if_zero(tracker, slot)
+
+
+@kernel
+def clear_if_zero(tracker: Tracker, slot: int) -> None:
+    fit = point_fit(tracker)
+    fit.values = fit.values.copy()
+    if is_zero(tracker, refine(tracker, fit), rough(fit.values[slot]), slot):
+        tracker.slots.value[slot] = 0
