@@ -1,31 +1,88 @@
 """The whole lasso path, exactly. Start with `compute_path`."""
 
+from homotopy import textbook
 from homotopy.batch import compute_paths
 from homotopy.compute import compute_path
+from homotopy.display.plots.explorer import Explorer
 from homotopy.errors import PathLimitError, PrecisionError
 from homotopy.optimality.verification import Verification
 from homotopy.problem.gram import Gram
-from homotopy.recovery import *  # noqa: F403
+from homotopy.recovery.accuracy import EstimationErrors, estimation_errors
+from homotopy.recovery.checking import SolutionCheck, Violation, check_solution
+from homotopy.recovery.compatibility import Compatibility, compatibility_constant
+from homotopy.recovery.condition import Irrepresentable, irrepresentable
+from homotopy.recovery.curve import Estimate, RecoveryCurve
+from homotopy.recovery.graphs import Graph, neighbourhood_selection
+from homotopy.recovery.guarantees import (
+    NoiselessRecovery,
+    RecoveryGuarantee,
+    noiseless_recovery,
+    recovery_guarantee,
+)
+from homotopy.recovery.remedies import ThresholdedLasso, adaptive_lasso, thresholded_lasso
+from homotopy.recovery.simulation import recovery_curve, recovery_probability
+from homotopy.recovery.witness import PrimalDualWitness, primal_dual_witness
 from homotopy.results.events import Event, FalseEntry
+from homotopy.results.explain import Explanation
+from homotopy.results.formulas import Formulas
 from homotopy.results.path import Path
+from homotopy.results.refit import Refit
 from homotopy.results.segment import Affine, Segment
 from homotopy.results.solution import Solution
-from homotopy.selection import *  # noqa: F403
-from homotopy.symbolic import *  # noqa: F403
+from homotopy.results.uniqueness import Membership, Uniqueness, UniquenessChange
+from homotopy.selection.curve import CrossValidation
+from homotopy.selection.validation import cross_validate
+from homotopy.symbolic.parametric import Regime, regimes
 
 __version__ = "0.1.0"
 
 __all__ = [
     "Affine",
+    "Compatibility",
+    "CrossValidation",
+    "Estimate",
+    "EstimationErrors",
     "Event",
+    "Explanation",
+    "Explorer",
     "FalseEntry",
+    "Formulas",
     "Gram",
+    "Graph",
+    "Irrepresentable",
+    "Membership",
+    "NoiselessRecovery",
     "Path",
     "PathLimitError",
     "PrecisionError",
+    "PrimalDualWitness",
+    "RecoveryCurve",
+    "RecoveryGuarantee",
+    "Refit",
+    "Regime",
     "Segment",
     "Solution",
+    "SolutionCheck",
+    "ThresholdedLasso",
+    "Uniqueness",
+    "UniquenessChange",
     "Verification",
+    "Violation",
+    "adaptive_lasso",
+    "check_solution",
+    "compatibility_constant",
     "compute_path",
     "compute_paths",
+    "cross_validate",
+    "estimation_errors",
+    "irrepresentable",
+    "neighbourhood_selection",
+    "noiseless_recovery",
+    "primal_dual_witness",
+    "recovery_curve",
+    "recovery_guarantee",
+    "recovery_probability",
+    "regimes",
+    "textbook",
+    "thresholded_lasso",
 ]

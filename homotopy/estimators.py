@@ -11,7 +11,7 @@ from homotopy.problem.options import require_choice
 from homotopy.problem.penalties import read_nonnegative
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
-from homotopy.selection import cross_validate
+from homotopy.selection.validation import cross_validate
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin

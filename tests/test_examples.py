@@ -66,7 +66,6 @@ def public_things():
 
 def test_help_shows_an_example_for_every_public_name_method_and_property():
     things = dict(public_things())
-    things.pop("Gram.read", None)  # for the package itself, not for users
     assert {"compute_path", "Path.plot", "Solution.coef", "HomotopyLasso.predict"} <= set(things)
     assert [name for name, thing in things.items() if ">>> " not in (thing.__doc__ or "")] == []
 

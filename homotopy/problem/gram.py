@@ -29,16 +29,17 @@ class Gram:
     xtx: Any
     xty: Any = None
 
-    def read(self) -> tuple[Table, Table | None]:
-        """Return both parts, in the order of the columns of `xtx`."""
-        xtx = read_matrix(self.xtx, "xtx")
-        if xtx.values.shape[0] != xtx.values.shape[1]:
-            raise ValueError(f"xtx must be square, not of shape {xtx.values.shape}. Pass X.T @ X.")
-        if xtx.sparse:
-            xtx = replace(xtx, values=xtx.values.toarray())
-        if xtx.index is not None and xtx.columns is not None and set(xtx.index) == set(xtx.columns):
-            xtx = xtx.aligned(xtx.columns, "its columns")
-        return xtx, None if self.xty is None else beside(read_vector(self.xty, "xty"), xtx)
+
+def read_gram(gram: Gram) -> tuple[Table, Table | None]:
+    """Return both parts, in the order of the columns of `xtx`."""
+    xtx = read_matrix(gram.xtx, "xtx")
+    if xtx.values.shape[0] != xtx.values.shape[1]:
+        raise ValueError(f"xtx must be square, not of shape {xtx.values.shape}. Pass X.T @ X.")
+    if xtx.sparse:
+        xtx = replace(xtx, values=xtx.values.toarray())
+    if xtx.index is not None and xtx.columns is not None and set(xtx.index) == set(xtx.columns):
+        xtx = xtx.aligned(xtx.columns, "its columns")
+    return xtx, None if gram.xty is None else beside(read_vector(gram.xty, "xty"), xtx)
 
 
 def require_symmetric(xtx: Table, gaps: Array) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from homotopy.problem.containers import Table, beside, read_matrix, read_vector
-from homotopy.problem.gram import Gram
+from homotopy.problem.gram import Gram, read_gram
 from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
 
@@ -26,7 +26,7 @@ def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inpu
     is_gram, weights, responses = isinstance(X, Gram), None, None
     if is_gram:
         _refuse_rows(y, options)
-        matrix, responses = X.read()
+        matrix, responses = read_gram(X)
     else:
         matrix = read_matrix(X, "X")
         if y is not None:
