@@ -88,6 +88,7 @@ def test_a_regime_renders_its_formulas_as_latex():
     c = sympy.Symbol("c")
     regime = hp.regimes(textbook.three_covariates(c), c, (Fraction(1, 2), Fraction(7, 10)))[0]
     assert repr(regime).startswith("on (1/2, 7/10): lasso path")
+    assert r"\(\frac{2 c^{2} - 1}{c - 1}\)" in regime._repr_html_()
 
 
 def test_columns_line_up_whatever_the_script_of_the_names():
@@ -138,3 +139,11 @@ def test_a_solution_prints_its_intercept():
     assert "(intercept)  1.5" in repr(
         hp.compute_path([[0], [1]], [1, 3], fit_intercept=True).at(0.5)
     )
+
+
+def test_exact_lines_and_predictions_come_multiplied_out():
+    root = sympy.sqrt(2)
+    path = hp.compute_path([[1]], [1 + sympy.sqrt(3)])
+    assert path.predict([[root]], 0)[0] == root + sympy.sqrt(6)
+    line = hp.compute_path([[1 + root]], [1]).segments[0].coef
+    assert line(root)[0] == 3 - 2 * root

@@ -12,6 +12,7 @@ from homotopy.display.document import (
     Table,
     counted,
     gap_row,
+    joined,
     table,
     titled,
 )
@@ -76,6 +77,15 @@ def coef_table(
 def segment_document(high: Any, low: Any, names: Sequence[str], many: bool) -> Document:
     template = "Segment(${} > lambda > {}$, support {}{})"
     return Document(Phrase(template, high, low, set_text(names), ", one of many" * many))
+
+
+def regime_document(where: Any, path: Document) -> Document:
+    if where.is_FiniteSet:
+        span = Phrase("{}{}{}", "{", joined(where.args), "}")
+    else:
+        left, right = "[("[bool(where.left_open)], "])"[bool(where.right_open)]
+        span = Phrase("{}{}, {}{}", left, where.start, where.end, right)
+    return path._replace(title=Phrase("on {}: {}", span, path.title))
 
 
 def verification_document(report: Any) -> Document:

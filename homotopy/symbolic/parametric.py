@@ -9,7 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.compute import follow
+from homotopy.display.document import Document
+from homotopy.display.paths import regime_document
 from homotopy.display.progress import Progress
+from homotopy.display.shown import Shown
 from homotopy.engine.knots import Knots
 from homotopy.optimality.verification import Verification
 from homotopy.problem.gram import Gram
@@ -24,7 +27,7 @@ MOST_VARIABLES = 10
 
 
 @dataclass(frozen=True, repr=False)
-class Regime:
+class Regime(Shown):
     """Values of the symbol that share one sequence of events, and their path as formulas.
 
     `where` is a sympy `Interval` or `FiniteSet`. `path` is an exact `Path`. It answers whatever
@@ -40,14 +43,8 @@ class Regime:
     where: Any
     path: Path
 
-    def __repr__(self) -> str:
-        return f"on {interval_text(self.where)}: {self.path!r}"
-
-
-def interval_text(where: Any) -> str:
-    if where.is_FiniteSet:
-        return str(where)
-    return f"{'[('[bool(where.left_open)]}{where.start}, {where.end}{'])'[bool(where.right_open)]}"
+    def _document(self) -> Document:
+        return regime_document(self.where, self.path._document())
 
 
 class Family(NamedTuple):
