@@ -88,7 +88,8 @@ def test_a_regime_renders_its_formulas_as_latex():
     c = sympy.Symbol("c")
     regime = hp.regimes(textbook.three_covariates(c), c, (Fraction(1, 2), Fraction(7, 10)))[0]
     assert repr(regime).startswith("on (1/2, 7/10): lasso path")
-    assert r"\(\frac{2 c^{2} - 1}{c - 1}\)" in regime._repr_html_()
+    assert r"\frac{2 c^{2} - 1}{c - 1}" in regime._repr_latex_()
+    assert regime._repr_html_() is None
 
 
 def test_columns_line_up_whatever_the_script_of_the_names():

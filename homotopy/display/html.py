@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-from homotopy.display import latex
 from homotopy.display.document import Block, Cell, Document, Facts, Heading, Phrase, Table
 from homotopy.display.text import number_text, printable
 
@@ -21,9 +20,17 @@ _SYMBOL = re.compile("|".join(map(re.escape, _SYMBOLS)))
 _LEFT = ' style="text-align: left"'
 
 
-def render(document: Document) -> str:
-    blocks = "".join(map(_block, document.visible()))
-    return f"<div><p><strong>{cell(document.title)}</strong></p>{blocks}</div>"
+class _FormulaError(Exception):
+    """A number has roots or a symbol, which notebooks typeset badly inside an HTML table."""
+
+
+def render(document: Document) -> str | None:
+    """Return None for a document with formulas, so that a notebook shows its LaTeX instead."""
+    try:
+        blocks = "".join(map(_block, document.visible()))
+        return f"<div><p><strong>{cell(document.title)}</strong></p>{blocks}</div>"
+    except _FormulaError:
+        return None
 
 
 def cell(value: Cell) -> str:
@@ -33,8 +40,9 @@ def cell(value: Cell) -> str:
         # MathJax searches the page for its delimiters, but never across elements.
         return re.sub(r"[$\\]", r"<span>\g<0></span>", escape(printable(value)))
     text = number_text(value)
-    is_formula = re.search(r"[*(]|oo", text)
-    return rf"\({escape(latex.number(value))}\)" if is_formula else escape(text)
+    if re.search(r"[*(]|oo", text):
+        raise _FormulaError
+    return escape(text)
 
 
 def _block(block: Block) -> str:
