@@ -1,4 +1,4 @@
-"""Dependent columns, batches, sparse designs and growth: `python -m benchmarks.scale [PART ...]`."""
+"""Dependent columns, batches, sparse X and growth: `python -m benchmarks.scale [PART ...]`."""
 
 import multiprocessing
 import resource

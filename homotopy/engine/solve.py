@@ -19,9 +19,9 @@ from homotopy.engine.runs import (
     separated,
     spare_slots,
 )
-from homotopy.engine.state import COMPLETE, CROWDED, IMPRECISE, NONE, STOPPED
+from homotopy.engine.state import CROWDED, IMPRECISE, NONE, STOPPED
 from homotopy.engine.system import System
-from homotopy.engine.tolerances import CROWDING
+from homotopy.engine.tolerances import CROWDING, SNAP
 
 # Limits on the multiplications in a path, about (n + 3 k) m^2 for k active among m tracked.
 _INTERPRETED_WORK = 3e5
@@ -67,15 +67,25 @@ def trace_paths(
     interpreted_floats = not (first.compiled or first.system.exact)
     with spending_patience() if interpreted_floats else nullcontext():
         traces = first.run(responses, blurs, goal, report)
-    plain = first.system.twins is None and goal.end == 0
     usual_length = _POINTS_FOR_EACH_VARIABLE * first.system.shape[1]
     for i, trace in enumerate(traces):
-        finished = plain and trace.status in (COMPLETE, CROWDED) and not trace.null_vectors
-        if not finished or len(trace.knots.lams) > usual_length:
+        if first.system.twins or not _is_final(trace, goal, usual_length):
             traces[i] = _conclude(
                 first, trace, responses[i : i + 1], blurs[i : i + 1], goal, report
             )
     return traces
+
+
+def _is_final(trace: Trace, goal: Goal, usual_length: int) -> bool:
+    """A quick test that the first stage has left nothing to do, as it mostly has."""
+    lams = trace.knots.lams
+    if trace.null_vectors or trace.status >= IMPRECISE or len(lams) > usual_length:
+        return False
+    if trace.status != STOPPED:
+        return True
+    return bool(
+        lams.dtype == float and len(lams) > 1 and lams[-2] * (1 - 2 * SNAP) > goal.end == lams[-1]
+    )
 
 
 def _conclude(
