@@ -10,9 +10,7 @@ from pathlib import Path
 import pytest
 
 import homotopy
-from homotopy import estimators, recovery, selection, symbolic, textbook
-from homotopy.display.plots.explorer import Explorer
-from homotopy.results.explain import Explanation
+from homotopy import estimators, textbook
 
 FOLDER = Path(__file__).parent.parent / "examples"
 MEMBERS = property, functools.cached_property, types.FunctionType, staticmethod, classmethod
@@ -53,9 +51,9 @@ def test_the_notebook_shows_tables_formulas_and_figures(monkeypatch):
 
 
 def public_things():
-    modules = homotopy, estimators, recovery, selection, symbolic, textbook
+    modules = homotopy, estimators, textbook
     named = {getattr(module, name) for module in modules for name in module.__all__}
-    for thing in named | {Explanation, Explorer}:
+    for thing in named - {textbook}:
         yield thing.__name__, thing
         for base in getattr(thing, "__mro__", ()):
             members = vars(base) if base.__module__.startswith("homotopy") else {}

@@ -130,3 +130,14 @@ def test_the_worst_case_in_floats_has_every_breakpoint_or_is_refused():
     with pytest.raises(PrecisionError) as caught:
         compute_path(X, y)
     assert caught.value.path.verify().ok
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_time_stamps_with_their_sums_and_multiples_get_an_optimal_path(seed):
+    rng = np.random.default_rng(seed)
+    start, length = 1.7e9 + rng.integers(0, 10**5, 30), rng.integers(1, 100, 30)
+    X = np.column_stack([start, start + length, length, 1000 * start, rng.integers(0, 2, (30, 4))])
+    y, fit_intercept = length / 20 + rng.normal(size=30), seed % 3 == 0
+    assert (
+        backward_error(compute_path(X, y, fit_intercept=fit_intercept), X, y, fit_intercept) < 1e-10
+    )

@@ -66,3 +66,15 @@ def test_a_wide_path_needs_memory_only_in_proportion_to_x():
     tracemalloc.stop()
     assert peak < 4 * X.nbytes
     assert path.verify().ok
+
+
+def test_all_intervals_of_a_line_give_one_path_in_any_order():
+    t = np.arange(32)
+    X = np.array([(t >= a) & (t < b) for a in range(32) for b in range(a + 1, 33)], float).T
+    y = [int(digit) for digit in "10111001110111000111011011111000"]
+    path = compute_path(X, y, loss="mean")
+    assert path.verify().ok
+    for seed in (4, 8):
+        order = np.random.default_rng(seed).permutation(X.shape[1])
+        permuted = compute_path(X[:, order], y, loss="mean")
+        np.testing.assert_allclose(permuted.coefs, path.coefs[:, order], rtol=1e-8)

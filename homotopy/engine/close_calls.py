@@ -15,7 +15,7 @@ from homotopy.engine.limits import (
     may_vanish,
     root_error,
 )
-from homotopy.engine.log import RIDING, add_entry, make_room
+from homotopy.engine.log import RIDING, amend_last_row
 from homotopy.engine.refinement import (
     Fit,
     add_gradient,
@@ -41,7 +41,7 @@ from homotopy.engine.state import (
     tie,
     update_watch,
 )
-from homotopy.engine.tolerances import ONE_ROUND, POLISHED, TIE_WINDOW, WIDE_TIE
+from homotopy.engine.tolerances import HEADING_ROOM, ONE_ROUND, POLISHED, TIE_WINDOW, WIDE_TIE
 
 UNSEEN, REAL, VANISHING = 0, 1, 2
 
@@ -128,7 +128,7 @@ def vanishes_at_zero(tracker: Tracker, fit: Fit, slot: int) -> bool:
 def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> None:
     """Add to the last point any rider that seemed to reach the boundary a moment after it."""
     slots, tied, points = tracker.slots, tracker.tied, tracker.log.points
-    noise, known = screen(tracker, NONE) * tracker.growth.slope, tied.size
+    noise, known = HEADING_ROOM * screen(tracker, NONE) * tracker.growth.slope, tied.size
     if not has_started(tracker):
         return
     for slot in range(len(verdicts)):
@@ -143,7 +143,6 @@ def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> Non
         headings[tied.items[i]] = ALONG
     clarify(tracker, headings, points.size - 1)
     candidates, tied.size = tied.size, known
-    make_room(points, candidates)
     for i in range(known, candidates):
         slot = tied.items[i]
         tied.contains[slot] = False
@@ -152,9 +151,9 @@ def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> Non
             continue
         slots.riding[slot] = True
         tie(tracker, slot, int(slots.side[slot]))
-        add_entry(points, slots.variable[slot], slots.frozen[slot], RIDING * slots.side[slot])
-    points.starts[points.size] = points.filled
-    relate_riders(tracker, points.size - 1)
+        amend_last_row(points, slots.variable[slot], slots.frozen[slot], RIDING * slots.side[slot])
+    if tied.size > known:
+        relate_riders(tracker, points.size - 1)
 
 
 @kernel

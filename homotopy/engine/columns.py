@@ -1,11 +1,20 @@
 """Whole-matrix products with the columns of a design, for code outside the tracker."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+
+
+@lru_cache(maxsize=8)
+def _probe(size: int) -> Array:
+    """Return a fixed unit vector with no pattern that data are likely to share."""
+    vector = np.modf(np.sin(np.arange(1.0, size + 1)) * 43758.5453)[0]
+    unit: Array = vector / np.linalg.norm(vector)
+    return unit
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,10 @@ class Columns:
         if self.shifts is not None:
             products = products - np.multiply.outer(vectors @ self.ones, self.shifts)
         return products
+
+    def fingerprints(self) -> Array:
+        """Return each column's product with one fixed unit vector."""
+        return self.correlate(_probe(self.length))
 
     def distances(self, left: Array, right: Array, ratios: Array) -> Array:
         """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""

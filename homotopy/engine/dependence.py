@@ -95,6 +95,11 @@ def relate_riders(tracker: Tracker, birth: int) -> None:
         if slots.riding[tied.items[i]] and slots.null_vector[tied.items[i]] == NONE:
             riders[count] = tied.items[i]
             count += 1
+    log, place = tracker.log, tracker.log.nulls.size - 1
+    while place >= tracker.first_null and log.births[place] == birth:
+        if not log.nulls.marks[log.nulls.starts[place]]:
+            log.deaths[place] = birth  # from an earlier call for this point, with fewer riders
+        place -= 1
     if count < 2:
         return
     vector = zeros(tracker.column, tableau.size)

@@ -34,7 +34,7 @@ from homotopy.engine.state import (
     screen,
     update_watch,
 )
-from homotopy.engine.tolerances import SLOW_CROSSING
+from homotopy.engine.tolerances import HEADING_ROOM, SLOW_CROSSING
 
 INWARD, ALONG, OUTWARD, UNCLEAR = -1, 0, 1, 2
 
@@ -144,7 +144,7 @@ def plain_heading(tracker: Tracker, slot: int) -> int:
     if slots.null_vector[slot] != NONE:
         return ALONG
     rate = rough(approach(tracker, slot, outward_side(tracker, slot)))
-    noise = screen(tracker, slot) * tracker.growth.slope
+    noise = HEADING_ROOM * screen(tracker, slot) * tracker.growth.slope
     if rate < -noise:
         return INWARD
     return OUTWARD if rate > noise and not may_be_dependent(tracker, slot) else UNCLEAR
@@ -154,7 +154,7 @@ def plain_heading(tracker: Tracker, slot: int) -> int:
 def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
     """Decide every unclear heading. Null vectors that turn up hold from the point `birth`."""
     items, slots, size = tracker.tied.items, tracker.slots, tracker.tableau.size
-    vector, left = zeros(tracker.column, size), 0
+    vector, active, left = zeros(tracker.column, size), tracker.tableau.active, 0
     for i in range(tracker.tied.size):
         slot = items[i]
         if headings[slot] == UNCLEAR:
@@ -179,9 +179,12 @@ def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
         # A slack that is zero here is lam times its rate beyond its limit at 0. Either can show it.
         outward = outward_side(tracker, slot)
         rate = rough(approach(tracker, slot, outward))
-        if is_zero(tracker, direction, rate, slot):
+        slow = active[slot] or abs(rate) <= SLOW_CROSSING * rough(slots.bound[slot])
+        if (slow or not tracker.tolerances.resolves_ties) and is_zero(
+            tracker, direction, rate, slot
+        ):
             rate = outward * rough(vector[slot])
-            moved = tracker.plan.method == STAGEWISE and tracker.tableau.active[slot]
+            moved = tracker.plan.method == STAGEWISE and active[slot]
             if moved or is_zero(tracker, limit, rate, slot):
                 rate = 0.0
         headings[slot] = ALONG if rate == 0 else OUTWARD if rate > 0 else INWARD
@@ -200,9 +203,11 @@ def dependent_heading(tracker: Tracker, slot: int, vector: Array, error: float) 
         if tracker.tableau.active[j]:
             speed -= slope[j] * int(side[j]) * bound[j]
     # The change is the product of X h with the direction of the fit, whose norm is sqrt(speed).
-    noise = error * np.sqrt(abs(rough(speed))) + tracker.tolerances.data * size
+    noise = error * np.sqrt(abs(rough(speed))) + HEADING_ROOM * tracker.tolerances.data * size
     rate = int(side[slot]) * rough(change)
-    # Its slack is lam * rate: if that is not zero, the tie was false.
-    if rate < -noise - SLOW_CROSSING * size:
+    # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
+    # wide is no tie, even where rounding the data could make it one.
+    widest = SLOW_CROSSING * size
+    if rate < -widest or (widest < rate <= noise and not tracker.tolerances.resolves_ties):
         give_up(tracker, slot)
-    return INWARD if rate > noise else ALONG
+    return INWARD if rate > min(noise, widest) else ALONG

@@ -14,7 +14,7 @@ from homotopy.engine.tolerances import LEAST_NORM_NOISE, NULL_ENTRY_NOISE
 
 
 class UnresolvedError(Exception):
-    """Rounding has made the pivots cycle. The argument is a variable among them."""
+    """Rounding has spoilt the null vectors, or made the pivots cycle. The argument is a variable among them."""
 
 
 class Bend(NamedTuple):
@@ -47,6 +47,8 @@ class Face:
         self.exact = basis.dtype == object
         self.weights = weights if self.exact else weights / weights.max()
         self.pinned = np.zeros(len(owners), bool)
+        if np.count_nonzero(basis[owners] != 0) != len(owners):
+            raise UnresolvedError(owners[0])
 
     def _exchange(self, variable: int, column: int) -> None:
         basis = self.basis

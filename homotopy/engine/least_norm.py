@@ -7,6 +7,7 @@ followed alone, for as long as it lives.
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.face import Bend, Face, UnresolvedError
 from homotopy.engine.knots import Knots, Point, interpolate
 from homotopy.engine.log import OFF, RIDING, TOUCHING
-from homotopy.engine.state import LASSO, STAGEWISE
+from homotopy.engine.state import LASSO, NONE, STAGEWISE
+from homotopy.engine.tolerances import DRIFT, LEAST_NORM_NOISE
 
 
 class NullVector(NamedTuple):
@@ -52,24 +54,38 @@ def shorten(knots: Knots, vectors: list[NullVector], weights: Array, method: int
         variables, places = index.places(block)
         sides = np.sign(knots.marks[places[:, 0]]).astype(int)
         flips = np.where(sides == 0, 1, sides)
-        face = _face(block, variables, flips, weights, sides != 0)
-        for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
-            face.pin(int(j))  # a warm start
         stops = defaultdict(list)
-        try:
+        with _placing_failure(variables, block):
+            face = _face(block, variables, flips, weights, sides != 0)
+            for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
+                face.pin(int(j))  # a warm start
             for bend, values in face.follow(knots.coefs[places] * flips[:, None]):
                 if bend.rest == 0:
                     coefs[places[:, bend.segment]] = values * flips
                 else:
                     stops[block.first + bend.segment].append((bend, values * flips))
-        except UnresolvedError as error:
-            raise UnresolvedError(variables[error.args[0]], block.first) from None
         # Two blocks meet at a point. What either finds to be zero there is zero.
         zero[places] |= coefs[places] == 0
         for segment, bends in stops.items():
             detours[segment].append(Detour(variables, bends))
     coefs[zero] = 0
     return _drop_straight(_insert(knots._replace(coefs=coefs), detours))
+
+
+def require_same_fit(before: Knots, after: Knots, fingerprints: Array) -> None:
+    """Check that shortening has moved a float path only along the null space.
+
+    `fingerprints` are the products of the columns with one arbitrary vector.
+    """
+
+    def totals(knots: Knots, terms: Array) -> Array:
+        return np.bincount(knots.owners(), terms, len(knots.lams))
+
+    old, new = (totals(k, k.coefs * fingerprints[k.variables]) for k in (before, after))
+    gaps = abs(new - np.interp(-after.lams, -before.lams, old))
+    sizes = totals(after, abs(after.coefs)) * abs(fingerprints[before.variables]).max()
+    for lam in after.lams[~(gaps <= DRIFT * sizes)][:1]:
+        raise UnresolvedError(NONE, max(np.count_nonzero(before.lams > lam) - 1, 0))
 
 
 def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, signed: bool) -> Knots:
@@ -81,26 +97,43 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, sign
     marks = np.zeros(coefs.shape, np.int8)
     marks[entries] = knots.marks
     steps = np.diff(coefs, axis=0, prepend=coefs[:1] * 0)
+    changed = np.zeros(len(used), bool)
     unpenalised = [v._replace(birth=-1, death=0) for v in vectors if not index.marked(v)]
     for block in _blocks(unpenalised + vectors, len(knots.lams) - 1):
         variables = np.unique(np.concatenate([vector.variables for vector in block.vectors]))
         columns = np.searchsorted(used, variables)
         sides = np.sign(marks[max(block.first, 0), columns]).astype(int) * signed
         flips = np.where(sides == 0, 1, sides)
-        face = _face(block, variables, flips, weights, sides != 0)
-        for point in range(block.first + 1, block.last + 1):
-            step = steps[point, columns] * flips
-            try:
+        with _placing_failure(variables, block):
+            face = _face(block, variables, flips, weights, sides != 0)
+            for point in range(block.first + 1, block.last + 1):
+                step = steps[point, columns] * flips
                 *_, (_, shortest) = face.follow(np.column_stack([step, step]))
-            except UnresolvedError as error:
-                raise UnresolvedError(variables[error.args[0]], point - 1) from None
-            steps[point, columns] = shortest * flips
-    coefs = np.cumsum(steps, axis=0)
+                steps[point, columns] = shortest * flips
+        changed[columns] = True
+    coefs[:, changed] = _running_sums(steps[:, changed])
     listed = (coefs != 0) | (marks != OFF)
     listed[entries] |= knots.marks == OFF
     starts = np.append(0, np.cumsum(listed.sum(axis=1)))
     variables = used[np.nonzero(listed)[1]].astype(np.int32)
     return Knots(knots.lams, starts, variables, coefs[listed], marks[listed])
+
+
+def _running_sums(steps: Array) -> Array:
+    sums = np.cumsum(steps, axis=0)
+    if sums.dtype == float:
+        noise = LEAST_NORM_NOISE * np.cumsum(abs(steps), axis=0)
+        sums[abs(sums) <= noise] = 0
+    return sums
+
+
+@contextmanager
+def _placing_failure(variables: Array, block: Block) -> Iterator[None]:
+    """Say of a failure inside a block at which variable it was, and from which point on."""
+    try:
+        yield
+    except UnresolvedError as error:
+        raise UnresolvedError(variables[error.args[0]], max(block.first, 0)) from None
 
 
 class _EntryIndex:

@@ -80,6 +80,18 @@ def close_row(rows: Rows) -> None:
 
 
 @kernel
+def amend_last_row(rows: Rows, variable: int, value: Number, mark: int) -> None:
+    """Give a variable this mark in the last closed row, adding an entry if it has none."""
+    for k in range(rows.starts[rows.size - 1], rows.filled):
+        if rows.variables[k] == variable:
+            rows.marks[k] = mark
+            return
+    make_room(rows, 1)
+    add_entry(rows, variable, value, mark)
+    rows.starts[rows.size] = rows.filled
+
+
+@kernel
 def truncate(rows: Rows, size: int) -> None:
     rows.size, rows.filled = size, rows.starts[size]
 

@@ -68,6 +68,7 @@ class Arithmetic:
     compiled: bool
     roundoff: float = tolerances.EPSILON
     batch: bool = False
+    literal: bool = False
 
     @cached_property
     def design(self) -> Design:
@@ -117,7 +118,8 @@ class Arithmetic:
             return tolerances.EXACT
         (rows, variables), gram = self.system.shape, self.system.is_gram
         blur = float(self.system.blur.max()) * rows**0.5
-        return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, rows * variables <= 5000)
+        small = rows * variables <= 5000
+        return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, small, self.literal)
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
         open_job, work, read_job = (runnable(entry, self.compiled) for entry in self.entries())

@@ -8,7 +8,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, spending_patience, worth_compiling
 from homotopy.engine.face import UnresolvedError
 from homotopy.engine.knots import Dependence, Knots, end_at, first_crowded
-from homotopy.engine.least_norm import shorten
+from homotopy.engine.least_norm import require_same_fit, shorten
 from homotopy.engine.runs import (
     Arithmetic,
     Decimals,
@@ -58,6 +58,9 @@ def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
         yield DoubleDouble(system, first.spare, True)
     if work <= _DECIMAL_WORK:
         yield Decimals(system, 0, False, 1e-90)
+        # Where rounding the data could change the path outright, the tolerance for that can
+        # contradict itself. The numbers as given still have one true path.
+        yield Decimals(system, 0, False, 1e-90, literal=True)
 
 
 def trace_paths(
@@ -157,6 +160,8 @@ def _second_stage(system: System, trace: Trace, method: int) -> Trace:
         weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
         try:
             knots = shorten(knots, trace.null_vectors, weights, method)
+            if not system.exact:
+                require_same_fit(trace.knots, knots, system.columns.fingerprints())
         except UnresolvedError as error:
             culprit, point = error.args
             return _second_stage(system, _cut(trace, point, int(culprit)), method)

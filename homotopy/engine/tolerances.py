@@ -23,6 +23,10 @@ TIE_WINDOW = 2e-10
 WIDE_TIE = 32
 # A dependent column that crosses its bound more slowly than this, relatively, was rightly tied.
 SLOW_CROSSING = 1e-9
+# Audits do not measure the errors of slopes, and tied slots are few, so their screen is wider.
+HEADING_ROOM = 16
+# The errors of a working set are taken to be this much larger until audits have measured them.
+FIRST_DRIFT = 128
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
@@ -35,7 +39,7 @@ POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
 RAW_INSTALL = 1e-10
 # The least-norm stage inherits the tracker's forward error, so it works to this relative size.
-LEAST_NORM_NOISE = 2.0**-38
+LEAST_NORM_NOISE = 2.0**-42
 # An entry of a null basis that cancels to this, relatively, is a structural zero.
 NULL_ENTRY_NOISE = 2.0**-32
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
@@ -70,12 +74,17 @@ def data_tolerance(rows: int) -> float:
     return (8 + math.sqrt(rows) / 2) * EPSILON
 
 
-def for_arithmetic(roundoff: float, rows: int, blur: float, gram: bool, small: bool) -> Tolerances:
-    """Choose tolerances. A small problem is cheap to redo, so it is held to more digits."""
-    data = data_tolerance(rows) * (4 if gram else 1)
+def for_arithmetic(
+    roundoff: float, rows: int, blur: float, gram: bool, small: bool, literal: bool = False
+) -> Tolerances:
+    """Choose tolerances. A small problem is cheap to redo, so it is held to more digits.
+
+    If `literal`, the data are taken to be exact, though they are floats.
+    """
+    data = data_tolerance(rows) * (4 if gram else 1) * (EPSILON**2 if literal else 1)
     normwise = 2 * data * (1 + blur)
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
-    screen = 4 * normwise if small or gram else 24 * EPSILON * (1 + blur)
+    screen = 4 * normwise if small or gram or literal else 24 * EPSILON * (1 + blur)
     precise = roundoff < EPSILON
     return Tolerances(
         roundoff=roundoff,

@@ -43,7 +43,7 @@ from homotopy.engine.state import (
     seat,
 )
 from homotopy.engine.tableau import empty_tableau, reset
-from homotopy.engine.tolerances import Tolerances
+from homotopy.engine.tolerances import FIRST_DRIFT, Tolerances
 from homotopy.engine.working_set import WorkingSet, empty_working_set, open_working_set, renew
 
 
@@ -133,7 +133,8 @@ def begin(job: Job) -> None:
     tracker.lam = tracker.anchor = tracker.end * 0
     tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
-    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0, 0.0)
+    drift = FIRST_DRIFT * tracker.tolerances.roundoff * (tracker.plan.spare > 0)
+    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0, drift)
     empty(tracker.members)
     empty(tracker.tied)
     reset(tracker.tableau, tracker.gram)

@@ -5,7 +5,6 @@ one of each family. That spares it a tie, and the least-norm stage a null vector
 """
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
@@ -38,14 +37,6 @@ class Twins:
         return Knots(knots.lams, np.append(0, ends)[knots.starts], variables, coefs, marks)
 
 
-@lru_cache(maxsize=8)
-def _probe(size: int) -> Array:
-    """Return a fixed unit vector with no pattern that data are likely to share."""
-    vector = np.modf(np.sin(np.arange(1.0, size + 1)) * 43758.5453)[0]
-    unit: Array = vector / np.linalg.norm(vector)
-    return unit
-
-
 @kernel
 def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
     """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
@@ -72,7 +63,7 @@ def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, h
 def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins | None:
     """Compare the columns whose products with a probe agree. Return None if all differ."""
     bounds, rows = design.bounds, len(design.ones)
-    products, heads = columns.correlate(_probe(rows)), np.empty(len(bounds), np.int64)
+    products, heads = columns.fingerprints(), np.empty(len(bounds), np.int64)
     pair_up = runnable(_pair_up, worth_compiling(len(bounds) < 1000))
     if not pair_up(products, bounds, design.eligible, design.two_sided, heads):
         return None
