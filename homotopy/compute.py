@@ -95,10 +95,11 @@ def as_path(problem: Problem, trace: Trace) -> Path:
     )
 
 
-def spell_out_options(function: Any) -> None:
+def spell_out_options(function: Any, **defaults: Any) -> None:
     """Let help() and completion see the options."""
     signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-    options = [inspect.Parameter(n, keyword, default=d) for n, d in Options._field_defaults.items()]
+    defaults = Options._field_defaults | defaults
+    options = [inspect.Parameter(name, keyword, default=value) for name, value in defaults.items()]
     function.__signature__ = signature.replace(
         parameters=[*signature.parameters.values()][:-1] + options
     )

@@ -171,3 +171,14 @@ BAD = [
 def test_bad_input_is_named_and_placed(design, response, options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         compute_path(design, response, **options)
+
+
+def test_exact_mode_reads_each_column_of_a_mixed_frame_in_its_own_type():
+    frame = pd.DataFrame({"a": np.float32([0.1, 0.3]), "b": [0.2, 0.7], "c": [0, 2**60 + 1]})
+    listed = [[0.1, 0.2, 0], [0.3, 0.7, 2**60 + 1]]
+    response = pd.Series([2, 0.1], [1, 0], "Float32")
+    path, expected = (
+        compute_path(frame, response, exact=True),
+        compute_path(listed, [0.1, 2], exact=True),
+    )
+    assert path.breakpoints.tolist() == expected.breakpoints.tolist()

@@ -31,6 +31,7 @@ from homotopy.engine.state import (
     DOWN,
     LASSO,
     NONE,
+    STAGEWISE,
     UP,
     Tracker,
     approach,
@@ -41,7 +42,14 @@ from homotopy.engine.state import (
     tie,
     update_watch,
 )
-from homotopy.engine.tolerances import HEADING_ROOM, ONE_ROUND, POLISHED, TIE_WINDOW, WIDE_TIE
+from homotopy.engine.tolerances import (
+    FROZEN_ERROR,
+    HEADING_ROOM,
+    ONE_ROUND,
+    POLISHED,
+    TIE_WINDOW,
+    WIDE_TIE,
+)
 
 UNSEEN, REAL, VANISHING = 0, 1, 2
 
@@ -159,8 +167,7 @@ def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> Non
 @kernel
 def gather_ties(tracker: Tracker, fit: Fit, leader: int, root: Number) -> None:
     """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
-    slots, tolerances = tracker.slots, tracker.tolerances
-    lead_side = heads_for(tracker, leader)
+    slots, lead_side = tracker.slots, heads_for(tracker, leader)
     lead_rate = approach(tracker, leader, lead_side)
     probe = max(rough(root) - root_error(tracker, leader, root), 0.0)
     tie(tracker, leader, lead_side)
@@ -171,22 +178,28 @@ def gather_ties(tracker: Tracker, fit: Fit, leader: int, root: Number) -> None:
         there = slots.value[slot] + (root - tracker.anchor) * slots.slope[slot]
         both = slots.watch[slot] == UP | DOWN
         outward = 1 if slots.watch[slot] == UP or (both and there > 0) else -1
-        gap, rate = (
-            rough(root * slots.reach[slot] - outward * there),
-            approach(tracker, slot, outward),
-        )
+        gap = rough(root * slots.reach[slot] - outward * there)
+        rate = approach(tracker, slot, outward)
         if gap > 0 and rate <= 0:
             continue
-        ratio = outward * lead_side * rate / lead_rate
-        noise = uncertainty(tracker, fit, gap, slot, leader, ratio)
-        noise += 8 * tolerances.roundoff * rough(root) * abs(rough(rate))
-        window = TIE_WINDOW * rough(root) * abs(rough(rate))
-        if gap < -noise or (gap <= noise and noise > window and tolerances.refuses_wide_ties):
-            give_up(tracker, slot)
-        elif gap <= min(
-            noise, window if tolerances.resolves_ties else max(window, noise / WIDE_TIE)
-        ):
-            tie(tracker, slot, outward)
+        noise = uncertainty(tracker, fit, gap, slot, leader, outward * lead_side * rate / lead_rate)
+        decide_tie(tracker, slot, outward, gap, noise, rough(root) * abs(rough(rate)))
+
+
+@kernel
+def decide_tie(
+    tracker: Tracker, slot: int, outward: int, gap: float, noise: float, pace: float
+) -> None:
+    """Judge a slot's gap at a breakpoint. `pace` is the gap per relative change in lambda."""
+    tolerances, window = tracker.tolerances, TIE_WINDOW * pace
+    noise += 8 * tolerances.roundoff * pace
+    if tracker.plan.method == STAGEWISE:
+        noise = max(noise, min(window, FROZEN_ERROR * tracker.growth.size))
+    widest = window if tolerances.resolves_ties else max(window, noise / WIDE_TIE)
+    if gap < -noise or (gap <= noise and noise > window and tolerances.refuses_wide_ties):
+        give_up(tracker, slot)
+    elif gap <= min(noise, widest):
+        tie(tracker, slot, outward)
 
 
 @kernel

@@ -25,8 +25,8 @@ from homotopy.engine.tolerances import CROWDING, SNAP
 
 # Limits on the multiplications in a path, about (n + 3 k) m^2 for k active among m tracked.
 _INTERPRETED_WORK = 3e5
-_QUICK_DECIMAL_WORK = 5e6  # about a second: less than it takes to load double-double code
-_DECIMAL_WORK = 3e8
+_QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
+_DECIMAL_WORK = 1e7
 _DOUBLE_DOUBLE_WORK = 2e11
 _POINTS_FOR_EACH_VARIABLE = 100  # more than any path has that was not built to be long
 

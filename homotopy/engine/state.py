@@ -14,7 +14,7 @@ from homotopy.arithmetic.linear import add_multiple, rough
 from homotopy.engine.design import Design
 from homotopy.engine.log import Log
 from homotopy.engine.tableau import Tableau
-from homotopy.engine.tolerances import Tolerances
+from homotopy.engine.tolerances import FROZEN_ERROR, Tolerances
 
 LASSO, LAR, STAGEWISE = 0, 1, 2
 RUNNING, COMPLETE, STOPPED, CROWDED, IMPRECISE, TOO_LONG, TOO_BIG = range(7)
@@ -229,6 +229,8 @@ def screen(tracker: Tracker, slot: int) -> float:
     NONE stands for any inactive slot.
     """
     factor = (tracker.tolerances.screen + tracker.growth.drift) * tracker.growth.tau
+    if factor and tracker.plan.method == STAGEWISE:
+        factor += FROZEN_ERROR
     if slot == NONE or factor == 0:
         return factor
     diagonal = rough(tracker.tableau.diagonal[slot])

@@ -34,6 +34,8 @@ DRIFT = 2e-11
 STAGEWISE_FLOOR = 6e-11
 # A round of refinement that moves the fit by fewer roundings than this leaves no error to speak of.
 ONE_ROUND = 1e4
+# Its frozen coefficients keep their errors, which no refinement removes. Relative to their size:
+FROZEN_ERROR = 256 * EPSILON
 # The end of a path is refined if its relative error could exceed this.
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:

@@ -114,7 +114,9 @@ def required_sides(problem: Problem, coefs: Array, gradients: Array) -> Array:
         joined = np.logical_or.accumulate(np.asarray(coefs != 0))[1:]
         return np.where(joined, np.where(gradients[:-1] > 0, 1, -1), 0)
     leaning = top + bottom if method == "lasso" else bottom - top
-    return np.asarray((leaning > 0).astype(np.int8) - (leaning < 0))
+    # A change in the last digits of a coefficient is no move.
+    still = 0 if method == "lasso" or coefs.dtype == object else 1e-13 * abs(top)
+    return np.asarray((leaning > still).astype(np.int8) - (leaning < -still))
 
 
 def column_norms(features: Features) -> Array:

@@ -23,6 +23,7 @@ class Table:
     values: Any  # a numeric array, an object array of real numbers, or a sparse matrix
     index: Any = None  # pandas' row labels
     columns: Any = None
+    source: Any = None  # pandas data of mixed types, which `values` has as float64
 
     @property
     def sparse(self) -> bool:
@@ -72,7 +73,18 @@ class Table:
         if labels is None or self.index is None or self.index.equals(labels):
             return self
         order = match_labels(self.index, labels, f"index of {self.name}", owner)
-        return replace(self, values=self.values[order], index=labels)
+        source = None if self.source is None else self.source.iloc[order]
+        return replace(self, values=self.values[order], index=labels, source=source)
+
+    def as_given(self) -> "Table":
+        """Undo the cast to float64, which changes long integers and the decimals of float32."""
+        if self.source is None:
+            return self
+        self.require_finite()
+        frame = self.source.to_frame() if self.source.ndim == 1 else self.source
+        columns = [list(column.array) for _, column in frame.items()]
+        values = np.array(columns, object).T.reshape(self.values.shape)
+        return replace(self, values=values, source=None)
 
 
 def match_labels(given: Any, wanted: Any, whose: str, owner: str) -> list[int]:
@@ -115,31 +127,25 @@ def read_table(data: Any, name: str) -> Table:
 
 
 def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
-    frame = data.ndim == 2
-    columns = data.columns if frame else None if data.name is None else [data.name]
-    kinds = set(data.dtypes.tolist()) if frame else {data.dtype}
+    columns = data.columns if data.ndim == 2 else None if data.name is None else [data.name]
+    dtypes = data.dtypes.tolist() if data.ndim == 2 else [data.dtype]
+    kinds = set(dtypes)
     for kind in kinds:
         if isinstance(kind, pandas.CategoricalDtype) or kind.kind in "mM":
-            where = (
-                f" in column {data.columns[data.dtypes.tolist().index(kind)]!r}" if frame else ""
-            )
+            where = f" in column {data.columns[dtypes.index(kind)]!r}" if data.ndim == 2 else ""
             raise TypeError(
                 f"{name} has {kind} data{where}. Convert it to numbers, for categories "
                 "with pandas.get_dummies."
             )
-    if (
-        frame
-        and kinds
-        and all(isinstance(k, pandas.SparseDtype) and k.fill_value == 0 for k in kinds)
-    ):
+    sparse = [isinstance(kind, pandas.SparseDtype) and kind.fill_value == 0 for kind in kinds]
+    if data.ndim == 2 and kinds and all(sparse):
         values = data.astype(pandas.SparseDtype(float, 0)).sparse.to_coo()
-    elif all(kind.kind in "fiub" for kind in kinds):
-        plain = len(kinds) == 1 and isinstance(next(iter(kinds)), np.dtype)
-        values = data.to_numpy() if plain else data.to_numpy(float, na_value=np.nan)
-        if not plain and any(kind.kind in "iu" for kind in kinds) and (abs(values) >= _LONG).any():
-            values = data.astype(object).to_numpy()
-    else:
+    elif not all(kind.kind in "fiub" for kind in kinds):
         values = data.to_numpy(object)
+    elif len(kinds) == 1 and isinstance(dtypes[0], np.dtype):
+        values = data.to_numpy()
+    else:
+        return Table(name, data.to_numpy(float, na_value=np.nan), data.index, columns, data)
     return Table(name, values, data.index, columns)
 
 
@@ -215,14 +221,21 @@ def read_vector(data: Any, name: str) -> Table:
     values = table.values
     if values.ndim == 2 and 1 in values.shape:
         index = table.index if values.shape[1] == 1 else None
-        return Table(name, (values.toarray() if table.sparse else values).reshape(-1), index)
+        return Table(
+            name,
+            (values.toarray() if table.sparse else values).reshape(-1),
+            index,
+            source=table.source if index is not None else None,
+        )
     if values.ndim != 1:
         found = f"shape {values.shape}" if values.ndim else f"a {type(data).__name__}"
         hint = (
             " For several responses use compute_paths." if name == "y" and values.ndim == 2 else ""
         )
         raise ValueError(f"{name} must be a vector, not {found}.{hint}")
-    return Table(name, values.toarray() if table.sparse else values, table.index)
+    return Table(
+        name, values.toarray() if table.sparse else values, table.index, source=table.source
+    )
 
 
 def beside(table: Table, other: Table) -> Table:

@@ -56,7 +56,7 @@ def _require_small(inputs: Inputs) -> None:
 
 def read_numbers(table: Table, field: ExactField) -> Array:
     """Return a table's entries as numbers of the field, which grows to hold them."""
-    values = table.values.toarray() if table.sparse else table.values
+    values = table.values.toarray() if table.sparse else table.as_given().values
     if values.dtype.kind in "iu":
         return rationals(values)
     numbers = np.empty(values.shape, object)

@@ -224,4 +224,4 @@ def _dense(field: Field, table: Table) -> Array:
     return read_in(field, replace(table, values=table.values.toarray()) if table.sparse else table)
 
 
-spell_out_options(cross_validate)
+spell_out_options(cross_validate, fit_intercept=True)
