@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from homotopy import compute_path
+from homotopy import PathLimitError, compute_path
 from homotopy.engine import solve
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error
 from tests.oracle import Oracle
@@ -78,3 +78,16 @@ def test_all_intervals_of_a_line_give_one_path_in_any_order():
         order = np.random.default_rng(seed).permutation(X.shape[1])
         permuted = compute_path(X[:, order], y, loss="mean")
         np.testing.assert_allclose(permuted.coefs, path.coefs[:, order], rtol=1e-8)
+
+
+def test_least_norm_coefficients_may_decay_down_to_rounding():
+    t = np.arange(100)
+    X = np.hstack([(abs(t[:, None] - t) <= width) / (2 * width + 1) for width in (0, 1, 2)])
+    y = X[:, [22, 31, 233, 275, 193]] @ [1, 1, 2, -1, 1]
+    assert compute_path(X, y, fit_intercept=True, loss="mean", positive=True).verify().ok
+
+
+def test_a_tie_among_all_columns_stops_at_the_memory_limit():
+    X = np.random.default_rng(0).choice([-1.0, 1.0], (30, 5000))
+    with pytest.raises(PathLimitError, match="max_memory"):
+        compute_path(X, np.eye(30)[0], max_memory=1e6)

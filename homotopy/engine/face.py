@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.tolerances import LEAST_NORM_NOISE, NULL_ENTRY_NOISE
+from homotopy.engine.tolerances import EPSILON, LEAST_NORM_NOISE, NULL_ENTRY_NOISE, TIE_WINDOW
 
 
 class UnresolvedError(Exception):
-    """Rounding has spoilt the null vectors, or made the pivots cycle. The argument is a variable among them."""
+    """Rounding has spoilt the null vectors, or made the pivots cycle, at the variable given."""
 
 
 class Bend(NamedTuple):
@@ -79,7 +79,11 @@ class Face:
             helpers = np.flatnonzero(self.basis[variable] > 0)
             if not len(helpers):
                 raise UnresolvedError(variable)
-            self._exchange(variable, helpers[np.argmin(self.owners[helpers])])
+            column = helpers[np.argmin(self.owners[helpers])]
+            if self.owners[column] < variable:
+                self._exchange(variable, column)
+            else:  # the criss-cross rule, which cannot cycle
+                self.pinned[column] = False
 
     def _balance(self) -> None:
         """Let the heaviest variables own the free directions, so that weights cost no accuracy."""
@@ -90,7 +94,7 @@ class Face:
                 return
             self._exchange(int(variable), int(column))
 
-    def solve(self, corners: Array) -> tuple[Array, Array, Array]:
+    def solve(self, corners: Array, tolerance: float) -> tuple[Array, Array, Array]:
         """Return the values, the slacks and the slacks' errors, for each column of `corners`."""
         if not self.exact:
             self._balance()
@@ -105,7 +109,7 @@ class Face:
         if not self.exact:
             roots = np.sqrt(spread.diagonal())
             spread = abs(spread) + 1e-3 * np.outer(roots, roots)  # for its own rounding
-            noise = LEAST_NORM_NOISE * (abs(corners) + abs(basis) @ abs(corners[self.owners]))
+            noise = tolerance * (abs(corners) + abs(basis) @ abs(corners[self.owners]))
             noise[self.owners] = 0
             noise += abs(free) @ (spread @ (abs(pulls[~pinned]) @ noise))
             values[abs(values) <= noise] = 0
@@ -114,23 +118,38 @@ class Face:
         slacks[~self.signed] = 0
         return values, slacks, noise
 
-    def follow(self, corners: Array) -> Iterator[tuple[Bend, Array]]:
-        """Yield the shortest point at each corner, in order, and wherever it bends in between."""
-        bend, pivots = Bend(0, 1, 0, 0), 0
+    def _settle(self, corners: Array, bend: Bend) -> tuple[Array, Array, Array, Array]:
+        """Pivot until no slack is or turns negative at a bend. Return the zeros, and `solve`."""
+        seen: set[bytes] = set()
+        place, cycles = bend, 0
         while True:
-            values, slacks, noise = self.solve(corners[:, bend.segment :])
-            here, error = _blend(slacks, bend), _blend(noise, bend)
+            values, slacks, noise = self.solve(corners, LEAST_NORM_NOISE / 8 ** min(cycles, 3))
+            here, error = _blend(slacks, place), _blend(noise, place)
             if not self.exact:
-                error = error + bend.blur * abs(slacks[:, 0] - slacks[:, 1])
+                error = error + place.blur * abs(slacks[:, 0] - slacks[:, 1])
             level = (here <= error) & (here >= -error) & self.signed
             wrong = np.where(level, slacks[:, 1] < 0, here < 0)
-            if wrong.any():
-                pivots += 1
-                if pivots > 200 + 20 * len(wrong) and not self.exact:
+            if not wrong.any():
+                zero = level | (self.signed & (_blend(values, bend) < 0))
+                return zero, values, slacks, noise
+            state = np.sort(self.owners[self.pinned]).tobytes()
+            if state in seen:
+                # Only rounding makes a cycle, where true bends crowd in as closely as the errors.
+                # Trust the errors less, and look a little further on, where the bends are sparser.
+                seen, cycles = set(), cycles + 1
+                if EPSILON * 8**cycles > TIE_WINDOW:
                     raise UnresolvedError(int(np.argmax(wrong)))
-                self.mend(int(np.argmax(wrong)))
-                continue
-            yield bend, np.where(level, 0, _blend(values, bend))
+                step = EPSILON * 8**cycles * bend.share
+                place = Bend(bend.segment, bend.share - step, bend.rest + step, 0)
+            seen.add(state)
+            self.mend(int(np.argmax(wrong)))
+
+    def follow(self, corners: Array) -> Iterator[tuple[Bend, Array]]:
+        """Yield the shortest point at each corner, in order, and wherever it bends in between."""
+        bend = Bend(0, 1, 0, 0)
+        while True:
+            zero, values, slacks, noise = self._settle(corners[:, bend.segment :], bend)
+            yield bend, np.where(zero, 0, _blend(values, bend))
             broken = np.flatnonzero((slacks[:, 1:] < 0).any(axis=0))
             last = int(broken[0]) if len(broken) else values.shape[1] - 1
             for corner in range(1, last + 1):
@@ -138,7 +157,7 @@ class Face:
             if not len(broken):
                 return
             ends = slice(last, last + 2)
-            bend, pivots = _first_zero(bend.segment + last, slacks[:, ends], noise[:, ends]), 0
+            bend = _first_zero(bend.segment + last, slacks[:, ends], noise[:, ends])
 
 
 def _blend(columns: Array, bend: Bend) -> Array:

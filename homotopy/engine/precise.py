@@ -9,7 +9,7 @@ from homotopy.arithmetic.double_double import square_matrix
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linear import rough, zeros
 from homotopy.engine.design import GRAM, Design, cross_products
-from homotopy.engine.tracker import Job, new_job, read_job, work
+from homotopy.engine.tracker import Job, open_job, read_job, work
 
 
 def open_precise_job(
@@ -31,11 +31,11 @@ def open_precise_job(
             gram[k, j] = gram[j, k] = design.columns[j, k] if design.form == GRAM else gram[j, k]
         gram[j, j] += design.ridge[j]
     own = buffers[0][:0], zeros(gram, 0), buffers[2][:0]
-    return new_job(design, settings, gram, coarse, responses, numbers, own)
+    return open_job(fields, settings, gram, coarse, responses, numbers, own)
 
 
-def precise_work(job: Job, steps: int) -> tuple[int, int, float]:
-    return work(job, steps)
+def precise_work(job: Job, effort: int) -> tuple[int, int, float]:
+    return work(job, effort)
 
 
 @register_jitable

@@ -56,6 +56,7 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
     values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
     variables, misses = slots.variable[:size], blank(values, 1, size)
     correlations = misses[0]
+    tracker.effort += 16
     for j in range(size):
         coefs[j] = values[j] if active[j] else fixed[j]
     if by_gram:

@@ -130,19 +130,19 @@ class Arithmetic:
         fields = tuple(vars(self.design).values())
         buffers = self.buffers(goal, responses)
         job = open_job(fields, settings, self.gram, self.coarse, responses, numbers, buffers)
-        done, steps = 0, self.first_steps()
+        done, effort = 0, self.first_effort()
         while done < len(responses):
             began, stop = time.perf_counter(), cancellation.get()
             if stop and stop.is_set():
                 raise CancelledError
-            done, points, lam = work(job, steps)
+            done, points, lam = work(job, effort)
             if report:
                 report(done, points, lam)
             pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
-            steps = max(int(steps * min(pace, 2)), 1)
+            effort = max(int(effort * min(pace, 2)), 1)
         return _split(*read_job(job))
 
-    def first_steps(self) -> int:
+    def first_effort(self) -> int:
         rows, variables = self.system.shape
         return 1 + 10**9 // (rows * variables + variables**2 * (not self.spare))
 
@@ -160,7 +160,7 @@ class DoubleDouble(Arithmetic):
 
         return precise.open_precise_job, precise.precise_work, precise.read_precise_job
 
-    def first_steps(self) -> int:
+    def first_effort(self) -> int:
         return 1
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
@@ -178,7 +178,7 @@ class Decimals(Arithmetic):
         converted: dict[str, Any] = {name: _decimals(getattr(design, name)) for name in names}
         return replace(design, **converted)
 
-    def first_steps(self) -> int:
+    def first_effort(self) -> int:
         return 1
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:

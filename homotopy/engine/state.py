@@ -91,6 +91,7 @@ class Tracker:
     unpenalised: int
     audited: int  # the points before this one are known to be sound
     block: int  # how many more points until the next audit
+    effort: int  # spent since Python last had control, in plain steps
     lam: Number  # the latest breakpoint
     anchor: Number
     status: int

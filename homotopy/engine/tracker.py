@@ -62,24 +62,33 @@ class Job:
 
 
 @kernel
-def work(job: Job, steps: int) -> tuple[int, int, float]:
-    """Take up to this many steps. Return the paths done, the points logged, and lambda."""
+def work(job: Job, effort: int) -> tuple[int, int, float]:
+    """Go on for about this many plain steps. Return the paths done, the points, and lambda."""
     tracker = job.tracker
-    for _ in range(steps):
+    tracker.effort = 0
+    while tracker.effort < effort and job.done < len(job.responses):
+        tracker.effort += 1
         if tracker.status != RUNNING:
             begin(job)
         if tracker.status == RUNNING:
             step(tracker, job.headings)
         due = tracker.log.points.size - tracker.audited >= tracker.block
         if (due or tracker.status != RUNNING) and audit(tracker, job.working):
-            truncate(tracker.log.points, tracker.first_point)
-            truncate(tracker.log.nulls, tracker.first_null)
-            tracker.status = STOPPED
+            start_over(job)
         elif tracker.status != RUNNING:
             finish(job)
-            if job.done == len(job.responses):
-                break
     return job.done, tracker.log.points.size, 0.0 if is_exact(tracker) else rough(tracker.lam)
+
+
+@kernel
+def start_over(job: Job) -> None:
+    """Drop a path whose working set was too small from the first, unless none larger would fit."""
+    tracker = job.tracker
+    truncate(tracker.log.points, tracker.first_point)
+    truncate(tracker.log.nulls, tracker.first_null)
+    if tracker.status == TOO_BIG:
+        finish(job)
+    tracker.status = STOPPED
 
 
 @kernel
@@ -189,8 +198,8 @@ def finish(job: Job) -> None:
 
 
 @kernel
-def new_job(
-    design: Design,
+def open_job(
+    fields: Any,
     settings: Any,
     gram: Array,
     coarse: Array,
@@ -198,8 +207,13 @@ def new_job(
     numbers: Array,
     buffers: Any,
 ) -> Job:
-    """Allocate a job. `gram` sets its number type; `numbers` holds the end, then each blur."""
-    plan, p = Plan(*settings[0]), len(design.bounds)
+    """Allocate a job, whose number type is that of `gram`.
+
+    Python can pass only tuples and arrays: the `fields` of the design, those of the plan and of the
+    tolerances as `settings`, and as `numbers` the end and then the blur of each response.
+    """
+    design, plan = Design(*fields), Plan(*settings[0])
+    p = len(design.bounds)
     end, blurs = zeros(gram, 1), np.zeros(len(responses))
     end[0] = numbers[0]
     for i in range(len(responses)):
@@ -235,6 +249,7 @@ def new_job(
         unpenalised=0,
         audited=0,
         block=0,
+        effort=0,
         lam=end[0],
         anchor=end[0],
         status=STOPPED,
@@ -245,20 +260,6 @@ def new_job(
     working = empty_working_set(coarse, gram, p if plan.spare else 0, plan.spare)
     outcomes = np.zeros((len(responses), 4), np.int64)
     return Job(tracker, working, responses, blurs, 0, outcomes, np.zeros(p, np.int8))
-
-
-@kernel
-def open_job(
-    design: Any,
-    settings: Any,
-    gram: Array,
-    coarse: Array,
-    responses: Array,
-    numbers: Array,
-    buffers: Any,
-) -> Job:
-    """`new_job`, for a design given as the tuple of its fields."""
-    return new_job(Design(*design), settings, gram, coarse, responses, numbers, buffers)
 
 
 @kernel
