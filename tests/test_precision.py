@@ -141,3 +141,28 @@ def test_time_stamps_with_their_sums_and_multiples_get_an_optimal_path(seed):
     assert (
         backward_error(compute_path(X, y, fit_intercept=fit_intercept), X, y, fit_intercept) < 1e-10
     )
+
+
+@pytest.mark.parametrize("seed", [3, 8])
+def test_weights_do_not_make_dependent_columns_independent(seed):
+    rng = np.random.default_rng(seed)
+    age, year = rng.integers(20, 60, 30), rng.integers(1990, 2020, 30)
+    born, groups = year - age, [np.eye(4)[age // 10 - 2], np.eye(3)[year // 10 - 199]]
+    products = [age * age, year * year, born * born, age * year, age * born]
+    X = np.column_stack([age, year, born, *products, np.ones(30), *groups])
+    y, weights = rng.integers(2, size=30), rng.integers(1, 4, 30)
+    repeated = compute_path(np.repeat(X, weights, 0), np.repeat(y, weights))
+    path = compute_path(X, y, sample_weight=weights)
+    assert_allclose(
+        path.coef(repeated.breakpoints), repeated.coefs, atol=1e-4 * abs(repeated.coefs).max()
+    )
+    assert_allclose(path.coefs[-1], repeated.coefs[-1], rtol=1e-5)
+
+
+def test_unpenalised_time_stamps_may_depend_on_each_other():
+    rng = np.random.default_rng(0)
+    start, length = 1.7e9 + rng.integers(0, 10**5, 50), rng.integers(1, 100, 50)
+    X, y = np.column_stack([start, start + length, length]), rng.normal(size=50)
+    path = compute_path(X, y, standardize=True, penalty_factor=[0, 0, 0])
+    exact = np.linalg.lstsq(X[:, ::2] / [1e9, 1], y)[0] / [1e9, 1]
+    assert_allclose(X @ path.coefs[0], X[:, ::2] @ exact, atol=1e-12)

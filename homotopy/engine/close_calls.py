@@ -45,6 +45,7 @@ from homotopy.engine.state import (
 from homotopy.engine.tolerances import (
     FROZEN_ERROR,
     HEADING_ROOM,
+    LARGEST_BLUR,
     ONE_ROUND,
     POLISHED,
     TIE_WINDOW,
@@ -126,7 +127,7 @@ def vanishes_at_zero(tracker: Tracker, fit: Fit, slot: int) -> bool:
     if not may_be_dependent(tracker, slot):
         return False
     spread = add_gradient(tracker, slot, fit.level + 1, zeros(fit.coefs, len(fit.coefs)))
-    explicable = tracker.tolerances.normwise * spread * fit.residual_norm
+    explicable = 2 * LARGEST_BLUR * tracker.tolerances.rank * spread * fit.residual_norm
     if tracker.design.form != GRAM and abs(rough(fit.values[slot])) > explicable:
         return False
     return find_null_vector(tracker, slot, tracker.roots) >= 0

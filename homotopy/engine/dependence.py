@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import rough, zeros
 from homotopy.engine.design import GRAM
 from homotopy.engine.log import STILL_OPEN, add_entry, close_null_vector, make_room
@@ -36,7 +36,7 @@ def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
         own = zeros(out, size + 1)
         own[slot] = 1
         fit = refine(tracker, new_fit(tracker, out, own, own[size], False))
-        error = tolerances.data * fit.size
+        error = tolerances.rank * fit.size
         if tracker.design.form == GRAM:
             if -rough(out[slot]) > error * fit.size:
                 return -1.0
@@ -50,10 +50,15 @@ def find_null_vector(tracker: Tracker, slot: int, out: Array) -> float:
 
 
 @kernel
+def is_real_entry(entry: Number, diagonal: Number, error: float) -> bool:
+    """An error in X h moves an active entry h[j] up to sqrt(-T[j, j]) times as far."""
+    return bool(entry != 0 and (not error or rough(entry) ** 2 > error**2 * -rough(diagonal)))
+
+
+@kernel
 def log_null_vector(
     tracker: Tracker, slot: int, vector: Array, error: float, birth: int, lasting: bool
 ) -> None:
-    """Log all entries but noise: an error in X h moves h[j] sqrt(-T[j, j]) times as far."""
     diagonal = tracker.tableau.diagonal
     log, variable, size = tracker.log, tracker.slots.variable, tracker.tableau.size
     if lasting:
@@ -61,9 +66,7 @@ def log_null_vector(
     make_room(log.nulls, size)
     add_entry(log.nulls, variable[slot], vector[slot], int(lasting))
     for j in range(size):
-        if j == slot or vector[j] == 0:
-            continue
-        if not error or rough(vector[j]) ** 2 > error**2 * -rough(diagonal[j]):
+        if j != slot and is_real_entry(vector[j], diagonal[j], error):
             add_entry(log.nulls, variable[j], vector[j], int(lasting))
     close_null_vector(log, birth, STILL_OPEN if lasting else birth + 1)
 

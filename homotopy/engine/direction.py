@@ -11,6 +11,7 @@ from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import add_multiple, rough, zeros
 from homotopy.engine.dependence import (
     find_null_vector,
+    is_real_entry,
     log_null_vector,
     may_be_dependent,
     relate_riders,
@@ -196,14 +197,21 @@ def dependent_heading(tracker: Tracker, slot: int, vector: Array, error: float) 
     if is_exact(tracker):
         return ALONG
     side, bound, slope = tracker.slots.side, tracker.slots.bound, tracker.slots.slope
-    change, speed, size = vector[slot] * 0, vector[slot] * 0, 0.0
+    change = cleaned = speed = vector[slot] * 0
+    size, diagonal = 0.0, tracker.tableau.diagonal
     for j in range(tracker.tableau.size):
-        change += vector[j] * int(side[j]) * bound[j]
-        size += abs(rough(vector[j] * bound[j]))
+        term = vector[j] * int(side[j]) * bound[j]
+        change += term
+        if j == slot or is_real_entry(vector[j], diagonal[j], error):
+            cleaned += term
+            size += abs(rough(term))
         if tracker.tableau.active[j]:
             speed -= slope[j] * int(side[j]) * bound[j]
+    # Noise in the entries of variables with far larger bounds would swamp the rest.
+    if abs(rough(cleaned)) <= HEADING_ROOM * tracker.tolerances.rank * size:
+        return ALONG
     # The change is the product of X h with the direction of the fit, whose norm is sqrt(speed).
-    noise = error * np.sqrt(abs(rough(speed))) + HEADING_ROOM * tracker.tolerances.data * size
+    noise = error * np.sqrt(abs(rough(speed))) + HEADING_ROOM * tracker.tolerances.rank * size
     rate = int(side[slot]) * rough(change)
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.

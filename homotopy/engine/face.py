@@ -10,11 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.tolerances import EPSILON, LEAST_NORM_NOISE, NULL_ENTRY_NOISE, TIE_WINDOW
+from homotopy.engine.tolerances import EPSILON, NULL_ENTRY_NOISE, TIE_WINDOW
 
 
 class UnresolvedError(Exception):
     """Rounding has spoilt the null vectors, or made the pivots cycle, at the variable given."""
+
+
+class Norm(NamedTuple):
+    """The sum of weights * coefs^2, to be minimised for coefficients with this relative error."""
+
+    weights: Array
+    noise: float
 
 
 class Bend(NamedTuple):
@@ -42,10 +49,11 @@ def inverse(matrix: Array) -> Array:
 class Face:
     """A null basis N, kept so that N[owners] is the identity. Pinned variables are owners."""
 
-    def __init__(self, basis: Array, owners: Array, weights: Array, signed: Array) -> None:
+    def __init__(self, basis: Array, owners: Array, norm: Norm, signed: Array) -> None:
         self.basis, self.owners, self.signed = basis, owners, signed
         self.exact = basis.dtype == object
-        self.weights = weights if self.exact else weights / weights.max()
+        self.weights = norm.weights if self.exact else norm.weights / norm.weights.max()
+        self.noise = norm.noise
         self.pinned = np.zeros(len(owners), bool)
         if np.count_nonzero(basis[owners] != 0) != len(owners):
             raise UnresolvedError(owners[0])
@@ -123,7 +131,7 @@ class Face:
         seen: set[bytes] = set()
         place, cycles = bend, 0
         while True:
-            values, slacks, noise = self.solve(corners, LEAST_NORM_NOISE / 8 ** min(cycles, 3))
+            values, slacks, noise = self.solve(corners, max(self.noise / 16**cycles, 2 * EPSILON))
             here, error = _blend(slacks, place), _blend(noise, place)
             if not self.exact:
                 error = error + place.blur * abs(slacks[:, 0] - slacks[:, 1])

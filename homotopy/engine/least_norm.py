@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.face import Bend, Face, UnresolvedError
+from homotopy.engine.face import Bend, Face, Norm, UnresolvedError
 from homotopy.engine.knots import Knots, Point, interpolate
 from homotopy.engine.log import OFF, RIDING, TOUCHING
 from homotopy.engine.state import LASSO, NONE, STAGEWISE
-from homotopy.engine.tolerances import DRIFT, LEAST_NORM_NOISE
+from homotopy.engine.tolerances import DRIFT, LEAST_NORM_NOISES
 
 
 class NullVector(NamedTuple):
@@ -41,13 +41,13 @@ class Detour(NamedTuple):
     stops: list[tuple[Bend, Array]]
 
 
-def shorten(knots: Knots, vectors: list[NullVector], weights: Array, method: int) -> Knots:
-    """Return the path that has the same fit and the least sum of weights * coefs^2."""
+def shorten(knots: Knots, vectors: list[NullVector], norm: Norm, method: int) -> Knots:
+    """Return the path that has the same fit and the least norm."""
     if len(knots.lams) == 1:  # only unpenalised variables can be nonzero; give them a segment
         twice = Knots.of([knots.point(0)] * 2)
-        return _shorten_steps(twice, vectors, weights, False).head(1)
+        return _shorten_steps(twice, vectors, norm, False).head(1)
     if method != LASSO:
-        return _shorten_steps(knots, vectors, weights, method == STAGEWISE)
+        return _shorten_steps(knots, vectors, norm, method == STAGEWISE)
     index, coefs = _EntryIndex(knots, vectors), knots.coefs.copy()
     zero, detours = index.ends(), defaultdict(list)
     for block in _blocks(vectors, len(knots.lams) - 1):
@@ -56,7 +56,7 @@ def shorten(knots: Knots, vectors: list[NullVector], weights: Array, method: int
         flips = np.where(sides == 0, 1, sides)
         stops = defaultdict(list)
         with _placing_failure(variables, block):
-            face = _face(block, variables, flips, weights, sides != 0)
+            face = _face(block, variables, flips, norm, sides != 0)
             for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
                 face.pin(int(j))  # a warm start
             for bend, values in face.follow(knots.coefs[places] * flips[:, None]):
@@ -88,7 +88,7 @@ def require_same_fit(before: Knots, after: Knots, fingerprints: Array) -> None:
         raise UnresolvedError(NONE, max(np.count_nonzero(before.lams > lam) - 1, 0))
 
 
-def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, signed: bool) -> Knots:
+def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: bool) -> Knots:
     """LAR and stagewise are defined by their directions, so it is each step that is made short."""
     index, used = _EntryIndex(knots, vectors), knots.used()
     entries = (knots.owners(), np.searchsorted(used, knots.variables))
@@ -105,7 +105,7 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, sign
         sides = np.sign(marks[max(block.first, 0), columns]).astype(int) * signed
         flips = np.where(sides == 0, 1, sides)
         with _placing_failure(variables, block):
-            face = _face(block, variables, flips, weights, sides != 0)
+            face = _face(block, variables, flips, norm, sides != 0)
             for point in range(block.first + 1, block.last + 1):
                 step = steps[point, columns] * flips
                 *_, (_, shortest) = face.follow(np.column_stack([step, step]))
@@ -122,7 +122,7 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, sign
 def _running_sums(steps: Array) -> Array:
     sums = np.cumsum(steps, axis=0)
     if sums.dtype == float:
-        noise = LEAST_NORM_NOISE * np.cumsum(abs(steps), axis=0)
+        noise = LEAST_NORM_NOISES[0] * np.cumsum(abs(steps), axis=0)
         sums[abs(sums) <= noise] = 0
     return sums
 
@@ -206,15 +206,16 @@ def _components(
         yield tuple(sorted(group)), support
 
 
-def _face(block: Block, variables: Array, flips: Array, weights: Array, signed: Array) -> Face:
+def _face(block: Block, variables: Array, flips: Array, norm: Norm, signed: Array) -> Face:
     """Set a block up in coordinates where each signed variable is nonnegative."""
     basis = np.zeros((len(variables), len(block.vectors)), block.vectors[0].entries.dtype)
     owners = np.searchsorted(variables, [vector.variables[0] for vector in block.vectors])
     for column, vector in enumerate(block.vectors):
         basis[np.searchsorted(variables, vector.variables), column] = vector.entries
+    weights = norm.weights[variables]
     # Multiplying by weight / weight lifts the plain ints among exact entries into the field.
-    flips = flips * (weights[variables] / weights[variables])
-    return Face(basis * np.outer(flips, flips[owners]), owners, weights[variables], signed)
+    flips = flips * (weights / weights)
+    return Face(basis * np.outer(flips, flips[owners]), owners, Norm(weights, norm.noise), signed)
 
 
 def _insert(knots: Knots, detours: dict[int, list[Detour]]) -> Knots:

@@ -43,7 +43,7 @@ class _Guesses(Arithmetic):
 
     def tolerances(self) -> tolerances.Tolerances:
         rows, gram = self.system.shape[0], self.system.is_gram
-        return tolerances.for_arithmetic(self.roundoff, rows, 0.0, gram, False)
+        return tolerances.for_arithmetic(self.roundoff, rows, 0.0, gram, "large")
 
 
 @dataclass(frozen=True)

@@ -14,13 +14,15 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, runnable
 from homotopy.engine import tolerances, tracker
-from homotopy.engine.design import Design
+from homotopy.engine.design import DENSE, GRAM, Design
 from homotopy.engine.knots import Knots
 from homotopy.engine.least_norm import NullVector
+from homotopy.engine.snapping import snap_dependent
 from homotopy.engine.state import IMPRECISE, LASSO, Plan
 from homotopy.engine.system import System, gram_of
 
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
+QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
 _SECONDS_BETWEEN_INTERRUPTS = 0.1
 _NO_COARSE = np.zeros((0, 0), np.float32)
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
@@ -44,6 +46,12 @@ class Trace(NamedTuple):
     null_vectors: list[NullVector]
     status: int
     culprit: int
+
+
+def work_of(system: System, slots: int) -> float:
+    """Count the multiplications in a path: about (n + 3 k) m^2, for k active among m tracked."""
+    rows, variables = system.shape
+    return float(rows + 3 * min(rows, variables)) * slots**2
 
 
 def spare_slots(system: System, goal: Goal, responses: int) -> int:
@@ -118,8 +126,10 @@ class Arithmetic:
             return tolerances.EXACT
         (rows, variables), gram = self.system.shape, self.system.is_gram
         blur = float(self.system.blur.max()) * rows**0.5
-        small = rows * variables <= 5000
-        return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, small, self.literal)
+        size: tolerances.Size = "small" if rows * variables <= 5000 else "large"
+        if work_of(self.system, variables) <= QUICK_DECIMAL_WORK:
+            size = "tiny"
+        return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, size, self.literal)
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
         open_job, work, read_job = (runnable(entry, self.compiled) for entry in self.entries())
@@ -176,6 +186,11 @@ class Decimals(Arithmetic):
         design = self.system.design
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
         converted: dict[str, Any] = {name: _decimals(getattr(design, name)) for name in names}
+        if self.literal and design.form != GRAM:
+            columns = _decimals(self.system.columns.dense())
+            blur = float(design.blur.max()) * len(design.ones) ** 0.5
+            converted["columns"] = snap_dependent(columns, self.tolerances().rank * (2 + blur))
+            converted["form"] = DENSE
         return replace(design, **converted)
 
     def first_effort(self) -> int:

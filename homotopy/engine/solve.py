@@ -6,10 +6,11 @@ from contextlib import nullcontext
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, spending_patience, worth_compiling
-from homotopy.engine.face import UnresolvedError
+from homotopy.engine.face import Norm, UnresolvedError
 from homotopy.engine.knots import Dependence, Knots, end_at, first_crowded
 from homotopy.engine.least_norm import require_same_fit, shorten
 from homotopy.engine.runs import (
+    QUICK_DECIMAL_WORK,
     Arithmetic,
     Decimals,
     DoubleDouble,
@@ -18,22 +19,17 @@ from homotopy.engine.runs import (
     Trace,
     separated,
     spare_slots,
+    work_of,
 )
 from homotopy.engine.state import CROWDED, IMPRECISE, NONE, STOPPED
 from homotopy.engine.system import System
-from homotopy.engine.tolerances import CROWDING, SNAP
+from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES, SNAP
 
-# Limits on the multiplications in a path, about (n + 3 k) m^2 for k active among m tracked.
+# Limits on `work_of`.
 _INTERPRETED_WORK = 3e5
-_QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
 _DECIMAL_WORK = 1e7
 _DOUBLE_DOUBLE_WORK = 2e11
 _POINTS_FOR_EACH_VARIABLE = 100  # more than any path has that was not built to be long
-
-
-def _work(system: System, slots: int) -> float:
-    rows, variables = system.shape
-    return float(rows + 3 * min(rows, variables)) * slots**2
 
 
 def first_arithmetic(system: System, goal: Goal, responses: int = 1) -> Arithmetic:
@@ -43,7 +39,7 @@ def first_arithmetic(system: System, goal: Goal, responses: int = 1) -> Arithmet
 
         if worth_proposing(system, goal):
             return Certified(system, 0, False)
-    tiny = responses == 1 and _work(system, system.shape[1]) <= _INTERPRETED_WORK
+    tiny = responses == 1 and work_of(system, system.shape[1]) <= _INTERPRETED_WORK
     compiled = not system.exact and worth_compiling(tiny)
     spare = 0 if tiny else spare_slots(system, goal, responses)
     return Arithmetic(system, spare, compiled, batch=responses > 1)
@@ -53,8 +49,8 @@ def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
     system = first.system
     rows, variables = system.shape
     slots = min(rows, variables, goal.max_active) + first.spare if first.spare else variables
-    work = _work(system, variables)
-    if work > _QUICK_DECIMAL_WORK and _work(system, slots) <= _DOUBLE_DOUBLE_WORK:
+    work = work_of(system, variables)
+    if work > QUICK_DECIMAL_WORK and work_of(system, slots) <= _DOUBLE_DOUBLE_WORK:
         yield DoubleDouble(system, first.spare, True)
     if work <= _DECIMAL_WORK:
         yield Decimals(system, 0, False, 1e-90)
@@ -154,14 +150,25 @@ def _complete(
     return trace
 
 
+def _shortened(system: System, trace: Trace, weights: Array, method: int) -> Knots:
+    def attempt(noise: float) -> Knots:
+        knots = shorten(trace.knots, trace.null_vectors, Norm(weights, noise), method)
+        if not system.exact:
+            require_same_fit(trace.knots, knots, system.columns.fingerprints())
+        return knots
+
+    try:
+        return attempt(LEAST_NORM_NOISES[0])
+    except UnresolvedError:
+        return attempt(LEAST_NORM_NOISES[1])
+
+
 def _second_stage(system: System, trace: Trace, method: int) -> Trace:
     knots, twins = trace.knots, system.twins
     if trace.null_vectors:
         weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
         try:
-            knots = shorten(knots, trace.null_vectors, weights, method)
-            if not system.exact:
-                require_same_fit(trace.knots, knots, system.columns.fingerprints())
+            knots = _shortened(system, trace, weights, method)
         except UnresolvedError as error:
             culprit, point = error.args
             return _second_stage(system, _cut(trace, point, int(culprit)), method)

@@ -10,8 +10,12 @@ regression on the active columns, and the condition number of G[A, A] up to a mo
 
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from homotopy.arithmetic.kernels import record
+
+# A small problem is cheap to refine, and a tiny one cheap to redo, so they are held to more digits.
+Size = Literal["tiny", "small", "large"]
 
 EPSILON = 2.0**-52
 SINGLE_EPSILON = 2.0**-23
@@ -40,8 +44,9 @@ FROZEN_ERROR = 256 * EPSILON
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
 RAW_INSTALL = 1e-10
-# The least-norm stage inherits the tracker's forward error, so it works to this relative size.
-LEAST_NORM_NOISE = 2.0**-42
+# The least-norm stage inherits the tracker's forward error, so it works to the first of these
+# relative sizes. If that moves the fit, it has zeroed something real, and it tries the second.
+LEAST_NORM_NOISES = (2.0**-38, 2.0**-46)
 # An entry of a null basis that cancels to this, relatively, is a structural zero.
 NULL_ENTRY_NOISE = 2.0**-32
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
@@ -59,6 +64,7 @@ LARGEST_BLUR = 256.0
 class Tolerances:
     roundoff: float  # of the arithmetic; 0 if it is exact
     data: float  # relative error of an input, times room for the sums that it goes through
+    rank: float  # the same, where the question is whether a column is in the span of others
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     pivot: float  # a squared distance above pivot * tau^2 is nonzero without further work
@@ -68,7 +74,7 @@ class Tolerances:
     refuses_wide_ties: bool  # or is a reason to change the arithmetic; else it stays a tie
 
 
-EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
+EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
 
 
 def data_tolerance(rows: int) -> float:
@@ -77,25 +83,26 @@ def data_tolerance(rows: int) -> float:
 
 
 def for_arithmetic(
-    roundoff: float, rows: int, blur: float, gram: bool, small: bool, literal: bool = False
+    roundoff: float, rows: int, blur: float, gram: bool, size: Size, literal: bool = False
 ) -> Tolerances:
-    """Choose tolerances. A small problem is cheap to redo, so it is held to more digits.
-
-    If `literal`, the data are taken to be exact, though they are floats.
-    """
-    data = data_tolerance(rows) * (4 if gram else 1) * (EPSILON**2 if literal else 1)
-    normwise = 2 * data * (1 + blur)
+    """Choose tolerances. If `literal`, the data count as exact in all but the rank of columns."""
+    rank = data_tolerance(rows) * (4 if gram else 1)
+    data = rank * EPSILON**2 if literal else rank
+    normwise, precise = 2 * data * (1 + blur), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
-    screen = 4 * normwise if small or gram or literal else 24 * EPSILON * (1 + blur)
-    precise = roundoff < EPSILON
+    screen = (
+        24 * EPSILON * (1 + blur) if size == "large" and not (gram or literal) else 4 * normwise
+    )
+    distance = 8 * rank * (1 + blur)
     return Tolerances(
         roundoff=roundoff,
         data=data,
+        rank=rank,
         normwise=normwise,
         screen=screen,
-        pivot=256 * roundoff + (screen if gram else (4 * normwise) ** 2),
-        accuracy=1e-7 if small else 0.1,
-        largest_trace=(1e-8 if small or precise else 1e-4) / roundoff,
+        pivot=256 * roundoff + (distance if gram else distance**2),
+        accuracy=0.1 if size == "large" else 1e-7,
+        largest_trace=(1e-8 if size == "tiny" or precise else 1e-4) / roundoff,
         resolves_ties=precise,
-        refuses_wide_ties=small and not precise,
+        refuses_wide_ties=size == "tiny" and not precise,
     )

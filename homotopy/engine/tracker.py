@@ -171,12 +171,21 @@ def begin(job: Job) -> None:
 
 @kernel
 def fit_unpenalised(tracker: Tracker) -> None:
+    """Take the farthest column first, so that the basis is as well conditioned as it can be."""
     slots, eligible, vector = tracker.slots, tracker.design.eligible, tracker.roots
-    bound, variable = slots.bound, slots.variable
+    bound, variable, diagonal = slots.bound, slots.variable, tracker.tableau.diagonal
+    members = tracker.members
     for slot in range(tracker.tableau.size):
-        if bound[slot] != 0 or not eligible[variable[slot]] or tracker.status != RUNNING:
-            continue
-        include(tracker.members, slot)
+        if bound[slot] == 0 and eligible[variable[slot]]:
+            include(members, slot)
+    items = members.items
+    for i in range(members.size):
+        for k in range(i + 1, i if is_exact(tracker) else members.size):
+            if diagonal[items[k]] > diagonal[items[i]]:
+                items[i], items[k] = items[k], items[i]
+        slot = items[i]
+        if tracker.status != RUNNING:
+            return
         error = find_null_vector(tracker, slot, vector)
         if error >= 0:
             log_null_vector(tracker, slot, vector, error, tracker.first_point, True)
