@@ -11,6 +11,7 @@ a kernel must not use an array that it read from a record after a callee has rep
 It leans on numba's `CodeLibrary`, which is why setup.cfg caps numba's version.
 """
 
+from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
@@ -19,6 +20,8 @@ from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
 
+# Kernels have no closures, array expressions or overloads to inline.
+_NEEDLESS = ("inline_closure_likes", "nopython_rewrites", "inline_overloads")
 _COUNTING = ("NRT_incref", "NRT_decref")
 _BORROWING = ("getattr", "getitem", "static_getitem", "build_tuple", "exhaust_iter", "phi", "cast")
 
@@ -32,6 +35,12 @@ class _LinkOnlyLibrary(JITCodeLibrary):
                 block.instructions[:] = [line for line in block.instructions if not _counts(line)]
         self.state = None
         super().add_ir_module(module)
+
+    def _optimize_functions(self, module: Any) -> None:
+        # numba would build a pass manager for each declaration too, and most functions are those.
+        bodies = [function for function in module.functions if not function.is_declaration]
+        module.data_layout = self._codegen._data_layout
+        super()._optimize_functions(SimpleNamespace(functions=bodies))
 
     def _optimize_final_module(self) -> None:
         self._finalized = True
@@ -72,6 +81,12 @@ class LinkOnly(Compiler):
         library = _LinkOnlyLibrary(context.codegen(), "homotopy")
         super().__init__(typing_context, context, library, *rest)
         library.state = self.state
+
+    def define_pipelines(self) -> Any:
+        [pipeline] = super().define_pipelines()
+        pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS]
+        pipeline.finalize()
+        return [pipeline]
 
 
 # Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.
