@@ -15,7 +15,7 @@ from benchmarks.harness import best_time, load, print_header, print_row
 from homotopy import Gram, Path, compute_path, recovery_probability
 from homotopy.textbook import three_covariates
 
-# The end of mice's path is left out to keep the run short.
+# The last stretch of raw mice takes most of its time, and is left out to keep the run short.
 STOPS = {"mushroom": {}, "ames": {}, "colon": {}, "mice": {"max_active": 400}}
 SECONDS_OF_LINEAR_PROGRAMS = 4
 

@@ -10,7 +10,7 @@ from homotopy.arithmetic.kernels import Array
 
 
 @lru_cache(maxsize=8)
-def _probe(size: int) -> Array:
+def probe(size: int) -> Array:
     """Return a fixed unit vector with no pattern that data are likely to share."""
     vector = np.modf(np.sin(np.arange(1.0, size + 1)) * 43758.5453)[0]
     unit: Array = vector / np.linalg.norm(vector)
@@ -56,7 +56,7 @@ class Columns:
 
     def fingerprints(self) -> Array:
         """Return each column's product with one fixed unit vector."""
-        return self.correlate(_probe(self.length))
+        return self.correlate(probe(self.length))
 
     def distances(self, left: Array, right: Array, ratios: Array) -> Array:
         """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""

@@ -30,12 +30,13 @@ class Fit:
     magnitude: Array  # |y| + |X| |b|
     residual_norm: float
     size: float  # of `magnitude`
+    least: float  # its smallest entry
 
 
 @kernel
 def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
     coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
-    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0)
+    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0)
 
 
 @kernel
@@ -123,6 +124,10 @@ def refine(tracker: Tracker, fit: Fit) -> Fit:
             magnitude[i] = abs(rough(response[i])) + growth.blur
     add_magnitudes(design, tracker.slots.variable, fit.coefs, magnitude)
     fit.residual_norm, fit.size = rough_norm(fit.residual), rough_norm(magnitude)
+    least = fit.size
+    for i in range(len(magnitude)):
+        least = min(least, magnitude[i])
+    fit.least = least
     return fit
 
 
@@ -154,7 +159,13 @@ def fits_exactly(tracker: Tracker, fit: Fit) -> bool:
 
 @kernel
 def is_plainly_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> bool:
-    """A quick sufficient test for an inactive slot: the rounding of its own column explains it."""
+    """Quick sufficient tests: a lower bound on either term of `uncertainty` explains the amount."""
+    image_norm = np.sqrt(abs(rough(tracker.tableau.diagonal[slot])))
+    if (
+        tracker.tableau.active[slot]
+        and abs(amount) <= tracker.tolerances.data * image_norm * fit.least
+    ):
+        return True
     if tracker.tableau.active[slot] or tracker.design.form == GRAM:
         return False
     magnitude, one = np.zeros(len(fit.residual)), zeros(fit.coefs, 1)

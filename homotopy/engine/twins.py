@@ -5,12 +5,13 @@ one of each family. That spares it a tie, and the least-norm stage a null vector
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
-from homotopy.engine.columns import Columns
-from homotopy.engine.design import GRAM, Design
+from homotopy.engine.columns import Columns, probe
+from homotopy.engine.design import GRAM, Design, correlate
 from homotopy.engine.knots import Knots
 from homotopy.engine.tolerances import EPSILON, data_tolerance
 
@@ -38,8 +39,12 @@ class Twins:
 
 
 @kernel
-def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
+def _pair_up(fields: Any, probe: Array, products: Array, heads: Array) -> int:
     """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
+    design = Design(*fields)
+    bounds, eligible, two_sided = design.bounds, design.eligible, design.two_sided
+    # Not by numpy, whose BLAS threads would then spin, in the way of those that the tracker uses.
+    correlate(design, np.arange(len(bounds)), probe, products)
     keys, size, count = np.zeros(len(bounds)), 16, 0
     for j in range(len(bounds)):
         if bounds[j]:
@@ -63,9 +68,9 @@ def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, h
 def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins | None:
     """Compare the columns whose products with a probe agree. Return None if all differ."""
     bounds, rows = design.bounds, len(design.ones)
-    products, heads = columns.fingerprints(), np.empty(len(bounds), np.int64)
-    pair_up = runnable(_pair_up, worth_compiling(len(bounds) < 1000))
-    if not pair_up(products, bounds, design.eligible, design.two_sided, heads):
+    products, heads = np.empty(len(bounds)), np.empty(len(bounds), np.int64)
+    pair_up = runnable(_pair_up, worth_compiling(rows * len(bounds) <= 20_000))
+    if not pair_up(tuple(vars(design).values()), probe(rows), products, heads):
         return None
     others = np.flatnonzero(heads != np.arange(len(bounds)))
     heads = heads[others]
