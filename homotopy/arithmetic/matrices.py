@@ -14,9 +14,10 @@ def is_rational(numbers: Array) -> bool:
 
 def rationals(ints: Array) -> Array:
     """Return an array of machine integers as `fmpq`. In a narrow range, each is made only once."""
-    low, high = int(ints.min(initial=0)), int(ints.max(initial=0))
-    if high - low < ints.size and ints.dtype == np.int64:
-        return np.fromiter(map(fmpq, range(low, high + 1)), object).take(ints - low)
+    if ints.size > 100 and ints.dtype == np.int64:
+        low, high = int(ints.min()), int(ints.max())
+        if high - low < ints.size:
+            return np.fromiter(map(fmpq, range(low, high + 1)), object).take(ints - low)
     return np.fromiter(map(fmpq, ints.ravel().tolist()), object).reshape(ints.shape)
 
 
@@ -87,6 +88,5 @@ def eliminate(rows: Array, row: int, column: int) -> None:
 def whole(matrix: Array) -> tuple[Array, int]:
     """Return a rational matrix as Python's ints, and their common denominator."""
     numerators, denominator = as_flint(matrix).numer_denom()
-    return np.fromiter(map(int, numerators.entries()), object).reshape(matrix.shape), int(
-        denominator
-    )
+    ints = np.fromiter(map(int, numerators.entries()), object).reshape(matrix.shape)
+    return ints, int(denominator)

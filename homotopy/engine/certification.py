@@ -72,7 +72,7 @@ class Points:
             at_end = points == len(self.places) - 1
             tops, divisors[-1] = np.where(at_end, self.last[columns], tops), self.last[0]
         bottoms = np.fromiter(map(fmpz, divisors), object)[points]
-        fractions = np.fromiter(map(fmpq, tops, bottoms), object)
+        fractions = np.fromiter(map(fmpq, tops, bottoms), object, len(tops))
         return fractions if unit == 1 else fractions * unit
 
 
@@ -180,7 +180,9 @@ class Proposal:
         lams = points.fractions(
             np.arange(len(self.marks)), np.ones(len(self.marks), int), self.lam_unit
         )
-        require((lams[:-1] > lams[1:]).all())
+        high, low = points.floats[:-1, 0], points.floats[1:, 0]
+        close = ~(high - low > 16 * EPSILON * abs(low) + _UNDERFLOW)
+        require((lams[:-1][close] > lams[1:][close]).all())
         require(lams[-1] == self.end if self.triggers[-1, 0] == NO_TRIGGER else lams[-1] > self.end)
         self._check_marks()
         self._check_signs(points)
