@@ -11,7 +11,6 @@ a kernel must not use an array that it read from a record after a callee has rep
 It leans on numba's `CodeLibrary`, which is why setup.cfg caps numba's version.
 """
 
-from types import SimpleNamespace
 from typing import Any
 
 from llvmlite import binding
@@ -26,6 +25,17 @@ _COUNTING = ("NRT_incref", "NRT_decref")
 _BORROWING = ("getattr", "getitem", "static_getitem", "build_tuple", "exhaust_iter", "phi", "cast")
 
 
+class _Bodies:
+    """A module without its declarations, for each of which numba would build a pass manager."""
+
+    def __init__(self, module: Any) -> None:
+        self._module = module
+        self.functions = [function for function in module.functions if not function.is_declaration]
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._module, name)
+
+
 class _LinkOnlyLibrary(JITCodeLibrary):
     state: Any = None
 
@@ -37,10 +47,8 @@ class _LinkOnlyLibrary(JITCodeLibrary):
         super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
-        # numba would build a pass manager for each declaration too, and most functions are those.
-        bodies = [function for function in module.functions if not function.is_declaration]
         module.data_layout = self._codegen._data_layout
-        super()._optimize_functions(SimpleNamespace(functions=bodies))
+        super()._optimize_functions(_Bodies(module))
 
     def _optimize_final_module(self) -> None:
         self._finalized = True
