@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
-from homotopy import PrecisionError, compute_path
+from homotopy import PrecisionError, compute_path, textbook
 from homotopy.engine import solve
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error, event_list
 from tests.oracle import Oracle
@@ -166,3 +166,11 @@ def test_unpenalised_time_stamps_may_depend_on_each_other():
     path = compute_path(X, y, standardize=True, penalty_factor=[0, 0, 0])
     exact = np.linalg.lstsq(X[:, ::2] / [1e9, 1], y)[0] / [1e9, 1]
     assert_allclose(X @ path.coefs[0], X[:, ::2] @ exact, atol=1e-12)
+
+
+def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(monkeypatch):
+    monkeypatch.setattr(solve, "Decimals", None)
+    X, y = textbook.worst_case(11)
+    with pytest.raises(PrecisionError) as caught:
+        compute_path(np.array(X, float), np.array(y, float))
+    assert 29_000 < len(caught.value.path.breakpoints) <= (3**10 + 1) // 2

@@ -93,7 +93,7 @@ def _conclude(
     """Finish a trace, and trace again with more digits for as long as that is what it lacks."""
     arithmetic, finer = first, _finer_arithmetics(first, goal)
     while True:
-        doubtful = _first_doubtful_tie(first.system, trace.knots)
+        doubtful = _first_doubt(first.system, trace)
         if doubtful is not None:
             trace = _cut(trace, doubtful - 1, NONE)
         trace = _complete(arithmetic, trace, response, blur, goal)
@@ -107,17 +107,18 @@ def _conclude(
         [trace] = arithmetic.run(response, blur, goal, report)
 
 
-def _first_doubtful_tie(system: System, knots: Knots) -> int | None:
-    """Find the first tie on a path whose distinct events come nearly as close as rounding.
+def _first_doubt(system: System, trace: Trace) -> int | None:
+    """Find the first tie or failure on a path whose distinct events come as close as rounding.
 
     There a tie cannot be told from two events, in any arithmetic, and floats could not hold both.
     """
-    lams = knots.lams
+    knots, lams = trace.knots, trace.knots.lams
     if system.exact or len(lams) <= _POINTS_FOR_EACH_VARIABLE * system.shape[1]:
         return None
-    crowded = np.flatnonzero(lams[1:] > lams[:-1] * (1 - CROWDING))
+    if not (lams[1:] > lams[:-1] * (1 - CROWDING)).any():
+        return None
     ties = np.flatnonzero(np.bincount(knots.owners()[knots.coefs == 0]) > 1)
-    return max(int(ties[0]), 1) if len(crowded) and len(ties) else None
+    return max(int(ties[0]), 1) if len(ties) else len(lams) if trace.status == IMPRECISE else None
 
 
 def _cut(trace: Trace, last: int, culprit: int) -> Trace:
