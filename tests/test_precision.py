@@ -174,3 +174,12 @@ def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(mon
     with pytest.raises(PrecisionError) as caught:
         compute_path(np.array(X, float), np.array(y, float))
     assert 29_000 < len(caught.value.path.breakpoints) <= (3**10 + 1) // 2
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(monkeypatch, seed):
+    monkeypatch.setattr(solve, "_finer_arithmetics", lambda *_: iter(()))
+    t, rng = np.arange(200), np.random.default_rng(seed)
+    X = np.maximum(t[:, None] - t[:-1], 0.0)
+    y, weights = X[:, rng.choice(199, 5)] @ [1, -1, 2, 1, -2], rng.integers(1, 4, 200)
+    assert compute_path(X, y, sample_weight=weights, ridge=1e-3, method="lar").verify().ok

@@ -43,6 +43,7 @@ from homotopy.engine.state import (
     update_watch,
 )
 from homotopy.engine.tolerances import (
+    DRIFT,
     FROZEN_ERROR,
     HEADING_ROOM,
     LARGEST_BLUR,
@@ -215,7 +216,11 @@ def polish_end(tracker: Tracker) -> None:
 def clear_passing_zeros(tracker: Tracker) -> None:
     """Make exact the zeros of coefficients that are free to pass through zero, and do so here."""
     slots, active, items = tracker.slots, tracker.tableau.active, tracker.members.items
-    noise = 64 * tracker.tolerances.normwise * tracker.growth.size
+    size = tracker.growth.response
+    for i in range(tracker.members.size):
+        size += abs(rough(slots.value[items[i]])) * active[items[i]]
+    # No other coefficient makes up for a cleared one, so it must be far below what audits allow.
+    noise = min(64 * tracker.tolerances.normwise * tracker.growth.size, DRIFT / 64 * size)
     for i in range(tracker.members.size):
         slot = items[i]
         free = active[slot] and (tracker.plan.method != LASSO or slots.bound[slot] == 0)
