@@ -8,7 +8,7 @@ from typing import Any
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import as_path, spell_out_options
 from homotopy.engine.runs import Arithmetic, Goal, Trace
-from homotopy.engine.solve import first_arithmetic, trace_paths
+from homotopy.engine.solve import batch_arithmetic, trace_paths
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import read_options
@@ -39,7 +39,7 @@ def compute_paths(
 def follow_all(features: Features, responses: Responses, workforce: Workforce) -> list[Path]:
     """Compute the paths of a prepared problem."""
     count, local = len(responses.traced), workforce.executor is None
-    arithmetic = first_arithmetic(features.system, features.goal, count)
+    arithmetic = batch_arithmetic(features.system, features.goal, responses.traced, responses.blurs)
     if local:
         arithmetic.share()
     length = min(-(-count // (workforce.size * _CHUNKS_FOR_EACH_WORKER)), _LONGEST_CHUNK)

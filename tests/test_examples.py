@@ -1,6 +1,5 @@
 """The examples run, and every public name shows one."""
 
-import functools
 import re
 import runpy
 import sys
@@ -11,9 +10,10 @@ import pytest
 
 import homotopy
 from homotopy import estimators, textbook
+from homotopy.lazy import lazy
 
 FOLDER = Path(__file__).parent.parent / "examples"
-MEMBERS = property, functools.cached_property, types.FunctionType, staticmethod, classmethod
+MEMBERS = property, lazy, types.FunctionType, staticmethod, classmethod
 CONCLUSIONS = {
     "diabetes": "10 variables, 13 breakpoints",
     "uniqueness": "every trade among them breaks a sign",

@@ -10,7 +10,7 @@ import operator
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import count, product
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from flint import arb, fmpq, fmpq_mat, fmpq_mpoly_ctx, fmpq_poly
 
 from homotopy.arithmetic.kernels import Number
 from homotopy.arithmetic.ordered import RATIONAL_TYPES, Comparison, Ordered
+from homotopy.lazy import lazy
 
 Polynomial: TypeAlias = Any  # an element of RING
 
@@ -59,21 +60,21 @@ class Tower:
         """The last generator's index in RING."""
         return _HEIGHT - len(self.generators)
 
-    @cached_property
+    @lazy
     def levels(self) -> tuple["Tower", ...]:
         """This tower and those under it, down to the first above Q."""
         return (self, *self.parent.levels) if self.parent else ()
 
-    @cached_property
+    @lazy
     def step(self) -> int:
         """The degree over the parent."""
         return int(self.relation.degrees()[self.place])
 
-    @cached_property
+    @lazy
     def degree(self) -> int:
         return math.prod(level.step for level in self.levels)
 
-    @cached_property
+    @lazy
     def basis(self) -> list[tuple[int, ...]]:
         """The exponents of the monomials that span the field over Q."""
         ranges = (range(level.step) for level in self.levels)

@@ -4,7 +4,6 @@ numba's own `@` cannot update in place or take a block of a larger matrix, so sc
 called directly. BLAS is column-major: it sees each of our matrices transposed.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,8 +15,9 @@ from numba.extending import get_cython_function_address, intrinsic, overload, re
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linking import INNER
+from homotopy.arithmetic.loops import Implementation, gram_by_tiles
 
-Implementation = Callable[..., Any]
+_FEW_ROWS = 256
 PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
 
 
@@ -52,9 +52,7 @@ def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
 
 
-dgemm, sgemm, dgemv, dsyrk, dsymm, dsymv = map(
-    _routine, ("dgemm", "sgemm", "dgemv", "dsyrk", "dsymm", "dsymv")
-)
+dgemm, sgemm, dsyrk, dsymm, dsymv = map(_routine, ("dgemm", "sgemm", "dsyrk", "dsymm", "dsymv"))
 idamax = _routine("idamax", types.int32)
 
 
@@ -122,15 +120,11 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def by_blas(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n * k <= 100_000:
-            # Tiles that fit in cache are multiplied in place, where dsyrk would first copy them.
-            for i in range(0, n, 32):
-                for j in range(0, i + 1, 32):
-                    linear.set_product(
-                        out[i : i + 32, j : j + 32], rows[i : i + 32], rows[j : j + 32].T
-                    )
-            return
-        dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, _layout(rows)[1], 0.0, out, _layout(out)[1]))
+        if n <= _FEW_ROWS:
+            gram_by_tiles(out, rows)
+        else:
+            lda, ldc = _layout(rows)[1], _layout(out)[1]
+            dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, lda, 0.0, out, ldc))
 
     def by_loops(out: Array, rows: Array) -> None:
         linear.set_product(out, rows, rows.T)
@@ -140,20 +134,10 @@ def _set_gram(out: Any, rows: Any) -> Implementation:
 
 @overload(linear.subtract_product, jit_options=INNER, strict=False)
 def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
-    def vector_by_blas(out: Array, left: Array, right: Array) -> None:
-        n, m = right.shape
-        dgemv((PLAIN, m, n, -1.0, right, _layout(right)[1], left, 1, 1.0, out, 1))
-
-    def vector_by_loops(out: Array, left: Array, right: Array) -> None:
-        for k in range(right.shape[0]):
-            linear.add_multiple(out, -left[k], right[k], right.shape[1])
-
-    def matrix_by_loops(out: Array, left: Array, right: Array) -> None:
+    def by_loops(out: Array, left: Array, right: Array) -> None:
         _accumulate(out, left, right, -1)
 
-    if out.dtype == types.float64:
-        return vector_by_blas if left.ndim == 1 else _gemm(out.dtype, -1, 1)
-    return vector_by_loops if left.ndim == 1 else matrix_by_loops
+    return _gemm(out.dtype, -1, 1) if out.dtype == types.float64 else by_loops
 
 
 @overload(linear.subtract_symmetric_product, jit_options=INNER, strict=False)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -19,6 +19,7 @@ from homotopy.arithmetic.algebraic import expression_of, isolate, real_root_ball
 from homotopy.arithmetic.exact import ExactField
 from homotopy.arithmetic.functions import FunctionField, PointField, RationalFunction
 from homotopy.arithmetic.kernels import Number
+from homotopy.lazy import lazy
 
 Result = TypeVar("Result")
 MOST_CASES = 5000
@@ -42,7 +43,7 @@ class Cut:
         polynomial, index = isolate(number)
         return Cut(_primitive(polynomial), index, number)
 
-    @cached_property
+    @lazy
     def expression(self) -> Any:
         if self.written is not None:
             return self.written

@@ -1,6 +1,7 @@
 """Vector and matrix operations for every number type.
 
-The functions that are not kernels are the only ones with a second, compiled form (in `blas`).
+The functions that are not kernels are the only ones with a second, compiled form, in `blas` or
+`loops`.
 """
 
 from decimal import Decimal
@@ -33,7 +34,7 @@ def set_gram(out: Array, rows: Array) -> None:
 
 
 def subtract_product(out: Array, left: Array, right: Array) -> None:
-    """out -= left @ right, where `left` is a matrix or a vector."""
+    """out -= left @ right."""
     out -= left @ right
 
 
@@ -42,13 +43,23 @@ def subtract_symmetric_product(out: Array, left: Array, lower: Array) -> None:
     out -= left @ (np.tril(lower) + np.tril(lower, -1).T)
 
 
-@kernel
+def subtract_rows(out: Array, factors: Array, matrix: Array, rows: Array) -> None:
+    """out -= factors @ matrix[rows], for as many rows as factors and columns as `out` has."""
+    used = np.flatnonzero(factors != 0)
+    if len(used):
+        out -= factors[used] @ matrix[rows[used], : len(out)]
+
+
+def set_dots(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
+    """Start `out` with matrix[rows] @ vector."""
+    out[: len(rows)] = matrix[rows] @ vector
+
+
 def zeros(like: Array, size: int) -> Array:
     """Return a zero vector with the number type of `like`."""
     return np.zeros(size, like.dtype)
 
 
-@kernel
 def blank(like: Array, height: int, width: int) -> Array:
     """Return an uninitialised matrix with the number type of `like`."""
     return np.empty((height, width), like.dtype)

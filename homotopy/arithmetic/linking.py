@@ -8,13 +8,17 @@ numba also counts references, atomically, each time that it reads an array from 
 a fifth of the cost of a step. A function that only borrows references has its counting removed. So
 a kernel must not use an array that it read from a record after a callee has replaced that array.
 
+And numba tests every index for being negative. That is removed too, so a kernel must not count from
+the end of an array.
+
 It leans on numba's `CodeLibrary`, which is why setup.cfg caps numba's version.
 """
 
+from itertools import filterfalse
 from typing import Any
 
 from llvmlite import binding
-from llvmlite.ir import CallInstr
+from llvmlite.ir import CallInstr, Constant, ICMPInstr, SelectInstr
 from numba.core import ir
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
@@ -40,9 +44,13 @@ class _LinkOnlyLibrary(JITCodeLibrary):
     state: Any = None
 
     def add_ir_module(self, module: Any) -> None:
-        if self.state is not None and _only_borrows(self.state):
+        if self.state is not None:
+            borrows = _only_borrows(self.state)
             for block in (block for function in module.functions for block in function.blocks):
-                block.instructions[:] = [line for line in block.instructions if not _counts(line)]
+                for line in filter(_wraps_index, block.instructions):
+                    line.replace_usage(line.cond, Constant(line.cond.type, False))
+                if borrows:
+                    block.instructions[:] = filterfalse(_counts, block.instructions)
         self.state = None
         super().add_ir_module(module)
 
@@ -61,6 +69,15 @@ class _LinkOnlyLibrary(JITCodeLibrary):
 
 def _counts(instruction: Any) -> bool:
     return isinstance(instruction, CallInstr) and instruction.callee.name in _COUNTING
+
+
+def _wraps_index(instruction: Any) -> bool:
+    """Whether this is `index + size if index < 0 else index`."""
+    if not (isinstance(instruction, SelectInstr) and isinstance(instruction.cond, ICMPInstr)):
+        return False
+    test, wrapped, index = instruction.operands
+    negative = test.op == "slt" and list(test.operands) == [index, index.type(0)]
+    return bool(negative and getattr(wrapped, "opname", "") == "add" and index in wrapped.operands)
 
 
 def _only_borrows(state: Any) -> bool:

@@ -7,7 +7,7 @@ basis changes, marked variables lie on the boundary, and all the others strictly
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,7 @@ from homotopy.engine.state import COMPLETE, STOPPED
 from homotopy.engine.system import System
 from homotopy.engine.tolerances import EPSILON
 from homotopy.engine.whole import WholeColumns
+from homotopy.lazy import lazy
 
 _UNDERFLOW = 1e-300  # above the absolute error of a float that is too small to be normal
 
@@ -82,7 +83,7 @@ class DeferredKnots:
     def __init__(self, lams: Array, build: Callable[[], Knots]) -> None:
         self.lams, self._build = lams, build
 
-    @cached_property
+    @lazy
     def _knots(self) -> Knots:
         return self._build()
 
@@ -143,7 +144,7 @@ class Proposal:
         self.coef_unit, self.lam_unit = fmpq(above, below), fmpq(unit, below)
         self.floats = np.concatenate([part.astype(float) for part in (rows, xty, bounds)])
 
-    @cached_property
+    @lazy
     def triggers(self) -> Array:
         """For each point, a variable that reaches its limit there, and its side."""
         changed = (self.bases != 0) != (abs(self.marks) == BASIC)

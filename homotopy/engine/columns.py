@@ -17,13 +17,14 @@ def probe(size: int) -> Array:
     return unit
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Columns:
     """The matrix X whose column j is stored[j] - shifts[j] * ones. Vectors may come in rows."""
 
     stored: Any  # X transposed: an array, or compressed sparse rows
     shifts: Array | None = None  # sparse columns only, since centring would fill them
     ones: Array | None = None
+    known_fingerprints: Array | None = None
 
     @property
     def length(self) -> int:
@@ -56,7 +57,9 @@ class Columns:
 
     def fingerprints(self) -> Array:
         """Return each column's product with one fixed unit vector."""
-        return self.correlate(probe(self.length))
+        if self.known_fingerprints is None:
+            self.known_fingerprints = self.correlate(probe(self.length))
+        return self.known_fingerprints
 
     def distances(self, left: Array, right: Array, ratios: Array) -> Array:
         """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""

@@ -11,8 +11,10 @@ from homotopy.arithmetic.linear import (
     copy,
     dot,
     rough,
+    set_dots,
     set_gram,
     set_product,
+    subtract_rows,
     zeros,
 )
 
@@ -41,19 +43,17 @@ class Design:
 @kernel
 def subtract_fit(design: Design, variables: Array, coefs: Array, out: Array) -> None:
     """out -= X[:, variables] @ coefs."""
-    columns, starts, rows, entries = design.columns, design.starts, design.rows, design.entries
-    shifts, sparse = design.shifts, design.form == SPARSE
+    if design.form != SPARSE:
+        subtract_rows(out, coefs, design.columns, variables)
+        return
+    starts, rows, entries, shifts = design.starts, design.rows, design.entries, design.shifts
     shift = out[0] * 0
     for i in range(len(coefs)):
         coef, j = coefs[i], variables[i]
-        if coef == 0:
-            continue
-        if sparse:
+        if coef != 0:
             shift += coef * shifts[j]
             for k in range(starts[j], starts[j + 1]):
                 out[rows[k]] -= coef * entries[k]
-        else:
-            add_multiple(out, -coef, columns[j], len(out))
     if shift != 0:
         add_multiple(out, shift, design.ones, len(out))
 
@@ -61,11 +61,10 @@ def subtract_fit(design: Design, variables: Array, coefs: Array, out: Array) -> 
 @kernel
 def correlate(design: Design, variables: Array, vector: Array, out: Array) -> None:
     """out = X[:, variables].T @ vector."""
-    columns, starts, rows, entries = design.columns, design.starts, design.rows, design.entries
     if design.form != SPARSE:
-        for i in range(len(variables)):
-            out[i] = dot(columns[variables[i]], vector)
+        set_dots(out, design.columns, variables, vector)
         return
+    starts, rows, entries = design.starts, design.rows, design.entries
     shifts, level = design.shifts, dot(design.ones, vector)
     for i in range(len(variables)):
         j = variables[i]

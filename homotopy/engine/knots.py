@@ -153,8 +153,15 @@ def _scatter(
     starts: Array, variables: Array, coefs: Array, places: Array, scales: Array, out: Array
 ) -> None:
     for i in range(len(starts) - 1):
-        for k in range(starts[i], starts[i + 1]):
-            out[i, places[variables[k]]] = coefs[k] * scales[variables[k]]
+        _scatter_row(out[i], variables, coefs, starts[i], starts[i + 1], places, scales)
+
+
+@kernel
+def _scatter_row(
+    out: Array, variables: Array, coefs: Array, first: int, end: int, places: Array, scales: Array
+) -> None:
+    for k in range(first, end):
+        out[places[variables[k]]] = coefs[k] * scales[variables[k]]
 
 
 @kernel
@@ -164,6 +171,11 @@ def _scatter_signs(
     for i in range(len(starts) - 1):
         for k in range(starts[i], starts[i + 1]):
             out[i, places[variables[k]]] = 0 if coefs[k] == 0 else 1 if coefs[k] > 0 else -1
+
+
+def ends_at(lams: Array, end: float) -> bool:
+    """Whether the last of these floats is `end`, and the only one within rounding of it."""
+    return bool(lams.item(-1) == end and (len(lams) == 1 or lams.item(-2) > end * (1 + SNAP)))
 
 
 def end_at(knots: Knots, end: float) -> Knots:

@@ -80,7 +80,7 @@ def count_near(tracker: Tracker, lam: float) -> int:
     """Count the slots that could be at or past a limit at this lambda."""
     slots, tableau, step = tracker.slots, tracker.tableau, lam - rough(tracker.anchor)
     value, slope, reach, watch = slots.value, slots.slope, slots.reach, slots.watch
-    unit, floor = 1 / (screen(tracker, NONE) * tracker.growth.size + 1e-300), gain_floor(tracker)
+    squared_noise, floor = (screen(tracker, NONE) * tracker.growth.size) ** 2, gain_floor(tracker)
     diagonal, count = tableau.diagonal, 0
     if tracker.tolerances.resolves_ties:
         for j in range(tableau.size):
@@ -89,9 +89,8 @@ def count_near(tracker: Tracker, lam: float) -> int:
     # The same test, in a form that vectorises.
     for j in range(tableau.size):
         there = rough(value[j]) + step * rough(slope[j])
-        gap = slack(there, lam * rough(reach[j]), watch[j]) * unit
-        gap = max(min(gap, 1e100), 0.0)
-        count += gap * gap <= squared_gain(rough(diagonal[j]), floor)
+        gap = max(slack(there, lam * rough(reach[j]), watch[j]), 0.0)
+        count += gap * gap <= squared_noise * squared_gain(rough(diagonal[j]), floor)
     return count
 
 

@@ -56,6 +56,13 @@ def empty_log(variables: Array, values: Array, marks: Array) -> Log:
 @kernel
 def make_room(rows: Rows, entries: int) -> None:
     """Make sure that one more row, with this many entries, fits."""
+    if rows.filled + entries > len(rows.values) or rows.size + 2 > len(rows.starts):
+        enlarge(rows, entries)
+
+
+@kernel
+def enlarge(rows: Rows, entries: int) -> None:
+    """Apart from `make_room`, since a kernel that allocates has to count its references."""
     filled = rows.filled
     if filled + entries > len(rows.values):
         capacity = 2 * (filled + entries)
@@ -100,9 +107,14 @@ def truncate(rows: Rows, size: int) -> None:
 def close_point(log: Log, lam: Number) -> None:
     size = log.points.size
     if size == len(log.lams):
-        log.lams = grown(log.lams, size, 2 * size)
+        lengthen_lams(log)
     log.lams[size] = lam
     close_row(log.points)
+
+
+@kernel
+def lengthen_lams(log: Log) -> None:
+    log.lams = grown(log.lams, len(log.lams), 2 * len(log.lams))
 
 
 @kernel

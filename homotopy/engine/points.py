@@ -1,7 +1,5 @@
 """Write the tracker's state to the log as a point, and return to a point written earlier."""
 
-import numpy as np
-
 from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.engine.direction import pivot
 from homotopy.engine.log import (
@@ -34,9 +32,9 @@ def write_point(tracker: Tracker, lam: Number) -> None:
 
     make_room(points, members.size)
     variables, values, marks = points.variables, points.values, points.marks
-    place, kept = np.uint64(points.filled), 0
-    for i in range(np.uint64(members.size)):
-        slot = np.uint64(items[i])  # unsigned indices spare numba the test for negative ones
+    place, kept = points.filled, 0
+    for i in range(members.size):
+        slot = items[i]
         variables[place + i], items[kept] = variable[slot], slot
         if active[slot]:
             values[place + i], marks[place + i] = value[slot], BASIC * side[slot]

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from homotopy.engine.runs import Arithmetic, Goal, Report, Trace, spare_slots
 from homotopy.engine.state import CROWDED, IMPRECISE, LASSO
 from homotopy.engine.system import System
 from homotopy.engine.whole import WholeColumns
+from homotopy.lazy import lazy
 
 # In tableau entries updated over a path, at about a microsecond or two each.
 _LEAST_WORK = 300  # below this the tracker is the quicker
@@ -37,7 +37,7 @@ class _SystemOfAll(System):
     twins = None
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class _Guesses(Arithmetic):
     """Goes on through close calls, since its result is checked anyway."""
 
@@ -46,7 +46,7 @@ class _Guesses(Arithmetic):
         return tolerances.for_arithmetic(self.roundoff, rows, 0.0, gram, "large")
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Certified(Arithmetic):
     """The exact tracker runs only for a response whose proposal fails."""
 
@@ -54,7 +54,7 @@ class Certified(Arithmetic):
         with suppress(WrongProposalError, OverflowError):
             self._floats[0].share()
 
-    @cached_property
+    @lazy
     def _floats(self) -> tuple[Arithmetic, Array]:
         """The float tracker, and the scales that bring its columns to a norm near 1."""
         system, columns = self.system, self.system.columns
@@ -69,7 +69,7 @@ class Certified(Arithmetic):
             blur=np.zeros(len(scales)),
             norm_weights=np.ones(len(scales)),
         )
-        return _Guesses(floats, spare_slots(floats, Goal(), 1), True), scales
+        return _Guesses(floats, spare_slots(floats, Goal()), True), scales
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
         traces = []

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
-from homotopy.arithmetic.linear import add_multiple, blank, copy, rough, rough_norm, zeros
+from homotopy.arithmetic.linear import blank, copy, rough, rough_norm, subtract_rows, zeros
 from homotopy.engine.design import GRAM, add_magnitudes, correlate, subtract_fit
 from homotopy.engine.state import NONE, Tracker
 from homotopy.engine.tableau import read_column, subtract_images
@@ -61,12 +61,10 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
     for j in range(size):
         coefs[j] = values[j] if active[j] else fixed[j]
     if by_gram:
-        gram, xty = tracker.gram, tracker.xty
+        xty = tracker.xty
         for j in range(size):
             correlations[j] = xty[j] if fit.with_response else 0
-        for j in range(size):
-            if coefs[j] != 0:
-                add_multiple(correlations, -coefs[j], gram[j], size)
+        subtract_rows(correlations, coefs, tracker.gram, variables)
     else:
         fit.residual = residual = zeros(values, len(tracker.response))
         if fit.with_response:

@@ -7,7 +7,6 @@ from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from homotopy.engine.least_norm import NullVector
 from homotopy.engine.snapping import snap_dependent
 from homotopy.engine.state import IMPRECISE, LASSO, Plan
 from homotopy.engine.system import System, gram_of
+from homotopy.lazy import lazy
 
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
@@ -54,20 +54,18 @@ def work_of(system: System, slots: int) -> float:
     return float(rows + 3 * min(rows, variables)) * slots**2
 
 
-def spare_slots(system: System, goal: Goal, responses: int) -> int:
+def spare_slots(system: System, goal: Goal) -> int:
     """Return how many inactive variables a working set should hold, or 0 to track them all."""
     rows, variables = system.shape
     if system.is_gram or system.exact:
         return 0
     active = min(rows, variables, goal.max_active)
     spare = int(26 + 0.1 * active + 0.4 * min(variables, 100_000) ** 0.5)
-    if responses >= 8 and variables <= 1000 and active <= 64:
-        return 0  # a shared Gram matrix is then read but never updated
     vast = system.columns.shifts is not None and variables > 5000
     return spare if vast or variables > 1.5 * (active + spare) else 0
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Arithmetic:
     """A way to run the tracker on a system. It keeps the work that its runs share."""
 
@@ -75,18 +73,19 @@ class Arithmetic:
     spare: int
     compiled: bool
     roundoff: float = tolerances.EPSILON
-    batch: bool = False
+    delay: int = 0  # pivots applied together; by default that goes by the size
+    path_entries: int = 0  # expected in the log of each path; likewise
     literal: bool = False
 
-    @cached_property
+    @lazy
     def design(self) -> Design:
         return self.system.design
 
-    @cached_property
+    @lazy
     def gram(self) -> Any:
         return np.zeros((0, 0)) if self.spare else gram_of(self.design, self.compiled)
 
-    @cached_property
+    @lazy
     def coarse(self) -> Array:
         return self.design.columns.astype(np.float32) if self.spare else _NO_COARSE
 
@@ -102,9 +101,7 @@ class Arithmetic:
         rows, variables = self.system.shape
         active = min(rows, variables, goal.max_active)
         slots = active + self.spare if self.spare else variables
-        delay = 16 if slots < 300 else 24 if slots < 1200 else 48
-        if self.batch and active <= 64:
-            delay = 96
+        delay = self.delay or (16 if slots < 300 else 24 if slots < 1200 else 48)
         return Plan(
             method=goal.method,
             max_active=goal.max_active,
@@ -117,22 +114,25 @@ class Arithmetic:
 
     def buffers(self, goal: Goal, responses: Array) -> tuple[Array, Array, Array]:
         """Allocate for the log here, since numpy's large arrays fault in far fewer pages."""
+        rows = self.system.shape[0]
         active = min(*self.system.shape, goal.max_active)
-        size = min(len(responses) * (3 * active**2 + 64), 2**25) if self.compiled else 64
+        # Variables come and go more often as their number nears that of the rows.
+        entries = self.path_entries or int(active**2 * (0.6 + 2.4 * (active / rows) ** 2)) + 64
+        size = min(len(responses) * entries, 2**25) if self.compiled else 64
         return np.empty(size, np.int32), np.empty(size, responses.dtype), np.empty(size, np.int8)
 
     def tolerances(self) -> tolerances.Tolerances:
         if self.system.exact:
             return tolerances.EXACT
         (rows, variables), gram = self.system.shape, self.system.is_gram
-        blur = float(self.system.blur.max()) * rows**0.5
+        blur = self.system.largest_blur
         size: tolerances.Size = "small" if rows * variables <= 5000 else "large"
         if work_of(self.system, variables) <= QUICK_DECIMAL_WORK:
             size = "tiny"
         return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, size, self.literal)
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
-        open_job, work, read_job = (runnable(entry, self.compiled) for entry in self.entries())
+        open_job, work, read_job = [runnable(entry, self.compiled) for entry in self.entries()]
         plan = self.plan(goal)
         settings = tuple(vars(plan).values()), tuple(vars(self.tolerances()).values())
         numbers = np.empty(len(blurs) + 1, responses.dtype)
@@ -140,28 +140,29 @@ class Arithmetic:
         fields = tuple(vars(self.design).values())
         buffers = self.buffers(goal, responses)
         job = open_job(fields, settings, self.gram, self.coarse, responses, numbers, buffers)
-        done, effort = 0, self.first_effort()
-        while done < len(responses):
+        effort = self.first_effort()
+        while True:
             began, stop = time.perf_counter(), cancellation.get()
             if stop and stop.is_set():
                 raise CancelledError
             done, points, lam = work(job, effort)
+            if done == len(responses):
+                return _split(*read_job(job))
             if report:
                 report(done, points, lam)
             pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
             effort = max(int(effort * min(pace, 2)), 1)
-        return _split(*read_job(job))
 
     def first_effort(self) -> int:
         rows, variables = self.system.shape
         return 1 + 10**9 // (rows * variables + variables**2 * (not self.spare))
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class DoubleDouble(Arithmetic):
     roundoff: float = tolerances.DOUBLE_DOUBLE_EPSILON
 
-    @cached_property
+    @lazy
     def gram(self) -> bool:
         return not self.spare  # whether the job should form one, in its own number type
 
@@ -177,18 +178,18 @@ class DoubleDouble(Arithmetic):
         return [separated(trace) for trace in super().run(responses, blurs, goal, report)]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Decimals(Arithmetic):
     """Interpreted, with as many digits as `roundoff` asks."""
 
-    @cached_property
+    @lazy
     def design(self) -> Design:
         design = self.system.design
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
         converted: dict[str, Any] = {name: _decimals(getattr(design, name)) for name in names}
         if self.literal and design.form != GRAM:
             columns = _decimals(self.system.columns.dense())
-            blur = float(design.blur.max()) * len(design.ones) ** 0.5
+            blur = self.system.largest_blur
             converted["columns"] = snap_dependent(columns, self.tolerances().rank * (2 + blur))
             converted["form"] = DENSE
         return replace(design, **converted)
@@ -234,10 +235,11 @@ def _split(outcomes: Array, lams: Array, starts: Array, *arrays: Array) -> list[
     variables, coefs, marks, births, deaths, null_starts, null_variables, null_entries = arrays
     traces, first, first_null, low = [], 0, 0, 0
     for status, culprit, end, end_null in outcomes.tolist():
-        high = int(starts[end])
-        entries = variables[low:high], coefs[low:high], marks[low:high]
-        knots = Knots(lams[first:end], starts[first : end + 1] - low, *entries)
-        vectors = []
+        high, vectors = starts.item(end), []
+        own_starts = starts[first : end + 1] - low if low else starts[first : end + 1]
+        knots = Knots(
+            lams[first:end], own_starts, variables[low:high], coefs[low:high], marks[low:high]
+        )
         for i in range(first_null, end_null):
             birth, death = int(births[i]) - first, int(deaths[i]) - first
             span = slice(null_starts[i], null_starts[i + 1])

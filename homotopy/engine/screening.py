@@ -65,13 +65,13 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
         lams[i], norms[i] = rough(tracker.log.lams[first + i]), rough_norm(residuals[i])
     anchors, sags = np.zeros(count, np.int64), np.zeros(count)
     found = place_anchors(lams, residuals, SAG * usual_bound(tracker), anchors, sags)
-    directions = np.empty((found, rows), np.float32)
+    directions = blank(working.coarse, found, rows)
     for a in range(found):
         i = anchors[a]
         inverse = 1 / norms[i] if norms[i] else 0.0
         for k in range(rows):
             directions[a, k] = rough(residuals[i, k]) * inverse
-    cosines = np.empty((found, len(slot_of)), np.float32)
+    cosines = blank(working.coarse, found, len(slot_of))
     error = multiply_coarsely(tracker.design, working.coarse, directions, cosines)
     return Survey(lams, residuals, norms, anchors[:found], sags, cosines, error)
 

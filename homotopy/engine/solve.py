@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, spending_patience, worth_compiling
 from homotopy.engine.face import Norm, UnresolvedError
-from homotopy.engine.knots import Dependence, Knots, end_at, first_crowded
+from homotopy.engine.knots import Dependence, Knots, end_at, ends_at, first_crowded
 from homotopy.engine.least_norm import require_same_fit, shorten
 from homotopy.engine.runs import (
     QUICK_DECIMAL_WORK,
@@ -21,28 +21,51 @@ from homotopy.engine.runs import (
     spare_slots,
     work_of,
 )
-from homotopy.engine.state import CROWDED, IMPRECISE, NONE, STOPPED
+from homotopy.engine.state import CROWDED, IMPRECISE, NONE, STOPPED, TOO_LONG
 from homotopy.engine.system import System
-from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES, SNAP
+from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES
 
 # Limits on `work_of`.
 _INTERPRETED_WORK = 3e5
 _DECIMAL_WORK = 1e7
 _DOUBLE_DOUBLE_WORK = 2e11
 _POINTS_FOR_EACH_VARIABLE = 100  # more than any path has that was not built to be long
+_SHORT_PATH = 64
+# The numbers of variables up to which a batch of short paths, or of any, shares one Gram matrix.
+_MOST_SHARED, _ALWAYS_SHARED = 1000, 400
 
 
-def first_arithmetic(system: System, goal: Goal, responses: int = 1) -> Arithmetic:
+def first_arithmetic(system: System, goal: Goal, several: bool = False) -> Arithmetic:
     """Choose how to run the tracker. Keep the result to share its work between calls."""
     if system.exact:
         from homotopy.engine.proposal import Certified, worth_proposing
 
         if worth_proposing(system, goal):
             return Certified(system, 0, False)
-    tiny = responses == 1 and work_of(system, system.shape[1]) <= _INTERPRETED_WORK
+    tiny = not several and work_of(system, system.shape[1]) <= _INTERPRETED_WORK
     compiled = not system.exact and worth_compiling(tiny)
-    spare = 0 if tiny else spare_slots(system, goal, responses)
-    return Arithmetic(system, spare, compiled, batch=responses > 1)
+    return Arithmetic(system, 0 if tiny else spare_slots(system, goal), compiled)
+
+
+def batch_arithmetic(system: System, goal: Goal, responses: Array, blurs: Array) -> Arithmetic:
+    """Choose how to trace many responses, by trying the start of a few.
+
+    If their paths are short, every pivot can wait, and one Gram matrix is read but never updated.
+    """
+    count, variables = len(responses), system.shape[1]
+    arithmetic = first_arithmetic(system, goal, count > 1)
+    if system.exact or variables > _MOST_SHARED or count < 16 + variables // 16:
+        return arithmetic
+    tried = [0, count // 2, count - 1]
+    brief = goal._replace(max_breakpoints=_SHORT_PATH)
+    traces = arithmetic.run(responses[tried], blurs[tried], brief, None)
+    short = sum(trace.status != TOO_LONG for trace in traces) >= 2
+    if arithmetic.spare and (short or variables <= _ALWAYS_SHARED):
+        arithmetic = Arithmetic(system, 0, True)
+    if short:
+        arithmetic.delay = 2 * _SHORT_PATH
+        arithmetic.path_entries = max(len(trace.knots.coefs) for trace in traces) * 5 // 4 + 64
+    return arithmetic
 
 
 def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
@@ -80,11 +103,7 @@ def _is_final(trace: Trace, goal: Goal, usual_length: int) -> bool:
     lams = trace.knots.lams
     if trace.null_vectors or trace.status >= IMPRECISE or len(lams) > usual_length:
         return False
-    if trace.status != STOPPED:
-        return True
-    return bool(
-        lams.dtype == float and len(lams) > 1 and lams[-2] * (1 - 2 * SNAP) > goal.end == lams[-1]
-    )
+    return trace.status != STOPPED or (lams.dtype == float and ends_at(lams, goal.end))
 
 
 def _conclude(

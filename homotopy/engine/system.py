@@ -1,7 +1,7 @@
 """A design made ready for the tracker: the work that all of its responses share."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from homotopy.engine.columns import Columns
 from homotopy.engine.design import DENSE, GRAM, SPARSE, Design
 from homotopy.engine.tracker import extend_gram
 from homotopy.engine.twins import Twins, find_twins
+from homotopy.lazy import lazy
 
 _INDICES = np.zeros(0, np.int64)
 _FLOPS_BETWEEN_INTERRUPTS = 10**10
+_ones = lru_cache(maxsize=2)(np.ones)
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class System:
     """What to trace. Arrays hold float64, with column norms near 1, or else exact numbers."""
 
@@ -28,36 +30,33 @@ class System:
     blur: Array  # as in `Design`
     norm_weights: Array  # among several solutions, take the least sum of weight * coef^2
 
-    @property
-    def exact(self) -> bool:
-        return bool(self.bounds.dtype == object)
+    def __post_init__(self) -> None:
+        self.exact = self.bounds.dtype.hasobject
+        self.shape = self.columns.length, len(self.bounds)  # rows, and variables
 
-    @property
-    def shape(self) -> tuple[int, int]:
-        """The number of rows, and of variables."""
-        return self.columns.length, len(self.bounds)
-
-    @cached_property
+    @lazy
     def _whole_design(self) -> Design:
         stored, shifts, ones = self.columns.stored, self.columns.shifts, self.columns.ones
         penalties = (self.bounds, self.eligible, self.two_sided, self.ridge, self.blur)
         if shifts is None or ones is None:
-            form, nothing, ones = (
-                GRAM if self.is_gram else DENSE,
-                self.bounds[:0],
-                np.ones(self.shape[0]),
-            )
+            form, nothing = GRAM if self.is_gram else DENSE, self.bounds[:0]
+            ones = _ones(self.shape[0])
             return Design(form, stored, _INDICES, _INDICES, nothing, nothing, ones, *penalties)
         starts, rows = stored.indptr.astype(np.int64), stored.indices.astype(np.int64)
         return Design(SPARSE, np.zeros((0, 0)), starts, rows, stored.data, shifts, ones, *penalties)
 
-    @cached_property
+    @lazy
+    def largest_blur(self) -> float:
+        """As a share of a column's norm."""
+        return float(self.blur.item(self.blur.argmax()) * self.shape[0] ** 0.5)
+
+    @lazy
     def twins(self) -> Twins | None:
-        if self.exact or self.ridge.any():
+        if self.exact or np.count_nonzero(self.ridge):
             return None
         return find_twins(self._whole_design, self.columns, self.norm_weights)
 
-    @cached_property
+    @lazy
     def design(self) -> Design:
         """The design to track, in which one variable stands for each family of twins."""
         if self.twins is None:

@@ -18,6 +18,7 @@ from homotopy.arithmetic.linear import (
     clear,
     copy,
     subtract_product,
+    subtract_rows,
     subtract_symmetric_product,
     zeros,
 )
@@ -39,6 +40,7 @@ class Tableau:
     pivots: Array  # the slot, vector u and 1 / T[k, k] of each waiting pivot
     vectors: Array
     inverses: Array
+    turns: Array  # 0, 1, 2, ...: the rows of `vectors`
     factors: Array  # scratch
 
 
@@ -56,6 +58,7 @@ def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
         pivots=np.zeros(delay, np.int64),
         vectors=blank(like, delay, 0),
         inverses=zeros(like, delay),
+        turns=np.arange(delay),
         factors=zeros(like, delay),
     )
 
@@ -115,8 +118,7 @@ def read_column(tableau: Tableau, slot: int, out: Array) -> None:
             out[j] = entries[j, slot]
         for i in range(waiting):
             out[pivots[i]] = 0
-    if waiting:
-        subtract_product(out[:size], factors[:waiting], vectors[:waiting, :size])
+    subtract_rows(out[:size], factors[:waiting], vectors, tableau.turns)
 
 
 @kernel
@@ -146,14 +148,12 @@ def flush(tableau: Tableau) -> None:
         return
     reserve(tableau, size)
     entries, vectors, pivots = tableau.entries, tableau.vectors, tableau.pivots
-    for j in range(size):
-        for i in range(waiting):
-            if pivots[i] < j:
-                entries[j, pivots[i]] = 0
     scaled = blank(entries, waiting, size)
     for i in range(waiting):
-        clear(entries[pivots[i]], pivots[i] + 1)
-        inverse = tableau.inverses[i]
+        slot, inverse = pivots[i], tableau.inverses[i]
+        clear(entries[slot], slot)
+        for j in range(slot, size):
+            entries[j, slot] = 0
         for j in range(size):
             scaled[i, j] = vectors[i, j] * inverse
     height = BAND if size > 4 * BAND else BAND // 3
@@ -175,9 +175,9 @@ def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
     elif len(slots):
         lines, before = blank(entries, len(slots), size), 0
         for i in range(len(slots)):
-            copy(lines[i], entries[slots[i]], int(slots[i]) + 1)
+            copy(lines[i], entries[slots[i]], slots[i] + 1)
         for j in range(size):
-            before += before < len(slots) and int(slots[before]) < j
+            before += before < len(slots) and slots[before] < j
             for i in range(before):
                 lines[i, j] = entries[j, slots[i]]
         subtract_product(out, columns_of(vectors, slots), lines)
@@ -185,7 +185,7 @@ def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
 
 @kernel
 def active_slots(tableau: Tableau) -> Array:
-    slots, active, count = np.empty(tableau.size + 1, np.uint32), tableau.active, 0
+    slots, active, count = np.empty(tableau.size + 1, np.int64), tableau.active, 0
     for j in range(tableau.size):
         slots[count] = j
         count += active[j]
@@ -237,4 +237,4 @@ def overwrite(tableau: Tableau, slots: Array, lines: Array) -> None:
     for j in range(tableau.size):
         before += before < len(slots) and slots[before] < j
         for i in range(before):
-            entries[j, np.uint64(slots[i])] = lines[i, j]
+            entries[j, slots[i]] = lines[i, j]

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
-from homotopy.engine.columns import Columns, probe
-from homotopy.engine.design import GRAM, Design, correlate
+from homotopy.engine.columns import Columns
+from homotopy.engine.design import GRAM, Design
 from homotopy.engine.knots import Knots
 from homotopy.engine.tolerances import EPSILON, data_tolerance
 
@@ -27,24 +27,37 @@ class Twins:
 
     def expand(self, knots: Knots) -> Knots:
         sizes = np.bincount(self.leaders, minlength=len(self.leaders))
-        counts = sizes[knots.variables]
-        if counts.max(initial=1) == 1:
+        repeats = np.bincount(knots.variables, minlength=len(sizes))
+        count = int((repeats * sizes).sum())
+        if count == len(knots.variables):
             return knots
-        families, ends = np.argsort(self.leaders, kind="stable"), np.cumsum(counts)
-        offsets = (np.cumsum(sizes) - sizes)[knots.variables] - (ends - counts)
-        variables = families.astype(np.int32)[np.repeat(offsets, counts) + np.arange(ends[-1])]
-        coefs = np.repeat(knots.coefs, counts) * self.shares[variables] + 0.0
-        marks = np.repeat(knots.marks, counts) * np.sign(self.shares).astype(np.int8)[variables]
-        return Knots(knots.lams, np.append(0, ends)[knots.starts], variables, coefs, marks)
+        families = np.append(0, np.cumsum(sizes)), np.argsort(self.leaders, kind="stable")
+        entries = np.empty(count, np.int32), np.empty(count), np.empty(count, np.int8)
+        expanded = Knots(knots.lams, np.zeros_like(knots.starts), *entries)
+        share_out = runnable(_share_out, worth_compiling(count < 20_000))
+        share_out(knots[1:5], *families, self.shares, expanded[1:5])
+        return expanded
 
 
 @kernel
-def _pair_up(fields: Any, probe: Array, products: Array, heads: Array) -> int:
+def _share_out(tracked: Any, firsts: Array, members: Array, shares: Array, out: Any) -> None:
+    """Repeat each entry for all of its family, members[firsts[j] : firsts[j + 1]] for leader j."""
+    starts, variables, coefs, marks = tracked
+    new_starts, new_variables, new_coefs, new_marks = out
+    filled = 0
+    for i in range(len(starts) - 1):
+        for k in range(starts[i], starts[i + 1]):
+            for place in range(firsts[variables[k]], firsts[variables[k] + 1]):
+                j = new_variables[filled] = members[place]
+                new_coefs[filled] = coefs[k] * shares[j] if coefs[k] else 0.0
+                new_marks[filled] = marks[k] if shares[j] > 0 else -marks[k]
+                filled += 1
+        new_starts[i + 1] = filled
+
+
+@kernel
+def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
     """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
-    design = Design(*fields)
-    bounds, eligible, two_sided = design.bounds, design.eligible, design.two_sided
-    # Not by numpy, whose BLAS threads would then spin, in the way of those that the tracker uses.
-    correlate(design, np.arange(len(bounds)), probe, products)
     keys, size, count = np.zeros(len(bounds)), 16, 0
     for j in range(len(bounds)):
         if bounds[j]:
@@ -68,9 +81,9 @@ def _pair_up(fields: Any, probe: Array, products: Array, heads: Array) -> int:
 def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins | None:
     """Compare the columns whose products with a probe agree. Return None if all differ."""
     bounds, rows = design.bounds, len(design.ones)
-    products, heads = np.empty(len(bounds)), np.empty(len(bounds), np.int64)
+    products, heads = columns.fingerprints(), np.empty(len(bounds), np.int64)
     pair_up = runnable(_pair_up, worth_compiling(rows * len(bounds) <= 20_000))
-    if not pair_up(tuple(vars(design).values()), probe(rows), products, heads):
+    if not pair_up(products, bounds, design.eligible, design.two_sided, heads):
         return None
     others = np.flatnonzero(heads != np.arange(len(bounds)))
     heads = heads[others]

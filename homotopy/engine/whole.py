@@ -1,6 +1,5 @@
 """Columns of small whole numbers, whose products need no big-number arithmetic."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import rationals
 from homotopy.engine.columns import Columns
+from homotopy.lazy import lazy
 
 
 class WholeColumns(Columns):
@@ -16,9 +16,9 @@ class WholeColumns(Columns):
     floats: Array
 
     def __init__(self, floats: Array) -> None:
-        object.__setattr__(self, "floats", floats)
+        self.floats = floats
 
-    @cached_property
+    @lazy
     def stored(self) -> Array:
         return rationals(self.floats.astype(np.int64))
 

@@ -6,7 +6,6 @@ the segment above are all that it takes to describe it.
 """
 
 from collections import defaultdict
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +13,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.knots import Knots, Point
 from homotopy.engine.log import OFF, RIDING
+from homotopy.lazy import lazy
 from homotopy.optimality.polyhedron import Polyhedron
 from homotopy.problem.model import Features
 
@@ -41,13 +41,13 @@ class NullSpaces:
             )
         self.features, self.knots = features, knots
 
-    @cached_property
+    @lazy
     def idle(self) -> Array:
         """The unpenalised variables whose columns are zero: any coefficient suits them."""
         system = self.features.system
         return np.flatnonzero(~system.eligible & (system.bounds == 0) & (system.ridge == 0))
 
-    @cached_property
+    @lazy
     def spans(self) -> Array:
         """For each dependence, the first segment on which it holds, and the first after that."""
         dependences, lams = self.knots.dependences, self.knots.lams

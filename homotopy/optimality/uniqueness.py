@@ -4,12 +4,11 @@ They are, exactly when no null vector of the equicorrelated columns moves every 
 towards the sign of its certificate.
 """
 
-from functools import cached_property
-
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.knots import Knots, Point
+from homotopy.lazy import lazy
 from homotopy.optimality.null_space import NullSpaces
 from homotopy.problem.model import Features
 
@@ -21,11 +20,11 @@ class Verdicts:
         self._features, self._knots = features, knots
         self._solved: dict[int, bool] = {}
 
-    @cached_property
+    @lazy
     def _spaces(self) -> NullSpaces:
         return NullSpaces(self._features, self._knots)
 
-    @cached_property
+    @lazy
     def _plain(self) -> tuple[list[bool], list[bool]]:
         """Whether each place has a null vector, and one that no zero coefficient can block.
 

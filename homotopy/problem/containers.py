@@ -15,7 +15,7 @@ _MISSING = "Drop or impute the missing values first."
 _LONG = 2.0**53  # integers from here on may not be floats
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Table:
     """A real vector or matrix, as given, with its labels. NaN and inf are not yet ruled out."""
 
@@ -69,8 +69,8 @@ class Table:
         return values
 
     def aligned(self, labels: Any, owner: str) -> "Table":
-        """Put the rows in the order of another argument's pandas labels, if both have them."""
-        if labels is None or self.index is None or self.index.equals(labels):
+        """Put the rows in the order of another argument's pandas labels, if this one has any."""
+        if self.index is None or self.index.equals(labels):
             return self
         order = match_labels(self.index, labels, f"index of {self.name}", owner)
         source = None if self.source is None else self.source.iloc[order]
@@ -105,6 +105,8 @@ def match_labels(given: Any, wanted: Any, whose: str, owner: str) -> list[int]:
 
 
 def is_exact_number(value: Any) -> bool:
+    if type(value) in (int, float):
+        return False
     sympy = sys.modules.get("sympy")
     return isinstance(value, Fraction) or bool(sympy and isinstance(value, sympy.Basic))
 
@@ -246,4 +248,4 @@ def beside(table: Table, other: Table) -> Table:
             f"{other.name} has {expected} rows (shape {other.values.shape}) but {table.name} has "
             f"{rows}. They must have the same number, in the same order."
         )
-    return table.aligned(other.index, f"that of {other.name}")
+    return table if other.index is None else table.aligned(other.index, f"that of {other.name}")

@@ -28,15 +28,15 @@ def float_features(inputs: Inputs) -> Features:
     else:
         scaled = scale_columns(inputs.matrix, weights, bool(options.fit_intercept))
         divisor = float(total) if options.loss == "mean" else 1.0
-    units, nonzero = scaled.scales, scaled.norms > 0
+    units, nonzero = scaled.scales, scaled.norms.astype(bool)
     if options.standardize:
         units = np.where(nonzero, scaled.norms * scaled.scales / divisor**0.5, 1.0)
     # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
-    blur = (0.25 + scaled.blurs * scaled.scales * total**0.5) / rows**0.5
+    blur = 0.25 / rows**0.5 + scaled.blurs * scaled.scales * (total / rows) ** 0.5
     system = system_of(
         inputs,
         FLOATS,
-        _weighted(scaled.columns, weights),
+        _weighted(scaled, weights),
         inputs.is_gram,
         units=units,
         divisor=divisor,
@@ -87,13 +87,14 @@ def _scale_gram(inputs: Inputs) -> Scaled:
     return Scaled(Columns(np.ascontiguousarray(matrix)), zeros, scales, norms, zeros)
 
 
-def _weighted(columns: Columns, weights: Array | None) -> Columns:
+def _weighted(scaled: Scaled, weights: Array | None) -> Columns:
     """Scale each row by the root of its weight."""
+    columns = scaled.columns
     if weights is None:
-        return columns
+        return Columns(columns.stored, columns.shifts, columns.ones, scaled.fingerprints)
     roots = np.sqrt(weights)
     if columns.shifts is None:
-        return Columns(columns.stored * roots)
+        return Columns(columns.stored * roots, known_fingerprints=scaled.fingerprints)
     stored = columns.stored.copy()
     stored.data *= roots[stored.indices]
     return Columns(stored, columns.shifts, roots)

@@ -1,7 +1,6 @@
 """A validated problem, in the engine's units, and its products in the user's."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +10,12 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.columns import Columns
 from homotopy.engine.runs import Goal
 from homotopy.engine.system import System
+from homotopy.lazy import lazy
 from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Features:
     """X and the options: all that several responses share. It owns its copy of X.
 
@@ -41,18 +41,18 @@ class Features:
         """The number of variables."""
         return self.labels.count
 
-    @cached_property
+    @lazy
     def total_weight(self) -> Number:
         """n, which is the sum of the sample weights."""
         self.require_rows("The number of observations")
         return self.columns.stored.shape[1] if self.weights is None else self.weights.sum()
 
-    @cached_property
+    @lazy
     def penalties(self) -> Array:
         """Each variable's share of lambda. An excluded variable is not `system.eligible`."""
         return np.asarray(self.system.bounds / self.scales / self.divisor)
 
-    @cached_property
+    @lazy
     def ridges(self) -> Array:
         return np.asarray(self.system.ridge / self.scales / self.scales / self.divisor)
 

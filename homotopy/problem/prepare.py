@@ -4,7 +4,7 @@
 say in the choice of arithmetic; read them afterwards with `Features.field` or `read_in`.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from copy import copy
 from importlib import import_module
 from typing import Any
@@ -30,20 +30,20 @@ def require_exact_extra(what: str = "Exact arithmetic") -> None:
             ) from error
 
 
-def _exact_numbers(inputs: Inputs, extra: Iterable[Any]) -> Iterable[Any]:
+def _exact_numbers(inputs: Inputs, extra: Iterable[Any]) -> Iterator[Any]:
     tables = inputs.matrix, inputs.responses, inputs.weights, inputs.factors
     for part in (*tables, inputs.options.ridge, inputs.options.lambda_min, *extra):
         if isinstance(part, Table):
             if part.values.dtype == object:
                 yield from filter(is_exact_number, part.values.flat)
-        elif is_exact_number(part):
+        elif part is not None and is_exact_number(part):
             yield part
 
 
 def wants_exact(inputs: Inputs, extra: Iterable[Any] = ()) -> bool:
     if inputs.options.exact is not None:
         return bool(inputs.options.exact)
-    return any(True for _ in _exact_numbers(inputs, extra))
+    return next(_exact_numbers(inputs, extra), None) is not None
 
 
 def symbols_in(inputs: Inputs, extra: Iterable[Any] = ()) -> set[Any]:

@@ -5,13 +5,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
-from homotopy.engine.columns import Columns
+from homotopy.engine.columns import Columns, probe
 from homotopy.engine.tolerances import EPSILON, LARGEST_BLUR
 from homotopy.problem.containers import Table
 
 LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided by each other
 _ROOT_TWO = 2**0.5
+_FLOAT = np.dtype(float)
 _NO_WEIGHTS = np.zeros(0)
+_ALREADY_STORED = np.zeros((0, 0))
+_ALREADY_STORED.setflags(write=False)
 
 
 class Scaled(NamedTuple):
@@ -22,6 +25,7 @@ class Scaled(NamedTuple):
     scales: Array
     norms: Array  # weighted, of x_j - offsets[j]; 0 if that is nothing but rounding
     blurs: Array  # the size of the digits that centring cancelled, in the units of x_j
+    fingerprints: Array | None = None  # as in `Columns`, once the rows are weighted
 
 
 def scale_columns(
@@ -30,22 +34,29 @@ def scale_columns(
     """Prepare the columns of a matrix, and refuse any that are not finite or not in range."""
     if table.sparse:
         return _scale_sparse(table, weights, centre)
-    values = table.values.reshape(len(table.values), -1)
-    rows, count = values.shape
-    stored, facts = np.empty((count, rows)), np.empty((5, count))
-    # Transposing by bands keeps both sides in cache.
-    band = rows if count == 1 or values.strides[0] <= values.strides[1] else 128
-    for top in range(0, rows, band):
-        stored[:, top : top + band] = values[top : top + band].T
-    arguments = stored, _NO_WEIGHTS if weights is None else weights, centre, rescale, facts
+    given = table.values.reshape(len(table.values), -1).T
+    count, rows = given.shape
+    stored, facts = np.empty((count, rows)), np.empty((6, count))
+    if given.dtype == _FLOAT and given.flags.c_contiguous and given.flags.aligned:
+        given.setflags(write=False)  # or the user's flag would make two types to compile for
+    else:
+        # Transposing by bands keeps both sides in cache.
+        band = rows if count == 1 or given.strides[1] <= given.strides[0] else 128
+        for top in range(0, rows, band):
+            stored[:, top : top + band] = given[:, top : top + band]
+        given = _ALREADY_STORED
+    if weights is None:
+        arguments = given, stored, _NO_WEIGHTS, probe(rows), centre, rescale, facts
+    else:
+        arguments = given, stored, weights, probe(rows) * np.sqrt(weights), centre, rescale, facts
     if worth_compiling(stored.size <= 20_000):
-        spread = runnable(_scale_in_place, True)(*arguments)
+        spread = runnable(_store_scaled, True)(*arguments)
     else:
         with np.errstate(all="ignore"):
-            spread = _scale_in_place(*arguments)
+            spread = _store_scaled(*arguments)
     if not spread < LARGEST:
         require_in_range(table, facts[4])
-    return Scaled(Columns(stored), facts[0], facts[1], facts[2], facts[3])
+    return Scaled(Columns(stored), facts[0], facts[1], facts[2], facts[3], facts[5])
 
 
 def require_in_range(table: Table, sizes: Array) -> None:
@@ -61,10 +72,19 @@ def require_in_range(table: Table, sizes: Array) -> None:
 
 
 @kernel
-def _scale_in_place(
-    stored: Array, weights: Array, centre: bool, rescale: bool, facts: Array
+def _store_scaled(
+    given: Array,
+    stored: Array,
+    weights: Array,
+    probe: Array,
+    centre: bool,
+    rescale: bool,
+    facts: Array,
 ) -> float:
-    """Return the sum of each column's size and its inverse, which bad values make large or NaN."""
+    """Do all that each column needs while it is in cache.
+
+    Return the sum of each column's size and its inverse, which bad values make large or NaN.
+    """
     spread = 0.0
     rows, weighted, scale = stored.shape[1], len(weights) > 0, 1.0  # neighbours tend to share it
     total = 0.0 if weighted else float(rows)
@@ -72,8 +92,13 @@ def _scale_in_place(
         total += weights[i]
     for j in range(len(stored)):
         size = offset = 0.0
-        for i in range(rows):
-            size += abs(stored[j, i])
+        if len(given):
+            for i in range(rows):
+                stored[j, i] = entry = given[j, i]
+                size += abs(entry)
+        else:
+            for i in range(rows):
+                size += abs(stored[j, i])
         # The second round removes what the rounding of the first mean left.
         for _ in range(2 if centre else 0):
             mean = 0.0
@@ -83,9 +108,10 @@ def _scale_in_place(
             offset += mean
             for i in range(rows):
                 stored[j, i] -= mean
-        squares = 0.0
+        squares = product = 0.0
         for i in range(rows):
             squares += stored[j, i] ** 2 * weights[i] if weighted else stored[j, i] ** 2
+            product += stored[j, i] * probe[i]
         norm, blur = _norm_and_blur(squares, offset, total)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2
@@ -97,7 +123,7 @@ def _scale_in_place(
             for i in range(rows):
                 stored[j, i] *= factor
         facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
-        facts[3, j], facts[4, j] = blur, size / rows
+        facts[3, j], facts[4, j], facts[5, j] = blur, size / rows, product * factor
         spread += size / rows + rows / (size + (size == 0))
     return spread
 
@@ -138,7 +164,7 @@ def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     if len(full):
         dense = Table(table.name, stored[full].toarray().T / scales[full])
         filled = scale_columns(dense, weights, centre)
-        offsets[full], scales[full], norms[full], blurs[full] = filled[1:]
+        offsets[full], scales[full], norms[full], blurs[full] = filled[1:5]
         shifts[full], order = 0, np.arange(count)
         order[full] = count + np.arange(len(full))
         stored = sparse.vstack([stored, sparse.csr_array(filled.columns.stored)], format="csr")[

@@ -1,7 +1,6 @@
 """The irrepresentable condition."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -10,6 +9,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
 from homotopy.display.recovery import irrepresentable_document
 from homotopy.display.shown import Shown
+from homotopy.lazy import lazy
 from homotopy.optimality.support import Support
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
 from homotopy.recovery.reading import FIXED, options_without, read_design
@@ -101,7 +101,7 @@ class Irrepresentable(Shown):
         full[support.rivals] = rows
         return field.export_array(full[support.signs == 0] + 0)
 
-    @cached_property
+    @lazy
     def matrix(self) -> Array:
         """Gamma. With unequal penalties, each entry is times its column's and over its row's.
 
@@ -111,7 +111,7 @@ class Irrepresentable(Shown):
         support = self._support
         return self._spread(support.gamma[0][:, support.signs[support.fitted] != 0])
 
-    @cached_property
+    @lazy
     def vector(self) -> Array:
         """Gamma z: the certificate that shrinkage alone gives each inactive variable.
 
@@ -120,7 +120,7 @@ class Irrepresentable(Shown):
         """
         return self._spread(self._support.gamma[1])
 
-    @cached_property
+    @lazy
     def _sizes(self) -> Array:
         return abs(self.vector) if self._support.features.system.two_sided else self.vector
 
@@ -132,7 +132,7 @@ class Irrepresentable(Shown):
 
         return sympy.Max(0, *values)
 
-    @cached_property
+    @lazy
     def value(self) -> Any:
         """The largest entry of `vector` in size; under `positive`, the largest above 0.
 
@@ -196,7 +196,7 @@ class Irrepresentable(Shown):
             )
         return bool(relation)
 
-    @cached_property
+    @lazy
     def offenders(self) -> tuple[int, ...]:
         """The inactive variables whose entry reaches 1 or passes it.
 

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from homotopy.display.plots.canvas import Axis
 from homotopy.display.plots.curves import draw_recovery
 from homotopy.display.recovery import curve_document, estimate_document
 from homotopy.display.shown import Shown
+from homotopy.lazy import lazy
 from homotopy.problem.options import Options, require_choice
 from homotopy.recovery.reading import read_number
 from homotopy.results.floats import lambda_span
@@ -98,7 +98,7 @@ class RecoveryCurve(Shown):
         """
         return len(self.intervals)
 
-    @cached_property
+    @lazy
     def _ends(self) -> Array:
         """The lower ends of all intervals in order, and the upper ends in order."""
         ends = np.array([interval for own in self.intervals for interval in own], float)

@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.recovery import graph_document
 from homotopy.display.shown import Shown
+from homotopy.lazy import lazy
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, require_choice
@@ -41,7 +42,7 @@ class Graph(Shown):
     names: tuple[str, ...]
     _options: Options
 
-    @cached_property
+    @lazy
     def edges(self) -> tuple[tuple[int, int], ...]:
         """The pairs i < j of which each chose the other (rule "and"), or either did ("or").
 

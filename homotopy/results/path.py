@@ -1,7 +1,6 @@
 """A whole lasso path."""
 
 import math
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from homotopy.display.plots.paths import draw_certificate, draw_path
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text
 from homotopy.engine.knots import Knots, interpolate
+from homotopy.lazy import lazy
 from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
 from homotopy.optimality.freedom import freedom_along
 from homotopy.optimality.parabolas import Parabolas
@@ -122,11 +122,11 @@ class Path(Shown):
         """
         return self._segments
 
-    @cached_property
+    @lazy
     def _breakpoints(self) -> Array:
         return self._problem.features.field.export_array(self._knots.lams)
 
-    @cached_property
+    @lazy
     def _coefs(self) -> Array:
         features = self._problem.features
         coefs = features.field.zeros((len(self._knots.lams), features.count))
@@ -134,7 +134,7 @@ class Path(Shown):
             self._knots.fill(coefs, np.arange(features.count), features.scales)
         )
 
-    @cached_property
+    @lazy
     def _compact(self) -> tuple[Array, Array]:
         """The variables that the path ever uses, and their coefficients in the user's units."""
         features, used = self._problem.features, self._knots.used()
@@ -143,11 +143,11 @@ class Path(Shown):
         coefs = features.field.zeros((len(self._knots.lams), len(used)))
         return used, self._knots.fill(coefs, places, features.scales)
 
-    @cached_property
+    @lazy
     def _events(self) -> tuple[Event, ...]:
         return find_events(self._knots, self._problem.features, self.breakpoints.tolist())
 
-    @cached_property
+    @lazy
     def _segments(self) -> tuple[Segment, ...]:
         return segments_of(self._problem, self._knots)
 
@@ -242,7 +242,7 @@ class Path(Shown):
         """`at`, for a lambda in the problem's own number field."""
         return solution_at(self._problem, self._knots, lam)
 
-    @cached_property
+    @lazy
     def _squares(self) -> Parabolas:
         return residual_squares(self._problem, self._knots.lams, *self._compact)
 
@@ -304,7 +304,7 @@ class Path(Shown):
             return event_frame(self.events)
         return frame_by_lambda(self.breakpoints, self.coefs, self.names)
 
-    @cached_property
+    @lazy
     def _first_joins(self) -> dict[int, int]:
         return first_joins(self.events, self._problem.features)
 

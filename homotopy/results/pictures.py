@@ -1,7 +1,6 @@
 """A path as the arrays of floats that its figures draw."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -11,6 +10,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.plots.canvas import Axis
 from homotopy.display.plots.paths import Band, Cast, CertificatePicture, Lines, Marks, PathPicture
 from homotopy.display.text import set_text
+from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.solution_set import SolutionSet
 from homotopy.optimality.uniqueness import Verdicts
@@ -92,7 +92,7 @@ class Pictures:
         grid = np.unique(np.concatenate(lams))[::-1]
         return np.asarray(grid[grid >= self._end])
 
-    @cached_property
+    @lazy
     def path(self) -> PathPicture:
         lams, events = self._grid(), self._path.events
         places: dict[str, Array] = {
@@ -142,7 +142,7 @@ class Pictures:
             given = fine
         return Band(self._x(given), lows, highs, joined)
 
-    @cached_property
+    @lazy
     def certificate(self) -> CertificatePicture:
         features = self._features
         penalised = features.system.eligible & np.asarray(features.penalties != 0, bool)

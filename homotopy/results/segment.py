@@ -1,7 +1,6 @@
 """A straight stretch of a path."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from homotopy.display.paths import segment_document
 from homotopy.display.shown import Shown
 from homotopy.engine.knots import Knots
 from homotopy.engine.log import RIDING
+from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.solution_set import user_coefs
 from homotopy.optimality.uniqueness import Verdicts
@@ -73,7 +73,7 @@ class Segment(Shown):
         """
         return self._problem.features.field.export(self._knots.lams[self._index + 1])
 
-    @cached_property
+    @lazy
     def _signed_support(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         top, bottom = self._knots.ends(self._index)
         kept = np.flatnonzero((top.coefs != 0) | (bottom.coefs != 0))
@@ -111,7 +111,7 @@ class Segment(Shown):
         """
         return self._problem.features.labels.names_of(self.support)
 
-    @cached_property
+    @lazy
     def equicorrelation(self) -> tuple[int, ...]:
         """E: the indices at which the certificate is +1 or -1.
 
@@ -142,7 +142,7 @@ class Segment(Shown):
         """
         return self._verdicts.on_segment(self._index)
 
-    @cached_property
+    @lazy
     def coef(self) -> Affine:
         """The coefficients as a function of lambda.
 
@@ -152,7 +152,7 @@ class Segment(Shown):
         """
         return self._line(user_coefs)
 
-    @cached_property
+    @lazy
     def correlation(self) -> Affine:
         """Lambda times the certificate, as a function of lambda.
 

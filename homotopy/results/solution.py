@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine.knots import Knots, Point
 from homotopy.engine.log import OFF
+from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.freedom import degrees_of_freedom
 from homotopy.optimality.solution_set import SolutionSet, user_coefs
@@ -65,11 +65,11 @@ class Solution(Shown):
         """
         return self._problem.features.labels.names
 
-    @cached_property
+    @lazy
     def _own_coefs(self) -> Array:
         return np.asarray(self._point.coefs * self._problem.features.scales[self._point.variables])
 
-    @cached_property
+    @lazy
     def coef(self) -> Array:
         """The coefficients, in the units of the data.
 
@@ -90,11 +90,11 @@ class Solution(Shown):
         intercept = self._problem.intercepts(self._point.variables, self._own_coefs)
         return self._problem.features.field.export(intercept)
 
-    @cached_property
+    @lazy
     def _residual(self) -> Array:
         return self._problem.residuals(self._point.variables, self._own_coefs)
 
-    @cached_property
+    @lazy
     def fit(self) -> Array:
         """The fitted values, with the intercept. All minimisers share them.
 
@@ -107,7 +107,7 @@ class Solution(Shown):
         fit = problem.features.combine(self._point.variables, self._own_coefs) + problem.offset
         return problem.features.field.export_array(fit)
 
-    @cached_property
+    @lazy
     def residual(self) -> Array:
         """y - fit.
 
@@ -118,7 +118,7 @@ class Solution(Shown):
         self._problem.features.require_rows("residual")
         return self._problem.features.field.export_array(self._residual)
 
-    @cached_property
+    @lazy
     def objective(self) -> Any:
         """The least value of the loss plus the penalty.
 
@@ -143,7 +143,7 @@ class Solution(Shown):
         penalty = (features.penalties[point.variables] * abs(coefs)).sum()
         return smooth / 2, point.lam * penalty if penalty != 0 else smooth * 0
 
-    @cached_property
+    @lazy
     def certificate(self) -> Array:
         """z: each variable's correlation with the residual, over lambda times its penalty factor.
 
@@ -164,7 +164,7 @@ class Solution(Shown):
             certificate[correlations(self._problem, point) < 0] = -math.inf
         return field.export_array(certificate)
 
-    @cached_property
+    @lazy
     def support(self) -> tuple[int, ...]:
         """The indices of the nonzero coefficients.
 
@@ -174,7 +174,7 @@ class Solution(Shown):
         """
         return sorted_tuple(self._point.variables[self._point.coefs != 0])
 
-    @cached_property
+    @lazy
     def equicorrelation(self) -> tuple[int, ...]:
         """E: the indices at which the certificate is +1 or -1.
 
@@ -204,7 +204,7 @@ class Solution(Shown):
         """
         return self._problem.features.labels.names_of(self.equicorrelation)
 
-    @cached_property
+    @lazy
     def _solutions(self) -> SolutionSet:
         return SolutionSet(self._problem, self._knots, self._point)
 
@@ -241,7 +241,7 @@ class Solution(Shown):
         coefs = self._solutions.witness
         return None if coefs is None else self._problem.features.field.export_array(coefs)
 
-    @cached_property
+    @lazy
     def uniqueness(self) -> Uniqueness:
         """The verdicts on the fit, the sufficient condition and the coefficients, with a reason.
 
@@ -297,7 +297,7 @@ class Solution(Shown):
             )
         return features.field.export_array(vertices)
 
-    @cached_property
+    @lazy
     def df(self) -> Any:
         """The degrees of freedom: the rank of the fitted columns, the intercept's among them.
 

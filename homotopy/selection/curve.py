@@ -1,7 +1,6 @@
 """The result of cross-validation."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from homotopy.display.plots.canvas import Axis
 from homotopy.display.plots.curves import draw_cross_validation
 from homotopy.display.selection import cross_validation_document
 from homotopy.display.shown import Shown
+from homotopy.lazy import lazy
 from homotopy.optimality.parabolas import Parabolas, square_root, total
 from homotopy.problem.options import require_choice
 from homotopy.results.floats import as_floats, lambda_span, rounded_into
@@ -47,11 +47,11 @@ class CrossValidation(Shown):
     def _field(self) -> Field:
         return self.path._problem.features.field
 
-    @cached_property
+    @lazy
     def _counted(self) -> list[HeldOut]:
         return [score for score in self._scores if score.weight != 0]
 
-    @cached_property
+    @lazy
     def _curve(self) -> Parabolas:
         curves, weights = zip(*self._counted, strict=True)
         return total(curves).times(1 / sum(weights))
@@ -60,11 +60,11 @@ class CrossValidation(Shown):
         """Where every fold is empty, stand at a lambda at which the full path is empty too."""
         return max(lam, self.path._knots.lams[0]) if lam == self._curve.lams[0] else lam
 
-    @cached_property
+    @lazy
     def _lam_min(self) -> Number:
         return self._lifted(self._curve.lowest())
 
-    @cached_property
+    @lazy
     def _lam_1se(self) -> Number:
         best = np.array([self._lam_min])
         level = self._curve.heights(best)[0] + self._standard_errors(best)[0]
@@ -92,7 +92,7 @@ class CrossValidation(Shown):
         """
         return self._field.export(self._lam_1se)
 
-    @cached_property
+    @lazy
     def solution(self) -> Solution:
         """The solution on the full data at `lam_min`.
 
@@ -103,7 +103,7 @@ class CrossValidation(Shown):
         """
         return self.path._solution(self._lam_min)
 
-    @cached_property
+    @lazy
     def solution_1se(self) -> Solution:
         """The solution on the full data at `lam_1se`.
 

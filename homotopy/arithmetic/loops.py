@@ -1,0 +1,144 @@
+"""Compiled forms of the operations in `linear` at which plain loops beat BLAS.
+
+They take rows by index, which BLAS cannot, and four at a time, so that a loaded number serves
+several sums. A last group of fewer than four repeats a row.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
+from numba.np.arrayobj import populate_array
+
+from homotopy.arithmetic import linear
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.arithmetic.linking import INNER
+
+Implementation = Callable[..., Any]
+Four = tuple[Any, Any, Any, Any]
+
+CACHE_LINE = 64
+_STRETCH = 512  # entries of each row that are multiplied while they are in cache
+
+
+@intrinsic
+def _allocate(typing_context: Any, like: Any, shape: Any) -> Any:
+    """np.empty, but starting on a cache line: a vector load across two lines costs double."""
+    kind = types.Array(like.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        item, lengths = context.get_data_type(like.dtype), cgutils.unpack_tuple(builder, values[1])
+        steps = [cgutils.intp_t(context.get_abi_sizeof(item))]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], CACHE_LINE)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), item.as_pointer())
+        array = context.make_array(kind)(context, builder)
+        return populate_array(array, data, lengths, steps[1:], steps[-1], memory)._getvalue()
+
+    return kind(like, types.UniTuple(types.intp, len(shape))), generate
+
+
+@intrinsic
+def _zero(typing_context: Any, like: Any) -> Any:
+    return like.dtype(like), lambda context, *_: context.get_constant_null(like.dtype)
+
+
+@overload(linear.blank, jit_options=INNER, strict=False)
+def _blank(like: Any, height: Any, width: Any) -> Implementation:
+    return lambda like, height, width: _allocate(like, (np.intp(height), np.intp(width)))
+
+
+@overload(linear.zeros, jit_options=INNER, strict=False)
+def _zeros(like: Any, size: Any) -> Implementation:
+    def zeros(like: Array, size: int) -> Array:
+        vector: Array = _allocate(like, (np.intp(size),))
+        linear.clear(vector, size)
+        return vector
+
+    return zeros
+
+
+@overload(linear.subtract_rows, jit_options=INNER, strict=False)
+def _subtract_rows(out: Any, factors: Any, matrix: Any, rows: Any) -> Implementation:
+    def subtract_rows(out: Array, factors: Array, matrix: Array, rows: Array) -> None:
+        held, zero, last = 0, _zero(out), len(factors) - 1
+        f, r = (zero, zero, zero, zero), (0, 0, 0, 0)
+        for i in range(len(factors)):
+            if factors[i] != 0:
+                f = (factors[i], f[0], f[1], f[2])
+                r = (rows[i], r[0], r[1], r[2]) if held else (rows[i], rows[i], rows[i], rows[i])
+                held += 1
+            if held == 4 or (held and i == last):
+                a, b, c, d = matrix[r[0]], matrix[r[1]], matrix[r[2]], matrix[r[3]]
+                for j in range(len(out)):
+                    out[j] -= f[0] * a[j] + f[1] * b[j] + f[2] * c[j] + f[3] * d[j]
+                held, f = 0, (zero, zero, zero, zero)
+
+    return subtract_rows
+
+
+@register_jitable(**INNER)
+def _four_from(first: int, count: int) -> Four:
+    last = count - 1
+    return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+
+
+@register_jitable(**INNER)
+def _entries(matrix: Array, rows: Four, column: Any) -> Four:
+    a, b, c, d = rows
+    return matrix[a, column], matrix[b, column], matrix[c, column], matrix[d, column]
+
+
+@register_jitable(**INNER)
+def _add(sums: Four, factor: Number, terms: Four) -> Four:
+    a, b, c, d = sums
+    return (
+        a + factor * terms[0],
+        b + factor * terms[1],
+        c + factor * terms[2],
+        d + factor * terms[3],
+    )
+
+
+@register_jitable(**INNER)
+def _store(out: Array, places: Four, numbers: Four) -> None:
+    out[places[0]], out[places[1]], out[places[2]], out[places[3]] = numbers
+
+
+@overload(linear.set_dots, jit_options=INNER, strict=False)
+def _set_dots(out: Any, matrix: Any, rows: Any, vector: Any) -> Implementation:
+    def set_dots(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
+        zero = _zero(out)
+        for first in range(0, len(rows), 4):
+            a, b, c, d = _four_from(first, len(rows))
+            chosen, sums = (rows[a], rows[b], rows[c], rows[d]), (zero, zero, zero, zero)
+            for k in range(len(vector)):
+                sums = _add(sums, vector[k], _entries(matrix, chosen, k))
+            _store(out, (a, b, c, d), sums)
+
+    return set_dots
+
+
+@register_jitable(**INNER)
+def gram_by_tiles(out: Array, rows: Array) -> None:
+    """`set_gram` for floats. Unlike dsyrk, it does not first copy the rows."""
+    count, length = rows.shape
+    for i in range(count):
+        linear.clear(out[i], min(i + 4, count))
+    for start in range(0, length, _STRETCH):
+        for top in range(0, count, 4):
+            for left in range(0, top + 1, 4):
+                upper, lower = _four_from(top, count), _four_from(left, count)
+                s = t = u = v = (0.0, 0.0, 0.0, 0.0)
+                for k in range(start, min(start + _STRETCH, length)):
+                    (a, b, c, d), terms = _entries(rows, upper, k), _entries(rows, lower, k)
+                    s, t = _add(s, a, terms), _add(t, b, terms)
+                    u, v = _add(u, c, terms), _add(v, d, terms)
+                for i in range(min(4, count - top)):
+                    sums, line = (s, t, u, v)[i], out[top + i]
+                    old = line[lower[0]], line[lower[1]], line[lower[2]], line[lower[3]]
+                    _store(line, lower, _add(old, 1.0, sums))
