@@ -1,22 +1,19 @@
 """Attributes that are computed on first use."""
 
-from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from functools import cached_property
+from typing import Any, TypeVar
 
-Value = TypeVar("Value", covariant=True)
+Value = TypeVar("Value")
 
 
-class lazy(Generic[Value]):
-    """`functools.cached_property` without its lock, which before Python 3.12 all instances share.
+class lazy(cached_property[Value]):
+    """A `cached_property` without the lock that, before Python 3.12, all instances share.
 
     Under that lock, threads with separate problems would form their Gram matrices one at a time.
     """
 
-    def __init__(self, compute: Callable[[Any], Value]) -> None:
-        self._compute, self._name, self.__doc__ = compute, compute.__name__, compute.__doc__
-
-    def __get__(self, instance: Any, owner: type | None = None) -> Value:
+    def __get__(self, instance: Any, owner: Any = None) -> Value:  # type: ignore[override]
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self._name] = self._compute(instance)
+        value = instance.__dict__[self.attrname] = self.func(instance)
         return value

@@ -53,8 +53,8 @@ def check_outside(tracker: Tracker, working: WorkingSet) -> bool:
     point += first
     # Early on the path turns sharply, and a working set is good for only a few points.
     sound = point - audited
-    block = max(sound + tracker.block // 2, SHORTEST_BLOCK) if intruders else 2 * tracker.block
-    tracker.block = min(block, tracker.plan.audit_every)
+    block = (sound if intruders else tracker.block) + tracker.block // 2
+    tracker.block = min(max(block, SHORTEST_BLOCK), tracker.plan.audit_every)
     stalled = intruders > 0 and point == audited
     if stalled:
         working.spare += working.spare // 4 + 1

@@ -64,7 +64,9 @@ class Columns:
     def distances(self, left: Array, right: Array, ratios: Array) -> Array:
         """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""
         if self.shifts is None or self.ones is None:
-            gaps = self.stored[left] - ratios[:, None] * self.stored[right]
+            gaps = self.stored[right]
+            gaps *= ratios[:, None]
+            gaps -= self.stored[left]
             return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)))
         gaps = self.stored[left] - self.stored[right].multiply(ratios[:, None])
         shifts = abs(self.shifts[left] - ratios * self.shifts[right]) * np.linalg.norm(self.ones)

@@ -4,7 +4,6 @@ This is a parametric active-set method. Some variables are *pinned* at zero, and
 the norm freely. Each variable has one slack: its value if it is free, its multiplier if pinned.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -152,18 +151,21 @@ class Face:
             seen.add(state)
             self.mend(int(np.argmax(wrong)))
 
-    def follow(self, corners: Array) -> Iterator[tuple[Bend, Array]]:
-        """Yield the shortest point at each corner, in order, and wherever it bends in between."""
-        bend = Bend(0, 1, 0, 0)
+    def follow(self, corners: Array) -> tuple[Array, list[tuple[Bend, Array]]]:
+        """Return the shortest point at each corner, and wherever it bends in between."""
+        bend, shortest, stops = Bend(0, 1, 0, 0), corners.copy(), []
         while True:
             zero, values, slacks, noise = self._settle(corners[:, bend.segment :], bend)
-            yield bend, np.where(zero, 0, _blend(values, bend))
+            here = np.where(zero, 0, _blend(values, bend))
+            if bend.rest == 0:
+                shortest[:, bend.segment] = here
+            else:
+                stops.append((bend, here))
             broken = np.flatnonzero((slacks[:, 1:] < 0).any(axis=0))
             last = int(broken[0]) if len(broken) else values.shape[1] - 1
-            for corner in range(1, last + 1):
-                yield Bend(bend.segment + corner, 1, 0, 0), values[:, corner]
+            shortest[:, bend.segment + 1 : bend.segment + last + 1] = values[:, 1 : last + 1]
             if not len(broken):
-                return
+                return shortest, stops
             ends = slice(last, last + 2)
             bend = _first_zero(bend.segment + last, slacks[:, ends], noise[:, ends])
 

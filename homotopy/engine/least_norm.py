@@ -59,15 +59,14 @@ def shorten(knots: Knots, vectors: list[NullVector], norm: Norm, method: int) ->
             face = _face(block, variables, flips, norm, sides != 0)
             for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
                 face.pin(int(j))  # a warm start
-            for bend, values in face.follow(knots.coefs[places] * flips[:, None]):
-                if bend.rest == 0:
-                    coefs[places[:, bend.segment]] = values * flips
-                else:
-                    stops[block.first + bend.segment].append((bend, values * flips))
+            shortest, bends = face.follow(knots.coefs[places] * flips[:, None])
+        coefs[places] = shortest * flips[:, None]
+        for bend, values in bends:
+            stops[block.first + bend.segment].append((bend, values * flips))
         # Two blocks meet at a point. What either finds to be zero there is zero.
         zero[places] |= coefs[places] == 0
-        for segment, bends in stops.items():
-            detours[segment].append(Detour(variables, bends))
+        for segment, inner in stops.items():
+            detours[segment].append(Detour(variables, inner))
     coefs[zero] = 0
     return _drop_straight(_insert(knots._replace(coefs=coefs), detours))
 
@@ -108,8 +107,8 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: 
             face = _face(block, variables, flips, norm, sides != 0)
             for point in range(block.first + 1, block.last + 1):
                 step = steps[point, columns] * flips
-                *_, (_, shortest) = face.follow(np.column_stack([step, step]))
-                steps[point, columns] = shortest * flips
+                shortest, _ = face.follow(np.column_stack([step, step]))
+                steps[point, columns] = shortest[:, 1] * flips
         changed[columns] = True
     coefs[:, changed] = _running_sums(steps[:, changed])
     listed = (coefs != 0) | (marks != OFF)

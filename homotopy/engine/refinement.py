@@ -14,6 +14,7 @@ from homotopy.arithmetic.linear import blank, copy, rough, rough_norm, subtract_
 from homotopy.engine.design import GRAM, add_magnitudes, correlate, subtract_fit
 from homotopy.engine.state import NONE, Tracker
 from homotopy.engine.tableau import read_column, subtract_images
+from homotopy.engine.tolerances import LEFTOVER, ONE_ROUND, SETTLED
 
 
 @record
@@ -31,12 +32,13 @@ class Fit:
     residual_norm: float
     size: float  # of `magnitude`
     least: float  # its smallest entry
+    last_move: float  # how far the last round of refinement moved X b, in roundings
 
 
 @kernel
 def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
     coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
-    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0)
+    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
@@ -51,26 +53,37 @@ def direction_fit(tracker: Tracker) -> Fit:
 
 
 @kernel
+def gather_coefs(tracker: Tracker, fit: Fit) -> None:
+    values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
+    for j in range(len(coefs)):
+        coefs[j] = values[j] if active[j] else fixed[j]
+
+
+@kernel
+def find_residual(tracker: Tracker, fit: Fit) -> None:
+    fit.residual = residual = zeros(fit.coefs, len(tracker.response))
+    if fit.with_response:
+        copy(residual, tracker.response, len(residual))
+    subtract_fit(tracker.design, tracker.slots.variable, fit.coefs, residual)
+
+
+@kernel
 def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
     """Recompute the inactive values. Return a row of how far the active ones miss."""
     design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
-    values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
+    values, coefs, active = fit.values, fit.coefs, tracker.tableau.active
     variables, misses = slots.variable[:size], blank(values, 1, size)
     correlations = misses[0]
     tracker.effort += 16
-    for j in range(size):
-        coefs[j] = values[j] if active[j] else fixed[j]
+    gather_coefs(tracker, fit)
     if by_gram:
         xty = tracker.xty
         for j in range(size):
             correlations[j] = xty[j] if fit.with_response else 0
         subtract_rows(correlations, coefs, tracker.gram, variables)
     else:
-        fit.residual = residual = zeros(values, len(tracker.response))
-        if fit.with_response:
-            copy(residual, tracker.response, len(residual))
-        subtract_fit(design, variables, coefs, residual)
-        correlate(design, variables, residual, correlations)
+        find_residual(tracker, fit)
+        correlate(design, variables, fit.residual, correlations)
         ridge = design.ridge
         for j in range(size):
             correlations[j] -= ridge[variables[j]] * coefs[j]
@@ -103,7 +116,10 @@ def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
         misses, before = find_misses(tracker, fit, tracker.design.form == GRAM), moved
         moved = correct(tracker, fit, misses)
         rounding = tracker.tolerances.roundoff * (response + rough_norm(fit.coefs))
-        if moved <= enough * rounding or not moved < before / 4:
+        if moved <= enough * rounding:
+            fit.last_move = moved / rounding if moved else 0.0
+            return
+        if not moved < before / 4:
             return
 
 
@@ -111,10 +127,15 @@ def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
 def refine(tracker: Tracker, fit: Fit) -> Fit:
     """Sharpen the values and their residual, and note the scale of their errors."""
     design, growth = tracker.design, tracker.growth
-    sharpen(tracker, fit, 2.0)
+    # A round leaves about roundoff * tau^2 of the error that it meets.
+    negligible = LEFTOVER / (tracker.tolerances.roundoff * growth.tau**2)
+    sharpen(tracker, fit, min(max(negligible, SETTLED), ONE_ROUND))
     if design.form == GRAM:
         fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
         return fit
+    if fit.last_move > SETTLED:
+        gather_coefs(tracker, fit)
+        find_residual(tracker, fit)
     response = tracker.response
     fit.magnitude = magnitude = np.zeros(len(response))
     if fit.with_response:
@@ -205,6 +226,7 @@ def uncertainty(
         image_norm += abs(rough(ratio)) * np.sqrt(abs(rough(diagonal[other])))
     # What the last round of refinement leaves, and the rounding of the coefficients themselves.
     leftover = 64 * (tolerances.roundoff * tracker.growth.tau) ** 2 * spread * fit.size
+    leftover *= max(fit.last_move / SETTLED, 1.0)
     leftover += 4 * tolerances.roundoff * abs(rough(fit.values[slot]))
     if design.form == GRAM:
         return float(leftover + tolerances.data * rough_sum(gradient) * fit.size)

@@ -3,7 +3,7 @@
 import decimal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -43,7 +43,7 @@ class Trace(NamedTuple):
     """The first stage's result for one response."""
 
     knots: Knots
-    null_vectors: list[NullVector]
+    null_vectors: Sequence[NullVector]
     status: int
     culprit: int
 
@@ -62,7 +62,7 @@ def spare_slots(system: System, goal: Goal) -> int:
     active = min(rows, variables, goal.max_active)
     spare = int(26 + 0.1 * active + 0.4 * min(variables, 100_000) ** 0.5)
     vast = system.columns.shifts is not None and variables > 5000
-    return spare if vast or variables > 1.5 * (active + spare) else 0
+    return spare if vast or variables > 2 * (active + spare) else 0
 
 
 @dataclass(eq=False)
@@ -232,19 +232,26 @@ def separated(trace: Trace) -> Trace:
 
 def _split(outcomes: Array, lams: Array, starts: Array, *arrays: Array) -> list[Trace]:
     """Cut a job's log into one trace for each response."""
-    variables, coefs, marks, births, deaths, null_starts, null_variables, null_entries = arrays
+    variables, coefs, marks, *nulls = arrays
     traces, first, first_null, low = [], 0, 0, 0
     for status, culprit, end, end_null in outcomes.tolist():
-        high, vectors = starts.item(end), []
+        high = starts.item(end)
         own_starts = starts[first : end + 1] - low if low else starts[first : end + 1]
-        knots = Knots(
-            lams[first:end], own_starts, variables[low:high], coefs[low:high], marks[low:high]
-        )
-        for i in range(first_null, end_null):
-            birth, death = int(births[i]) - first, int(deaths[i]) - first
-            span = slice(null_starts[i], null_starts[i + 1])
-            if birth < min(death, end - first):
-                vectors.append(NullVector(birth, death, null_variables[span], null_entries[span]))
+        span = slice(low, high)
+        knots = Knots(lams[first:end], own_starts, variables[span], coefs[span], marks[span])
+        places = range(first_null, end_null)
+        vectors = _null_vectors(places, first, end, *nulls) if places else ()
         traces.append(Trace(knots, vectors, status, culprit))
         first, first_null, low = end, end_null, high
     return traces
+
+
+def _null_vectors(places: range, first: int, end: int, *arrays: Array) -> list[NullVector]:
+    """Read the null vectors of the path whose points are first <= i < end in the log."""
+    births, deaths, starts, variables, entries = arrays
+    vectors = []
+    for i in places:
+        birth, death, span = births.item(i), deaths.item(i), slice(starts[i], starts[i + 1])
+        if birth < min(death, end):
+            vectors.append(NullVector(birth - first, death - first, variables[span], entries[span]))
+    return vectors

@@ -28,7 +28,7 @@ from homotopy.engine.working_set import NEVER, WorkingSet, subtract_fits
 LONGEST_COLUMN = 1.42
 SAG = 0.2  # how far a residual may stray from its chord, as a share of lambda times a usual bound
 TILE = 64  # on blocks this small, BLAS multiplies without first copying them
-FORESIGHT = 0.5  # a certificate's trend is carried on for this share of the next block
+FORESIGHT = 0.4  # a certificate's trend is carried on for this share of the next block
 
 
 @record

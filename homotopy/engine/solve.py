@@ -172,7 +172,7 @@ def _complete(
 
 def _shortened(system: System, trace: Trace, weights: Array, method: int) -> Knots:
     def attempt(noise: float) -> Knots:
-        knots = shorten(trace.knots, trace.null_vectors, Norm(weights, noise), method)
+        knots = shorten(trace.knots, list(trace.null_vectors), Norm(weights, noise), method)
         if not system.exact:
             require_same_fit(trace.knots, knots, system.columns.fingerprints())
         return knots

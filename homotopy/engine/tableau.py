@@ -24,6 +24,7 @@ from homotopy.arithmetic.linear import (
 )
 
 # Height of the bands in which the triangle is updated: a trade of wasted corner for BLAS speed.
+# All but large triangles take a quarter of it, which BLAS multiplies without first copying.
 BAND = 96
 
 
@@ -156,7 +157,7 @@ def flush(tableau: Tableau) -> None:
             entries[j, slot] = 0
         for j in range(size):
             scaled[i, j] = vectors[i, j] * inverse
-    height = BAND if size > 4 * BAND else BAND // 3
+    height = BAND if size > 12 * BAND else BAND // 4
     for top in range(0, size, height):
         bottom = min(top + height, size)
         band = entries[top:bottom, :bottom]

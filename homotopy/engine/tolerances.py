@@ -36,10 +36,12 @@ DRIFT = 2e-11
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
 # straight to the end once that leaves no correlation above this share of |y|.
 STAGEWISE_FLOOR = 6e-11
-# A round of refinement that moves the fit by fewer roundings than this leaves no error to speak of.
-ONE_ROUND = 1e4
 # Its frozen coefficients keep their errors, which no refinement removes. Relative to their size:
 FROZEN_ERROR = 256 * EPSILON
+# A round of refinement that moves the fit by fewer roundings than this leaves no error to speak of.
+ONE_ROUND = 1e4
+# A close call asks more: a move of at most SETTLED roundings, or one that leaves LEFTOVER of one.
+SETTLED, LEFTOVER = 2.0, 1e-6
 # The end of a path is refined if its relative error could exceed this.
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
