@@ -38,6 +38,7 @@ from homotopy.engine.state import (
 from homotopy.engine.tolerances import HEADING_ROOM, SLOW_CROSSING
 
 INWARD, ALONG, OUTWARD, UNCLEAR = -1, 0, 1, 2
+_PRIME = 2**31 - 1
 
 
 @kernel
@@ -49,14 +50,18 @@ def choose_direction(tracker: Tracker, headings: Array) -> None:
             if active[tracker.members.items[i]] and slots.side[tracker.members.items[i]]:
                 include(tied, tracker.members.items[i])
     drop_leavers(tracker)
-    pivots = 0
+    pivots = basis = landmark = returns = 0
     while tracker.status == RUNNING:
         slot = first_misdirected(tracker, headings)
         if slot == NONE:
             break
         pivot(tracker, slot)
         pivots += 1
-        if pivots > 100 + 10 * tied.size**2 and not is_exact(tracker):
+        # Only rounding brings a basis back. Compare its hash with that at the last power of two.
+        basis ^= (slot + 1) * 48271 % _PRIME * (slot + 7) % _PRIME
+        returns += basis == landmark
+        landmark = landmark if pivots & (pivots - 1) else basis
+        if (returns > 4 or pivots > 100 + 10 * tied.size**2) and not is_exact(tracker):
             give_up(tracker, slot)
     riders = 0
     for i in range(tied.size):
