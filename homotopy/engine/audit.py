@@ -4,9 +4,9 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import copy, rough
-from homotopy.engine.points import return_to
+from homotopy.engine.points import return_to, shed_since
 from homotopy.engine.refinement import correct, direction_fit, find_misses, point_fit, rough_sum
-from homotopy.engine.screening import find_intruders, score, survey_points
+from homotopy.engine.screening import find_intruders, is_swamped, score, survey_points
 from homotopy.engine.state import (
     IMPRECISE,
     NONE,
@@ -19,7 +19,7 @@ from homotopy.engine.state import (
     squared_gain,
 )
 from homotopy.engine.tolerances import DRIFT
-from homotopy.engine.working_set import WorkingSet, renew
+from homotopy.engine.working_set import WorkingSet, rebuild, renew
 
 SHORTEST_BLOCK = 8
 
@@ -49,6 +49,9 @@ def check_outside(tracker: Tracker, working: WorkingSet) -> bool:
     point, intruders = find_intruders(tracker, working, survey, audited - first)
     if not intruders and tracker.status != RUNNING:
         return False
+    if intruders > 2 * working.spare and is_swamped(tracker, survey, point):
+        give_up(tracker, NONE)
+        return False
     top = score(tracker, working, survey, point)
     point += first
     # Early on the path turns sharply, and a working set is good for only a few points.
@@ -62,6 +65,10 @@ def check_outside(tracker: Tracker, working: WorkingSet) -> bool:
         return True
     if intruders:
         tracker.status = RUNNING
+        shed_since(tracker, point - 1, working.slot_of)
+        # That leaves errors of roundoff * tau^2, where later pivots can be as small as 1 / tau^2.
+        if tracker.tolerances.roundoff * tracker.growth.tau**4 > 1:
+            rebuild(tracker, working)
         return_to(tracker, point - 1, working.slot_of)
     renew(tracker, working, top, intruders, stalled)
     return False

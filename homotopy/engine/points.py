@@ -52,12 +52,11 @@ def write_point(tracker: Tracker, lam: Number) -> None:
 
 
 @kernel
-def return_to(tracker: Tracker, point: int, slot_of: Array) -> None:
-    """Drop what followed a point, and put the tracker on the segment just below it."""
-    slots, members, points = tracker.slots, tracker.members, tracker.log.points
-    active, entries = tracker.tableau.active, range(points.starts[point], points.starts[point + 1])
+def shed_since(tracker: Tracker, point: int, slot_of: Array) -> None:
+    """Pivot out what has joined since a point, and take all the rest off the boundary."""
+    slots, points, active = tracker.slots, tracker.log.points, tracker.tableau.active
     empty(tracker.tied)
-    for k in entries:
+    for k in range(points.starts[point], points.starts[point + 1]):
         if abs(points.marks[k]) == BASIC:
             slot = slot_of[points.variables[k]]
             if BASIC * slots.side[slot] == points.marks[k]:
@@ -71,7 +70,14 @@ def return_to(tracker: Tracker, point: int, slot_of: Array) -> None:
             slots.side[slot] *= active[slot]
             update_watch(tracker, slot)
     empty(tracker.tied)
-    empty(members)
+    empty(tracker.members)
+
+
+@kernel
+def return_to(tracker: Tracker, point: int, slot_of: Array) -> None:
+    """After `shed_since`, drop what followed a point, and go to the segment just below it."""
+    slots, members, points = tracker.slots, tracker.members, tracker.log.points
+    active, entries = tracker.tableau.active, range(points.starts[point], points.starts[point + 1])
     reopen_null_vectors(tracker, point, slot_of)
     for k in entries:
         slot, mark = slot_of[points.variables[k]], points.marks[k]

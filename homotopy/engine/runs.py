@@ -23,6 +23,7 @@ from homotopy.lazy import lazy
 
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
+DECIMAL_WORK = 1e7
 _SECONDS_BETWEEN_INTERRUPTS = 0.1
 _NO_COARSE = np.zeros((0, 0), np.float32)
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
@@ -170,6 +171,12 @@ class DoubleDouble(Arithmetic):
         from homotopy.engine import precise
 
         return precise.open_precise_job, precise.precise_work, precise.read_precise_job
+
+    def tolerances(self) -> tolerances.Tolerances:
+        usual = super().tolerances()
+        if work_of(self.system, self.system.shape[1]) <= DECIMAL_WORK:
+            return usual
+        return replace(usual, largest_trace=tolerances.LAST_RESORT / self.roundoff)
 
     def first_effort(self) -> int:
         return 1

@@ -22,7 +22,14 @@ from homotopy.arithmetic.linear import (
 )
 from homotopy.engine.design import DENSE, Design, correlate
 from homotopy.engine.state import STAGEWISE, Tracker
-from homotopy.engine.tolerances import SINGLE_EPSILON, SLOW_CROSSING, STAGEWISE_FLOOR
+from homotopy.engine.tolerances import (
+    EPSILON,
+    SINGLE_EPSILON,
+    SLOW_CROSSING,
+    STAGEWISE_FLOOR,
+    USUAL_GAIN,
+    WIDE_BERTH,
+)
 from homotopy.engine.working_set import NEVER, WorkingSet, subtract_fits
 
 LONGEST_COLUMN = 1.42
@@ -44,7 +51,8 @@ class Survey:
         Array  # for each anchor, the most that its chords can be off in a correlation, over lambda
     )
     cosines: Array  # for each anchor, correlations over the norm of the residual
-    error: float  # of a cosine
+    error: float  # of a cosine, before it is rounded to float32
+    usual_bound: float
 
 
 @kernel
@@ -64,16 +72,42 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     for i in range(count):
         lams[i], norms[i] = rough(tracker.log.lams[first + i]), rough_norm(residuals[i])
     anchors, sags = np.zeros(count, np.int64), np.zeros(count)
-    found = place_anchors(lams, residuals, SAG * usual_bound(tracker), anchors, sags)
-    directions = blank(working.coarse, found, rows)
+    usual = usual_bound(tracker)
+    found = place_anchors(lams, residuals, SAG * usual, anchors, sags)
+    directions, cosines = np.empty((found, rows)), blank(working.coarse, found, len(slot_of))
+    survey = Survey(lams, residuals, norms, anchors[:found], sags, cosines, 0.0, usual)
     for a in range(found):
         i = anchors[a]
         inverse = 1 / norms[i] if norms[i] else 0.0
         for k in range(rows):
             directions[a, k] = rough(residuals[i, k]) * inverse
-    cosines = blank(working.coarse, found, len(slot_of))
-    error = multiply_coarsely(tracker.design, working.coarse, directions, cosines)
-    return Survey(lams, residuals, norms, anchors[:found], sags, cosines, error)
+    coarse_error = (rows + 4) * SINGLE_EPSILON
+    if tracker.design.form == DENSE and resolves(tracker, working, survey, coarse_error):
+        survey.error = coarse_error
+        multiply_coarsely(working.coarse, directions, cosines)
+    else:
+        survey.error = 4 * (rows + 4) * EPSILON
+        multiply_finely(tracker.design, directions, cosines)
+    return survey
+
+
+@kernel
+def resolves(tracker: Tracker, working: WorkingSet, survey: Survey, error: float) -> bool:
+    """Whether cosines with this error can tell most outside variables from their bounds.
+
+    They cannot once the residual is nearly orthogonal to every column, as at the end of the path
+    for columns that were centred and then rounded.
+    """
+    least, outside_bound, blurred = 0.0, working.outside_bound, 0
+    for a in range(len(survey.anchors)):
+        lam, norm = survey.lams[survey.anchors[a]], survey.norms[survey.anchors[a]]
+        if lam:
+            least = max(least, 4 * error * norm / lam)
+        elif len(survey.lams) > 1 and norm > exact_fit_norm(tracker):
+            return False
+    for j in range(len(outside_bound)):
+        blurred += outside_bound[j] < least
+    return 4 * blurred <= working.spare
 
 
 @kernel
@@ -121,28 +155,40 @@ def chord_sag(lams: Array, residuals: Array, top: int, bottom: int, limit: float
 
 
 @kernel
-def multiply_coarsely(design: Design, coarse: Array, directions: Array, out: Array) -> float:
-    """out = directions @ X, for unit vectors in float32. Return a bound on the error."""
-    count, rows = directions.shape
-    if design.form == DENSE:
-        for j in range(0, len(coarse), TILE):
-            set_product(out[:, j : j + TILE], directions, coarse[j : j + TILE].T)
-        return float((rows + 4) * SINGLE_EPSILON)
-    vector, products = np.zeros(rows), np.zeros(out.shape[1])
-    everything = np.arange(len(products))
-    for a in range(count):
-        copy(vector, directions[a], rows)
-        correlate(design, everything, vector, products)
-        copy(out[a], products, len(products))
-    return 8 * SINGLE_EPSILON
+def multiply_coarsely(coarse: Array, directions: Array, out: Array) -> None:
+    """out = directions @ X, in float32."""
+    rounded = blank(coarse, len(directions), directions.shape[1])
+    for a in range(len(directions)):
+        copy(rounded[a], directions[a], directions.shape[1])
+    for j in range(0, len(coarse), TILE):
+        set_product(out[:, j : j + TILE], rounded, coarse[j : j + TILE].T)
 
 
 @kernel
-def correlation_noise(tracker: Tracker, norm: float) -> float:
-    """Bound the error of an outside column's correlation with a residual of this norm."""
+def multiply_finely(design: Design, directions: Array, out: Array) -> None:
+    """out = directions @ X, in float64 but for the last rounding."""
+    count = out.shape[1]
+    height = 4 * TILE if design.form == DENSE else count
+    for first in range(0, count, height):
+        some = np.arange(first, min(first + height, count))
+        products = correlate_block(design, some, directions)
+        for a in range(len(out)):
+            copy(out[a, first:], products[a], len(some))
+
+
+@kernel
+def nearness(tracker: Tracker, survey: Survey, point: int) -> tuple[float, float]:
+    """Return (noise, share): a variable is clear if correlation + noise < share * limit."""
     tolerances, growth = tracker.tolerances, tracker.growth
-    arithmetic = (24 * tolerances.roundoff + growth.drift) * growth.tau * growth.size
-    return arithmetic + tolerances.normwise * min(growth.tau, 1e3) * norm
+    lam, norm = survey.lams[point], survey.norms[point]
+    usual_gain = min(growth.tau, USUAL_GAIN)
+    # A finer arithmetic merges only narrow ties, however far rounding the data could move them.
+    data = 0.0 if lam and tolerances.resolves_ties else tolerances.normwise * usual_gain * norm
+    arithmetic = (24 * tolerances.roundoff + growth.drift) * growth.size
+    if lam == 0 or arithmetic * growth.tau <= WIDE_BERTH * lam * survey.usual_bound:
+        return data + arithmetic * growth.tau, 1 - SLOW_CROSSING
+    # The worst case would call in every column, though hardly any comes near it.
+    return data + arithmetic * usual_gain, 1 - WIDE_BERTH
 
 
 @kernel
@@ -155,15 +201,16 @@ def list_suspects(tracker: Tracker, working: WorkingSet, survey: Survey, checked
         i, cosines = survey.anchors[a], survey.cosines[a]
         if i >= checked:
             break
-        norm, lam = survey.norms[i], survey.lams[i]
+        norm, lam, (noise, share) = survey.norms[i], survey.lams[i], nearness(tracker, survey, i)
+        share -= SINGLE_EPSILON
         if lam == 0:
             factor, margin = 0.0, NEVER / 2
         else:
             factor = norm / lam
-            margin = survey.sags[a] + survey.error * factor + correlation_noise(tracker, norm) / lam
+            margin = survey.sags[a] + (survey.error * norm + noise) / lam
         for j in range(len(excess)):
             reached = max(cosines[j], flip * cosines[j]) * factor + margin
-            excess[j] += reached >= outside_bound[j] * (1 - SLOW_CROSSING)
+            excess[j] += reached >= outside_bound[j] * share
     count = 0
     for j in range(len(excess)):
         if excess[j]:
@@ -192,10 +239,8 @@ def find_intruders(
         some = suspects[first : min(first + 4 * TILE, count)].copy()
         correlations = correlate_block(tracker.design, some, survey.residuals[:checked])
         for i in range(start, min(checked, point + 1)):
-            lam, noise = (
-                survey.lams[i] * (1 - SLOW_CROSSING),
-                correlation_noise(tracker, survey.norms[i]),
-            )
+            noise, share = nearness(tracker, survey, i)
+            lam = survey.lams[i] * share
             # At lambda = 0 all correlations are on the boundary, so only those clearly past count.
             margin = noise if lam else -max(noise, floor)
             for k in range(len(some)):
@@ -207,6 +252,13 @@ def find_intruders(
             if found and i == point:
                 break
     return point, found
+
+
+@kernel
+def is_swamped(tracker: Tracker, survey: Survey, point: int) -> bool:
+    """Whether ill conditioning has made the noise at a point as large as the bounds."""
+    limit, noise = survey.lams[point] * survey.usual_bound, nearness(tracker, survey, point)[0]
+    return tracker.growth.tau > USUAL_GAIN and 0 < limit < 4 * noise
 
 
 @kernel

@@ -31,6 +31,12 @@ SLOW_CROSSING = 1e-9
 HEADING_ROOM = 16
 # The errors of a working set are taken to be this much larger until audits have measured them.
 FIRST_DRIFT = 128
+# Few regressions on the active columns are longer than this, however large tau is.
+USUAL_GAIN = 1e3
+# Where noise is bounded with that in place of tau, variables this near their bounds get slots.
+WIDE_BERTH = 0.05
+# Limits on roundoff * tau^2: where a finer arithmetic is at hand, and where it is dear or absent.
+AMPLE, LAST_RESORT = 1e-8, 1e-4
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
@@ -104,7 +110,7 @@ def for_arithmetic(
         screen=screen,
         pivot=256 * roundoff + (distance if gram else distance**2),
         accuracy=0.1 if size == "large" else 1e-7,
-        largest_trace=(1e-8 if size == "tiny" or precise else 1e-4) / roundoff,
+        largest_trace=(AMPLE if size == "tiny" or precise else LAST_RESORT) / roundoff,
         resolves_ties=precise,
         refuses_wide_ties=size == "tiny" and not precise,
     )

@@ -6,9 +6,10 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import blank, clear, copy, rough, set_product, subtract_product
+from homotopy.engine.dependence import toggle
 from homotopy.engine.design import DENSE, correlate, cross_products, subtract_fit
 from homotopy.engine.state import NONE, Tracker, seat
-from homotopy.engine.tableau import install, overwrite, subtract_images
+from homotopy.engine.tableau import active_slots, install, overwrite, reset, subtract_images
 from homotopy.engine.tolerances import RAW_INSTALL
 
 NEVER = 1e300
@@ -71,36 +72,64 @@ def admit(tracker: Tracker, working: WorkingSet, variables: Array, places: Array
         return
     size, rows = max(old_size, places[count - 1] + 1), len(tracker.response)
     slot_of, outside_bound, bounds = working.slot_of, working.outside_bound, design.bounds
-    occupant, ridge = tracker.slots.variable, design.ridge
+    occupant = tracker.slots.variable
     for i in range(count):
         if places[i] < old_size:
             evicted = occupant[places[i]]
             slot_of[evicted], outside_bound[evicted] = NONE, rough(bounds[evicted])
         slot_of[variables[i]], outside_bound[variables[i]] = places[i], NEVER
     seat(tracker, variables, places)
-    products = blank(working.panel, count, size)
     if design.form == DENSE:
         if len(working.panel) < size:
-            old, working.panel = working.panel, blank(products, 2 * size, rows)
+            old, working.panel = working.panel, blank(working.panel, 2 * size, rows)
             for slot in range(old_size):
                 copy(working.panel[slot], old[slot], rows)
-        panel, newcomers, columns = working.panel, blank(products, count, rows), design.columns
         for i in range(count):
-            copy(newcomers[i], columns[variables[i]], rows)
-            copy(panel[places[i]], newcomers[i], rows)
-        set_product(products, newcomers, panel[:size].T)
-    else:
-        cross_products(design, variables, occupant[:size], products)
-    for i in range(count):
-        products[i, places[i]] += ridge[variables[i]]
+            copy(working.panel[places[i]], design.columns[variables[i]], rows)
+    products = gram_rows(tracker, working, variables, places, size)
     install(tracker.tableau, places, products)
     trace, step = tracker.growth.tau**2, max(_ENTRIES_AT_ONCE // rows, 1)
     error = gain = min(tracker.tolerances.roundoff * trace, 1e-3)
-    while error > min(RAW_INSTALL, 1e-3 / trace):  # pivots can be as small as 1 / trace
+    allowed = min(RAW_INSTALL, 1e-3 / trace)  # pivots can be as small as 1 / trace
+    if tracker.tolerances.resolves_ties:
+        # There such pivots come one after another, and each would pass its error on to the next.
+        allowed = max(allowed**2, tracker.tolerances.roundoff)
+    while error > allowed:
         error *= gain
         for first in range(0, count, step):
             last = min(first + step, count)
             refine_newcomers(tracker, working, places[first:last], products[first:last])
+
+
+@kernel
+def gram_rows(
+    tracker: Tracker, working: WorkingSet, variables: Array, places: Array, size: int
+) -> Array:
+    """Return the rows of G, over the first slots, of the variables in these places."""
+    design, panel, ridge = tracker.design, working.panel, tracker.design.ridge
+    products = blank(panel, len(places), size)
+    if design.form == DENSE:
+        chosen = blank(panel, len(places), panel.shape[1])
+        for i in range(len(places)):
+            copy(chosen[i], panel[places[i]], panel.shape[1])
+        set_product(products, chosen, panel[:size].T)
+    else:
+        cross_products(design, variables, tracker.slots.variable[:size], products)
+    for i in range(len(places)):
+        products[i, places[i]] += ridge[variables[i]]
+    return products
+
+
+@kernel
+def rebuild(tracker: Tracker, working: WorkingSet) -> None:
+    """Sweep a new tableau on the same basis, free of the errors that earlier bases left."""
+    tableau, size = tracker.tableau, tracker.tableau.size
+    basis, places = active_slots(tableau), np.arange(size)
+    products = gram_rows(tracker, working, tracker.slots.variable[:size], places, size)
+    reset(tableau, tracker.gram)
+    install(tableau, places, products)
+    for i in range(len(basis)):
+        toggle(tracker, basis[i])
 
 
 @kernel
