@@ -15,7 +15,7 @@ from numba.extending import get_cython_function_address, intrinsic, overload, re
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linking import INNER
-from homotopy.arithmetic.loops import Implementation, gram_by_tiles
+from homotopy.arithmetic.loops import LANES, Implementation, dot_in_lanes, gram_by_tiles
 
 _FEW_ROWS = 256
 PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
@@ -151,12 +151,11 @@ def _subtract_symmetric_product(out: Any, left: Any, lower: Any) -> Implementati
             dsymm((LEFT, UPPER, m, n, -1.0, lower, lda, left, ldb, 1.0, out, ldc))
 
     def by_loops(out: Array, left: Array, lower: Array) -> None:
-        row = np.empty(len(lower), out.dtype)
-        for k in range(len(row)):
-            for j in range(len(row)):
-                row[j] = lower[max(j, k), min(j, k)]
+        lanes, row = linear.zeros(out, LANES), linear.zeros(out, len(lower))
+        for k in range(len(lower)):
+            linear.copy(row, lower[k], k + 1)
             for i in range(out.shape[0]):
-                if left[i, k] != 0:
-                    linear.add_multiple(out[i], -left[i, k], row, len(row))
+                out[i, k] -= dot_in_lanes(row, left[i], k + 1, lanes)
+                linear.add_multiple(out[i], -left[i, k], row, k)
 
     return by_blas if out.dtype == types.float64 else by_loops

@@ -21,6 +21,7 @@ Implementation = Callable[..., Any]
 Four = tuple[Any, Any, Any, Any]
 
 CACHE_LINE = 64
+LANES = 32
 _STRETCH = 512  # entries of each row that are multiplied while they are in cache
 
 
@@ -120,7 +121,25 @@ def _set_dots(out: Any, matrix: Any, rows: Any, vector: Any) -> Implementation:
                 sums = _add(sums, vector[k], _entries(matrix, chosen, k))
             _store(out, (a, b, c, d), sums)
 
-    return set_dots
+    def in_lanes(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
+        lanes = linear.zeros(out, LANES)
+        for i in range(len(rows)):
+            out[i] = dot_in_lanes(matrix[rows[i]], vector, len(vector), lanes)
+
+    return set_dots if isinstance(out.dtype, types.Float) else in_lanes
+
+
+@register_jitable(**INNER)
+def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
+    """Keep many partial sums, for a number type whose sums the compiler may not reorder."""
+    linear.clear(lanes, LANES)
+    for start in range(0, size, LANES):
+        for k in range(min(LANES, size - start)):
+            lanes[k] += left[start + k] * right[start + k]
+    for half in (LANES // 2, LANES // 4, LANES // 8, LANES // 16, 1):
+        for k in range(half):
+            lanes[k] += lanes[half + k]
+    return lanes[0]
 
 
 @register_jitable(**INNER)

@@ -49,6 +49,7 @@ from homotopy.engine.tolerances import (
     LARGEST_BLUR,
     ONE_ROUND,
     POLISHED,
+    SLOW_CROSSING,
     TIE_WINDOW,
     WIDE_TIE,
 )
@@ -138,15 +139,23 @@ def vanishes_at_zero(tracker: Tracker, fit: Fit, slot: int) -> bool:
 def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> None:
     """Add to the last point any rider that seemed to reach the boundary a moment after it."""
     slots, tied, points = tracker.slots, tracker.tied, tracker.log.points
-    noise, known = HEADING_ROOM * screen(tracker, NONE) * tracker.growth.slope, tied.size
+    known, refined_size = tied.size, -1.0
     if not has_started(tracker):
         return
     for slot in range(len(verdicts)):
-        if verdicts[slot] == VANISHING and not tracker.tableau.active[slot]:
-            outward = 1 if slots.slope[slot] > 0 or not tracker.design.two_sided else -1
-            if rough(approach(tracker, slot, outward)) <= noise:
-                include(tied, slot)
-                slots.side[slot], headings[slot] = outward, UNCLEAR
+        if verdicts[slot] != VANISHING or tracker.tableau.active[slot]:
+            continue
+        rate = rough(approach(tracker, slot, nearer_side(tracker, slot)))
+        if rate > HEADING_ROOM * screen(tracker, NONE) * tracker.growth.slope:
+            continue
+        # An ill-conditioned basis lets every slot get here, and each would need its null vector.
+        if rate > SLOW_CROSSING * rough(slots.bound[slot]):
+            if refined_size < 0:
+                refined_size = refine(tracker, direction_fit(tracker)).size
+            if is_well_inside(tracker, slot, refined_size):
+                continue
+        include(tied, slot)
+        slots.side[slot], headings[slot] = nearer_side(tracker, slot), UNCLEAR
     if tied.size == known:
         return
     for i in range(known):
@@ -164,6 +173,25 @@ def admit_late_riders(tracker: Tracker, verdicts: Array, headings: Array) -> Non
         amend_last_row(points, slots.variable[slot], slots.frozen[slot], RIDING * slots.side[slot])
     if tied.size > known:
         relate_riders(tracker, points.size - 1)
+
+
+@kernel
+def nearer_side(tracker: Tracker, slot: int) -> int:
+    """Return the limit that a vanishing slot is nearer to."""
+    return 1 if tracker.slots.slope[slot] > 0 or not tracker.design.two_sided else -1
+
+
+@kernel
+def is_well_inside(tracker: Tracker, slot: int, size: float) -> bool:
+    """Whether a vanishing slot keeps well off its limits, by a refined direction of this size."""
+    tolerances, bound = tracker.tolerances, tracker.slots.bound
+    gradient, penalty = zeros(tracker.column, tracker.tableau.size), 0.0
+    spread = add_gradient(tracker, slot, gradient[0] + 1, gradient)
+    for j in range(len(gradient)):
+        penalty += abs(rough(gradient[j] * bound[j]))
+    error = 64 * tolerances.roundoff + (0.0 if tolerances.resolves_ties else tolerances.normwise)
+    rate = rough(approach(tracker, slot, nearer_side(tracker, slot)))
+    return rate > error * spread * size + SLOW_CROSSING * penalty
 
 
 @kernel

@@ -177,7 +177,7 @@ def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
     direction = refine(tracker, direction_fit(tracker))
     for j in range(size):
         vector[j] = slots.value[j] - tracker.anchor * slots.slope[j]
-    limit = refine(tracker, new_fit(tracker, vector, slots.frozen, tracker.anchor * 0, True))
+    limit, refined = new_fit(tracker, vector, slots.frozen, tracker.anchor * 0, True), False
     for i in range(tracker.tied.size):
         slot = items[i]
         if headings[slot] != UNCLEAR:
@@ -189,6 +189,8 @@ def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
         if (slow or not tracker.tolerances.resolves_ties) and is_zero(
             tracker, direction, rate, slot
         ):
+            if not refined:
+                limit, refined = refine(tracker, limit), True
             rate = outward * rough(vector[slot])
             moved = tracker.plan.method == STAGEWISE and active[slot]
             if moved or is_zero(tracker, limit, rate, slot):
