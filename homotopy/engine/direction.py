@@ -185,7 +185,9 @@ def clarify(tracker: Tracker, headings: Array, birth: int) -> None:
         # A slack that is zero here is lam times its rate beyond its limit at 0. Either can show it.
         outward = outward_side(tracker, slot)
         rate = rough(approach(tracker, slot, outward))
-        slow = active[slot] or abs(rate) <= SLOW_CROSSING * rough(slots.bound[slot])
+        # Judge an active slot by the rate that it would have outside, or it could go in and out.
+        gain = -rough(tracker.tableau.diagonal[slot]) if active[slot] else 1.0
+        slow = abs(rate) <= gain * SLOW_CROSSING * rough(slots.bound[slot])
         if (slow or not tracker.tolerances.resolves_ties) and is_zero(
             tracker, direction, rate, slot
         ):

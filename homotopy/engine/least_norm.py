@@ -18,7 +18,10 @@ from homotopy.engine.face import Bend, Face, Norm, UnresolvedError
 from homotopy.engine.knots import Knots, Point, interpolate
 from homotopy.engine.log import OFF, RIDING, TOUCHING
 from homotopy.engine.state import LASSO, NONE, STAGEWISE
+from homotopy.engine.system import System
 from homotopy.engine.tolerances import DRIFT, LEAST_NORM_NOISES
+
+_FULL_CHECKS = 8
 
 
 class NullVector(NamedTuple):
@@ -71,19 +74,35 @@ def shorten(knots: Knots, vectors: list[NullVector], norm: Norm, method: int) ->
     return _drop_straight(_insert(knots._replace(coefs=coefs), detours))
 
 
-def require_same_fit(before: Knots, after: Knots, fingerprints: Array) -> None:
+def require_same_fit(before: Knots, after: Knots, system: System) -> None:
     """Check that shortening has moved a float path only along the null space.
 
-    `fingerprints` are the products of the columns with one arbitrary vector.
+    One projection of the fit shows where it may not have, and the worst of those points are checked
+    in full, since the projection may catch only a little of a move.
     """
 
     def totals(knots: Knots, terms: Array) -> Array:
         return np.bincount(knots.owners(), terms, len(knots.lams))
 
+    columns, fingerprints = system.columns, system.columns.fingerprints()
     old, new = (totals(k, k.coefs * fingerprints[k.variables]) for k in (before, after))
     gaps = abs(new - np.interp(-after.lams, -before.lams, old))
-    sizes = totals(after, abs(after.coefs)) * abs(fingerprints[before.variables]).max()
-    for lam in after.lams[~(gaps <= DRIFT * sizes)][:1]:
+    limits = DRIFT * totals(after, abs(after.coefs))
+    seen = limits * abs(fingerprints[before.variables]).max()
+    failed, doubtful = ~(gaps <= seen), np.flatnonzero((gaps > seen / 256) & (gaps <= seen))
+    for i in doubtful[np.argsort(-gaps[doubtful] / seen[doubtful])[:_FULL_CHECKS]]:
+        moved, shortest, tracked = (
+            np.zeros(len(fingerprints)),
+            after.point(i),
+            before.at(after.lams[i]),
+        )
+        moved[shortest.variables] = shortest.coefs
+        moved[tracked.variables] -= tracked.coefs
+        change = columns.combine(moved)
+        failed[i] = (
+            abs(change if system.is_gram else columns.correlate(change)).max() > 2 * limits[i]
+        )
+    for lam in after.lams[failed][:1]:
         raise UnresolvedError(NONE, max(np.count_nonzero(before.lams > lam) - 1, 0))
 
 

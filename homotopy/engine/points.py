@@ -1,6 +1,7 @@
 """Write the tracker's state to the log as a point, and return to a point written earlier."""
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.arithmetic.linear import rough
 from homotopy.engine.direction import pivot
 from homotopy.engine.log import (
     BASIC,
@@ -11,7 +12,16 @@ from homotopy.engine.log import (
     make_room,
     truncate,
 )
-from homotopy.engine.state import LASSO, NONE, Tracker, empty, include, update_watch
+from homotopy.engine.state import (
+    LASSO,
+    NONE,
+    Tracker,
+    empty,
+    give_up,
+    include,
+    is_exact,
+    update_watch,
+)
 
 
 @kernel
@@ -32,12 +42,13 @@ def write_point(tracker: Tracker, lam: Number) -> None:
 
     make_room(points, members.size)
     variables, values, marks = points.variables, points.values, points.marks
-    place, kept = points.filled, 0
+    place, kept, crossed, exact = points.filled, 0, 0, is_exact(tracker)
     for i in range(members.size):
         slot = items[i]
         variables[place + i], items[kept] = variable[slot], slot
         if active[slot]:
             values[place + i], marks[place + i] = value[slot], BASIC * side[slot]
+            crossed += not exact and side[slot] * rough(value[slot]) < 0
             kept += 1
             continue
         values[place + i] = frozen[slot]
@@ -46,6 +57,10 @@ def write_point(tracker: Tracker, lam: Number) -> None:
             side[slot] = 0
         members.contains[slot] = riding[slot] or frozen[slot] != 0
         kept += members.contains[slot]
+    # Setting to zero what rounding could explain may carry other coefficients across zero.
+    if crossed and tracker.plan.method == LASSO:
+        give_up(tracker, NONE)
+        return
     points.filled, members.size = points.filled + members.size, kept
     close_point(tracker.log, lam)
     tracker.lam = lam

@@ -75,6 +75,7 @@ def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
     work = work_of(system, variables)
     if work > QUICK_DECIMAL_WORK and work_of(system, slots) <= _DOUBLE_DOUBLE_WORK:
         yield DoubleDouble(system, first.spare, True)
+        yield DoubleDouble(system, first.spare, True, literal=True)
     if work <= DECIMAL_WORK:
         yield Decimals(system, 0, False, 1e-90)
         # Where rounding the data could change the path outright, the tolerance for that can
@@ -174,7 +175,7 @@ def _shortened(system: System, trace: Trace, weights: Array, method: int) -> Kno
     def attempt(noise: float) -> Knots:
         knots = shorten(trace.knots, list(trace.null_vectors), Norm(weights, noise), method)
         if not system.exact:
-            require_same_fit(trace.knots, knots, system.columns.fingerprints())
+            require_same_fit(trace.knots, knots, system)
         return knots
 
     try:

@@ -37,6 +37,8 @@ USUAL_GAIN = 1e3
 WIDE_BERTH = 0.05
 # Limits on roundoff * tau^2: where a finer arithmetic is at hand, and where it is dear or absent.
 AMPLE, LAST_RESORT = 1e-8, 1e-4
+# Data that count as exact still take this many roundings of the arithmetic for their tolerance.
+LITERAL_ROOM = 1e7
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
@@ -95,7 +97,7 @@ def for_arithmetic(
 ) -> Tolerances:
     """Choose tolerances. If `literal`, the data count as exact in all but the rank of columns."""
     rank = data_tolerance(rows) * (4 if gram else 1)
-    data = rank * EPSILON**2 if literal else rank
+    data = max(rank * EPSILON**2, LITERAL_ROOM * roundoff) if literal else rank
     normwise, precise = 2 * data * (1 + blur), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
     screen = (

@@ -104,6 +104,7 @@ def step(tracker: Tracker, headings: Array) -> None:
         choose_direction(tracker, headings)
     if tracker.status == RUNNING:
         write_point(tracker, lam)
+    if tracker.status == RUNNING:
         tracker.status = reason_to_stop(tracker)
 
 
