@@ -35,7 +35,7 @@ from homotopy.engine.state import (
     screen,
     update_watch,
 )
-from homotopy.engine.tolerances import HEADING_ROOM, SLOW_CROSSING
+from homotopy.engine.tolerances import DRIFT, HEADING_ROOM, SLOW_CROSSING
 
 INWARD, ALONG, OUTWARD, UNCLEAR = -1, 0, 1, 2
 _PRIME = 2**31 - 1
@@ -80,7 +80,25 @@ def drop_leavers(tracker: Tracker) -> None:
         for i in range(tracker.tied.size):
             slot = tracker.tied.items[i]
             if tracker.tableau.active[slot] and tracker.slots.value[slot] != 0:
+                rest = tracker.slots.value[slot]
                 pivot(tracker, slot)
+                if not is_exact(tracker) and not is_absorbed(tracker, slot, rough(rest)):
+                    give_up(tracker, slot)
+
+
+@kernel
+def is_absorbed(tracker: Tracker, slot: int, rest: float) -> bool:
+    """Whether the correlations stayed put when a slot left with this much of its coefficient."""
+    column, active, value = tracker.column, tracker.tableau.active, tracker.slots.value
+    gain, size, largest = -rough(column[slot]), tracker.growth.response, 1.0
+    if rest * rest <= (DRIFT * size) ** 2 * gain:  # even the fit has not moved
+        return True
+    for j in range(tracker.tableau.size):
+        if active[j]:
+            size += abs(rough(value[j]))
+        elif j != slot:
+            largest = max(largest, abs(rough(column[j])))
+    return abs(rest) * largest <= DRIFT * size * gain
 
 
 @kernel

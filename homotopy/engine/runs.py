@@ -23,7 +23,6 @@ from homotopy.lazy import lazy
 
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
-DECIMAL_WORK = 1e7
 _SECONDS_BETWEEN_INTERRUPTS = 0.1
 _NO_COARSE = np.zeros((0, 0), np.float32)
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
@@ -174,7 +173,7 @@ class DoubleDouble(Arithmetic):
 
     def tolerances(self) -> tolerances.Tolerances:
         usual = super().tolerances()
-        if work_of(self.system, self.system.shape[1]) <= DECIMAL_WORK:
+        if work_of(self.system, self.system.shape[1]) <= 10 * QUICK_DECIMAL_WORK:
             return usual
         return replace(usual, largest_trace=tolerances.LAST_RESORT / self.roundoff)
 

@@ -10,7 +10,6 @@ from homotopy.engine.face import Norm, UnresolvedError
 from homotopy.engine.knots import Dependence, Knots, end_at, ends_at, first_crowded
 from homotopy.engine.least_norm import require_same_fit, shorten
 from homotopy.engine.runs import (
-    DECIMAL_WORK,
     QUICK_DECIMAL_WORK,
     Arithmetic,
     Decimals,
@@ -28,6 +27,7 @@ from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES
 
 # Limits on `work_of`.
 _INTERPRETED_WORK = 3e5
+_DECIMAL_WORK = 1e7
 _DOUBLE_DOUBLE_WORK = 2e11
 _POINTS_FOR_EACH_VARIABLE = 100  # more than any path has that was not built to be long
 _SHORT_PATH = 64
@@ -76,7 +76,7 @@ def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
     if work > QUICK_DECIMAL_WORK and work_of(system, slots) <= _DOUBLE_DOUBLE_WORK:
         yield DoubleDouble(system, first.spare, True)
         yield DoubleDouble(system, first.spare, True, literal=True)
-    if work <= DECIMAL_WORK:
+    if work <= _DECIMAL_WORK:
         yield Decimals(system, 0, False, 1e-90)
         # Where rounding the data could change the path outright, the tolerance for that can
         # contradict itself. The numbers as given still have one true path.
