@@ -44,6 +44,12 @@ def best_time(function, budget=1.0, least=2):
     return min(times)
 
 
+def best_times(functions, budget=1.0, rounds=4):
+    """Return `best_time` for each. They take turns, so that a slow spell hits them all."""
+    turns = [[best_time(f, budget / rounds, 1) for f in functions] for _ in range(rounds)]
+    return np.min(turns, axis=0).tolist()
+
+
 def geometric_mean(values):
     return float(np.exp(np.mean(np.log(values))))
 

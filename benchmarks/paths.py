@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks import peers
 from benchmarks.harness import (
-    best_time,
+    best_times,
     gaussian,
     geometric_mean,
     load,
@@ -36,6 +36,10 @@ def drawn_problems(seed):
             n, p = np.exp(rng.uniform(np.log(50), np.log(15000), 2)).astype(int)
         correlation = rng.choice([0, 0.3, 0.6, 0.9])
         yield f"{n}x{p}, {correlation}", gaussian(n, p, rng.integers(1000), correlation)
+
+
+def our_path(X, y):
+    return compute_path(X, y).coefs
 
 
 def main():
@@ -67,9 +71,10 @@ def main():
         X, y = standardised(*data)
         path = compute_path(X, y)
         assert path.complete and path.verify().ok
-        ours = best_time(partial(lambda X, y: compute_path(X, y).coefs, X, y), budget)
-        sklearn = peers.time_sklearn(X, y, budget)
-        spams = peers.time_spams(X, y, len(path.breakpoints), threads, budget)
+        calls = [partial(call, X, y) for call in (our_path, peers.sklearn_path)]
+        calls += peers.spams_paths(X, y, len(path.breakpoints), threads)
+        ours, sklearn, *both = best_times(calls, budget)
+        spams = min(both)
         glmnet = peers.time_glmnet(X, y) if threads == 1 else None
         ratios.append(min(sklearn, spams) / ours)
         times = (1e3 * ours, 1e3 * sklearn, 1e3 * spams)

@@ -4,13 +4,12 @@ import shutil
 import subprocess
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import spams
 from sklearn.linear_model import lars_path
-
-from benchmarks.harness import best_time
 
 GLMNET = """
 suppressMessages(library(glmnet))
@@ -25,25 +24,20 @@ cat(min(times))
 """
 
 
-def time_sklearn(X, y, budget):
+def sklearn_path(X, y):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        return best_time(
-            lambda: lars_path(X, y, method="lasso", Gram="auto", max_iter=10**6), budget, 1
-        )
+        return lars_path(X, y, method="lasso", Gram="auto", max_iter=10**6)
 
 
-def time_spams(X, y, breakpoints, threads, budget):
-    """Return the better time with and without its Cholesky option."""
+def spams_paths(X, y, breakpoints, threads):
+    """Return SPAMS's call without its Cholesky option, and with it."""
     Y = np.asfortranarray(y[:, None])
     options = {"mode": 2, "lambda1": 0, "return_reg_path": True, "max_length_path": breakpoints + 5}
-
-    def timed(cholesky):
-        return best_time(
-            lambda: spams.lasso(Y, X, cholesky=cholesky, numThreads=threads, **options), budget, 1
-        )
-
-    return min(timed(False), timed(True))
+    return [
+        partial(spams.lasso, Y, X, cholesky=cholesky, numThreads=threads, **options)
+        for cholesky in (False, True)
+    ]
 
 
 def time_glmnet(X, y):

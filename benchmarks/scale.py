@@ -12,31 +12,35 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import best_time, gaussian, load, print_header, print_row, standardised
+from benchmarks.harness import (
+    best_time,
+    best_times,
+    gaussian,
+    load,
+    print_header,
+    print_row,
+    standardised,
+)
 from homotopy import compute_path, compute_paths
 
 STANDARDISED = {"fit_intercept": True, "standardize": True}
 
 
-def timed_path(X, y, **options):
-    """Return the seconds for a path, and its number of breakpoints."""
-    began = time.perf_counter()
-    path = compute_path(X, y, **options)
-    seconds = time.perf_counter() - began
-    assert path.verify().ok
-    if seconds < 2:
-        seconds = best_time(lambda: compute_path(X, y, **options), 0.5)
-    return seconds, len(path.breakpoints)
+def timed_paths(problems, **options):
+    """Return the seconds for the path of each (X, y), and their numbers of breakpoints."""
+    calls, counts = [partial(compute_path, *problem, **options) for problem in problems], []
+    for call in calls:
+        path = call()
+        assert path.verify().ok
+        counts.append(len(path.breakpoints))
+    return best_times(calls, rounds=3), counts
 
 
 def dependent():
     print_header("data", "µs a breakpoint", "generic design", "ratio")
     for name in ["mushroom", "ames", "colon", "mice"]:
         X, y = standardised(*load(name))
-        real, generic = (
-            1e6 * np.divide(*timed_path(*problem))
-            for problem in [(X, y), standardised(*gaussian(*X.shape))]
-        )
+        real, generic = 1e6 * np.divide(*timed_paths([(X, y), standardised(*gaussian(*X.shape))]))
         print_row(name, real, generic, real / generic)
 
 
@@ -54,7 +58,7 @@ def batches():
             theirs = partial(spams.lasso, Y, X, mode=2, lambda1=lam, numThreads=threads)
             ends = np.array([path.coefs[-1] for path in ours()])
             assert np.allclose(ends, theirs().toarray().T, atol=1e-7)
-            times = 1e3 * best_time(ours, 2), 1e3 * best_time(theirs, 2)
+            times = [1e3 * seconds for seconds in best_times([ours, theirs], 3, 8)]
             print_row(
                 f"{n}x{p}, {np.mean(ends != 0) * p:.0f} active",
                 threads,
@@ -80,8 +84,9 @@ def vast():
 def sparse_designs():
     X, y = load("we8there")
     print_header("design", "seconds", "peak MB")
-    print_row("we8there, sparse", timed_path(X, y, **STANDARDISED)[0], "")
-    print_row("we8there, dense", timed_path(X.toarray(), y, **STANDARDISED)[0], "")
+    times, _ = timed_paths([(X, y), (X.toarray(), y)], **STANDARDISED)
+    print_row("we8there, sparse", times[0], "")
+    print_row("we8there, dense", times[1], "")
     with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
         seconds, peak = pool.submit(vast).result()
     print_row("50,000 x 500,000, to 500 active", seconds, peak / 1e6)
@@ -95,17 +100,26 @@ def growth():
         [(100, 20000), (1000, 20000)],
         [(5000, 100), (5000, 1000)],
     ]:
-        costs = []
-        for shape in shapes:
-            X, y = standardised(*gaussian(*shape))
-            pace = np.divide(*timed_path(X, y))
+        problems, peaks = [standardised(*gaussian(*shape)) for shape in shapes], []
+        paces = np.divide(*timed_paths(problems))
+        for problem in problems:
             tracemalloc.start()
-            compute_path(X, y)
-            costs.append((pace, tracemalloc.get_traced_memory()[1]))
+            compute_path(*problem)
+            peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
-        print_row(
-            *("{}x{}".format(*shape) for shape in shapes), *np.divide(costs[1], costs[0]).tolist()
-        )
+        names = ("{}x{}".format(*shape) for shape in shapes)
+        print_row(*names, paces[1] / paces[0], peaks[1] / peaks[0])
+
+
+def rounded():
+    """Time standardised wide data that were then stored with few digits."""
+    print_header("design", "stored as", "breakpoints", "seconds")
+    for shape in [(200, 2000), (300, 20000)]:
+        X, y = standardised(*gaussian(*shape))
+        forms = {"float64": X, "float32": X.astype(np.float32), "6 decimals": X.round(6)}
+        times, counts = timed_paths([(form, y) for form in forms.values()])
+        for row in zip(forms, counts, times, strict=True):
+            print_row("{}x{}".format(*shape), *row)
 
 
 def machine():
@@ -117,7 +131,8 @@ def machine():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (dependent, batches, sparse_designs, growth, machine)}
+    every = dependent, batches, sparse_designs, growth, rounded, machine
+    parts = {part.__name__: part for part in every}
     for shape in [(50, 500), (500, 50)]:
         compute_path(*gaussian(*shape))
     threadpool_limits(1, "blas")

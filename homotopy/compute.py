@@ -62,23 +62,24 @@ def follow(features: Features, responses: Responses, report: Report | None = Non
     return as_path(responses.problem(features, 0), trace)
 
 
-def as_path(problem: Problem, trace: Trace) -> Path:
-    """Wrap a trace, or raise the error that ended it early."""
+def as_path(problem: Problem, trace: Trace, column: int | None = None) -> Path:
+    """Wrap a trace, or raise the error that ended it early. In a batch, give its `column` of Y."""
     if trace.status < IMPRECISE:
         return Path(problem, trace.knots)
     path = Path(problem, trace.knots) if len(trace.knots.lams) else None
+    whose = "path" if column is None else f"path of response {column}"
     where = f"below lambda = {number_text(path.breakpoints[-1])}" if path else "from its start"
     kept = " The part above that is in this error's .path." if path else ""
     options = problem.features.options
     if trace.status == TOO_LONG:
         raise PathLimitError(
-            f"The path goes on {where}, past max_breakpoints = {options.max_breakpoints:,}. "
+            f"The {whose} goes on {where}, past max_breakpoints = {options.max_breakpoints:,}. "
             f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
             path,
         )
     if trace.status == TOO_BIG:
         raise PathLimitError(
-            f"The path {where} needs more than max_memory = {options.max_memory:g} bytes. "
+            f"The {whose} {where} needs more than max_memory = {options.max_memory:g} bytes. "
             f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
             path,
         )
@@ -88,9 +89,9 @@ def as_path(problem: Problem, trace: Trace) -> Path:
     ]
     names = elided(problem.features.labels.names_of(suspects)) or "in this design"
     raise PrecisionError(
-        f"No affordable precision resolves the path {where}: the columns {names} are too nearly "
-        f"dependent, or their events too close. Drop some of them, stop earlier with lambda_min, "
-        f"or use exact=True.{kept}",
+        f"No affordable precision resolves the {whose} {where}: the columns {names} are too "
+        f"nearly dependent, or their events too close. Drop some of them, stop earlier with "
+        f"lambda_min, or use exact=True.{kept}",
         path,
     )
 

@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from homotopy import compute_path, compute_paths
+from homotopy import PathLimitError, compute_path, compute_paths
 from homotopy.display import progress
 from homotopy.engine.runs import cancellation
 from tests.checks import assert_same_path
@@ -28,6 +28,21 @@ WIDE = correlated(30, 1500)[0], RNG.normal(size=(30, 12))
 def test_a_batch_is_its_paths_one_by_one(X, Y, options):
     for path, y in zip(compute_paths(X, Y, **options), Y.T, strict=True):
         assert_same_path(path, compute_path(X, y, **options))
+
+
+@pytest.mark.parametrize("lambda_min", [0, 8])
+@pytest.mark.parametrize("shape", [(60, 450), (45, 300), (90, 70)])
+def test_a_large_batch_that_shares_its_gram_matrix_is_its_paths_one_by_one(shape, lambda_min):
+    X, Y = correlated(*shape)[0], np.random.default_rng(1).normal(size=(shape[0], 50))
+    # The paths that are tried first are far shorter than the rest.
+    Y[:, [0, 25, 49]] = X[:, :3]
+    for path, y in zip(compute_paths(X, Y, lambda_min=lambda_min), Y.T, strict=True):
+        assert_same_path(path, compute_path(X, y, lambda_min=lambda_min), rtol=1e-6)
+
+
+def test_an_error_in_a_batch_names_its_response():
+    with pytest.raises(PathLimitError, match="path of response 1 goes on"):
+        compute_paths(np.eye(3), [[1, 3], [0, 2], [0, 1]], max_breakpoints=2)
 
 
 def assert_identical(paths, others):

@@ -8,6 +8,11 @@ from numpy.testing import assert_allclose
 
 from homotopy import PrecisionError, compute_path, textbook
 from homotopy.engine import solve
+from homotopy.engine.face import UnresolvedError
+from homotopy.engine.knots import Knots, Point
+from homotopy.engine.least_norm import require_same_fit
+from homotopy.problem.options import Options
+from homotopy.problem.prepare import prepare
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error, event_list
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, far_scales, near_columns
@@ -183,3 +188,14 @@ def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(monk
     X = np.maximum(t[:, None] - t[:-1], 0.0)
     y, weights = X[:, rng.choice(199, 5)] @ [1, -1, 2, 1, -2], rng.integers(1, 4, 200)
     assert compute_path(X, y, sample_weight=weights, ridge=1e-3, method="lar").verify().ok
+
+
+def test_a_move_of_the_fit_is_noticed_where_the_projection_hides_most_of_it():
+    system = prepare(*correlated(30, 200), Options())[0].system
+    prints = abs(system.columns.fingerprints())
+    faint, clear = np.argmin(abs(prints / prints.max() - 0.02)), prints.argmax()
+    points = [Point(lam, np.array([faint, clear]), np.ones(2), np.ones(2)) for lam in (1.0, 0.0)]
+    before = Knots.of(points)
+    require_same_fit(before, before._replace(coefs=before.coefs + 1e-12), system)
+    with pytest.raises(UnresolvedError):
+        require_same_fit(before, before._replace(coefs=np.array([1, 1, 1 + 1e-9, 1])), system)

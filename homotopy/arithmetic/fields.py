@@ -50,7 +50,7 @@ class Floats:
 
     def export_array(self, values: Array) -> Array:
         view = values.view()
-        view.flags.writeable = False
+        view.setflags(write=False)
         return view
 
 

@@ -6,7 +6,7 @@ from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import copy, rough
 from homotopy.engine.points import return_to, shed_since
 from homotopy.engine.refinement import correct, direction_fit, find_misses, point_fit, rough_sum
-from homotopy.engine.screening import find_intruders, is_swamped, score, survey_points
+from homotopy.engine.screening import find_intruders, is_swamped, score
 from homotopy.engine.state import (
     IMPRECISE,
     NONE,
@@ -18,6 +18,7 @@ from homotopy.engine.state import (
     measure_growth,
     squared_gain,
 )
+from homotopy.engine.survey import survey_points
 from homotopy.engine.tolerances import DRIFT
 from homotopy.engine.working_set import WorkingSet, rebuild, renew
 

@@ -10,6 +10,7 @@ regression on the active columns, and the condition number of G[A, A] up to a mo
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from homotopy.arithmetic.kernels import record
@@ -92,6 +93,7 @@ def data_tolerance(rows: int) -> float:
     return (8 + math.sqrt(rows) / 2) * EPSILON
 
 
+@lru_cache(maxsize=16)
 def for_arithmetic(
     roundoff: float, rows: int, blur: float, gram: bool, size: Size, literal: bool = False
 ) -> Tolerances:

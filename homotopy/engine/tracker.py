@@ -19,7 +19,7 @@ from homotopy.engine.direction import choose_direction, drop_leavers, pivot
 from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
 from homotopy.engine.next_event import find_next_event
 from homotopy.engine.points import write_point
-from homotopy.engine.screening import score, survey_points
+from homotopy.engine.screening import score
 from homotopy.engine.state import (
     COMPLETE,
     CROWDED,
@@ -42,6 +42,7 @@ from homotopy.engine.state import (
     move_anchor,
     seat,
 )
+from homotopy.engine.survey import survey_points
 from homotopy.engine.tableau import empty_tableau, reset
 from homotopy.engine.tolerances import FIRST_DRIFT, Tolerances
 from homotopy.engine.working_set import WorkingSet, empty_working_set, open_working_set, renew

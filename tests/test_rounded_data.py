@@ -1,0 +1,81 @@
+"""Data that were centred and then stored with few digits are nearly, but not quite, dependent."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from homotopy import compute_path
+from tests.checks import backward_error, event_list
+from tests.problems import correlated
+
+
+def stored(X, y, digits):
+    """Standardise, and keep this many decimals of X, or its float32 form."""
+    X = X[:, X.std(axis=0) > 0]
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    return X.astype(np.float32) if digits == "float32" else X.round(digits), y - y.mean()
+
+
+def indicators(seed, n=20, p=400):
+    rng = np.random.default_rng(seed)
+    X = (rng.random((n, p)) < 0.1).astype(float)
+    return X, X[:, :5] @ [1, -1, 1, 2, 1]
+
+
+def rules(seed, n=20, p=200):
+    rng = np.random.default_rng(seed)
+    splits = (rng.random((n, 3, 1)) > np.arange(5) / 5).reshape(n, -1)
+    first, second = rng.integers(15, size=(2, p))
+    X = ((splits[:, first] ^ (rng.random(p) < 0.5)) & splits[:, second]).astype(float)
+    return X, X[:, :5] @ [1, -1, 1, 2, 1]
+
+
+def windows(seed, n=60):
+    rng, distances = np.random.default_rng(seed), abs(np.arange(n)[:, None] - np.arange(n))
+    X = np.hstack([(distances <= width) / (2 * width + 1) for width in range(3)])
+    return X, X[:, rng.choice(3 * n, 5)] @ [1, -1, 1, 2, 1]
+
+
+@pytest.mark.parametrize("digits", [3, 4, 5, 6, "float32", 9, 10, 11])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_wide_path_goes_on_until_the_rounding_is_fitted_too(seed, digits):
+    X, y = stored(*correlated(30, 2000, seed), digits)
+    path = compute_path(X, y)
+    assert backward_error(path, X, y) < 1e-11
+    assert np.count_nonzero(path.coefs[-1]) in (29, 30)
+    assert_allclose(X @ path.coefs[-1], y, atol=1e-11)
+
+
+@pytest.mark.parametrize("digits", [4, 6, "float32"])
+def test_the_events_in_the_rounding_are_those_of_exact_arithmetic(digits):
+    X, y = stored(*correlated(8, 100), digits)
+    X = X.astype(float)
+    as_fractions = np.vectorize(Fraction, otypes=[object])
+    path, exact = compute_path(X, y), compute_path(as_fractions(X), as_fractions(y))
+    assert path.breakpoints[-2] < 1e-6
+    assert event_list(path) == event_list(exact)
+
+
+@pytest.mark.parametrize(
+    ("design", "seed", "digits", "positive"),
+    [
+        (rules, 256, "float32", False),
+        (rules, 289, "float32", False),
+        (rules, 335, "float32", False),
+        (indicators, 551, 4, False),
+        (indicators, 483, 5, True),
+        (windows, 358, 10, True),
+    ],
+)
+def test_ties_that_the_rounding_has_split_leave_the_path_optimal(design, seed, digits, positive):
+    X, y = stored(*design(seed), digits)
+    assert compute_path(X, y, positive=positive).verify().ok
+
+
+def test_coefficients_that_leave_together_move_no_correlation_past_its_bound():
+    rng, beta = np.random.default_rng(15132), np.zeros(1000)
+    X = (rng.random((rng.choice([20, 40, 100]), 1000)) < rng.choice([0.03, 0.1, 0.5])).astype(float)
+    beta[rng.choice(1000, 5, replace=False)] = rng.choice([-1, 1, 1, 2], 5)
+    assert compute_path(*stored(X, X @ beta, 4), positive=True, loss="mean").verify().worst < 1e-11
