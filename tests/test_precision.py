@@ -199,3 +199,20 @@ def test_a_move_of_the_fit_is_noticed_where_the_projection_hides_most_of_it():
     require_same_fit(before, before._replace(coefs=before.coefs + 1e-12), system)
     with pytest.raises(UnresolvedError):
         require_same_fit(before, before._replace(coefs=np.array([1, 1, 1 + 1e-9, 1])), system)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_stagewise_never_turns_back_among_time_stamps(seed):
+    rng = np.random.default_rng(seed)
+    start, length = 1.7e9 + rng.integers(0, 3 * 10**6, 50), rng.integers(600, size=50)
+    X = np.column_stack([start, start + length, length, rng.normal(size=(50, 3))])
+    y = X @ rng.integers(-1, 3, 6)
+    assert compute_path(X, y, standardize=True, method="stagewise").verify().ok
+
+
+@pytest.mark.parametrize("gap", [1e-9, 1e-10, 1e-11])
+@pytest.mark.parametrize("seed", range(3))
+def test_stagewise_tells_nearly_equal_columns_apart(seed, gap):
+    X, y = correlated(30, 40, seed)
+    X[:, 1:8:2] = X[:, 0:8:2] + gap * X[::-1, 0:8:2]
+    assert compute_path(X, y, method="stagewise").verify().ok

@@ -41,6 +41,7 @@ from homotopy.engine.state import (
     screen,
     tie,
     update_watch,
+    whole_size,
 )
 from homotopy.engine.tolerances import (
     DRIFT,
@@ -224,7 +225,8 @@ def decide_tie(
     tolerances, window = tracker.tolerances, TIE_WINDOW * pace
     noise += 8 * tolerances.roundoff * pace
     if tracker.plan.method == STAGEWISE:
-        noise = max(noise, min(window, FROZEN_ERROR * tracker.growth.size))
+        frozen_error = FROZEN_ERROR * tolerances.data / tolerances.rank  # less, for literal data
+        noise = max(noise, min(window, frozen_error * tracker.growth.size))
     widest = window if tolerances.resolves_ties else max(window, noise / WIDE_TIE)
     if gap < -noise or (gap <= noise and noise > window and tolerances.refuses_wide_ties):
         give_up(tracker, slot)
@@ -244,9 +246,7 @@ def polish_end(tracker: Tracker) -> None:
 def clear_passing_zeros(tracker: Tracker) -> None:
     """Make exact the zeros of coefficients that are free to pass through zero, and do so here."""
     slots, active, items = tracker.slots, tracker.tableau.active, tracker.members.items
-    size = tracker.growth.response
-    for i in range(tracker.members.size):
-        size += abs(rough(slots.value[items[i]])) * active[items[i]]
+    size = whole_size(tracker)
     # No other coefficient makes up for a cleared one, so it must be far below what audits allow.
     noise = min(64 * tracker.tolerances.normwise * tracker.growth.size, DRIFT / 64 * size)
     for i in range(tracker.members.size):

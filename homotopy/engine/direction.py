@@ -34,6 +34,7 @@ from homotopy.engine.state import (
     outward_side,
     screen,
     update_watch,
+    whole_size,
 )
 from homotopy.engine.tolerances import DRIFT, HEADING_ROOM, SLOW_CROSSING
 
@@ -89,16 +90,14 @@ def drop_leavers(tracker: Tracker) -> None:
 @kernel
 def is_absorbed(tracker: Tracker, slot: int, rest: float) -> bool:
     """Whether the correlations stayed put when a slot left with this much of its coefficient."""
-    column, active, value = tracker.column, tracker.tableau.active, tracker.slots.value
-    gain, size, largest = -rough(column[slot]), tracker.growth.response, 1.0
-    if rest * rest <= (DRIFT * size) ** 2 * gain:  # even the fit has not moved
+    column, active = tracker.column, tracker.tableau.active
+    gain, largest = -rough(column[slot]), 1.0
+    if rest * rest <= (DRIFT * tracker.growth.response) ** 2 * gain:  # even the fit has not moved
         return True
     for j in range(tracker.tableau.size):
-        if active[j]:
-            size += abs(rough(value[j]))
-        elif j != slot:
+        if not active[j] and j != slot:
             largest = max(largest, abs(rough(column[j])))
-    return abs(rest) * largest <= DRIFT * size * gain
+    return abs(rest) * largest <= DRIFT * whole_size(tracker) * gain
 
 
 @kernel

@@ -7,7 +7,8 @@ a close call, decided after refinement.
 from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import rough
 from homotopy.engine.close_calls import examine, polish_end
-from homotopy.engine.limits import count_near, first_to_limit, has_started, heads_for, is_clear
+from homotopy.engine.limits import count_near, first_to_limit, heads_for, is_clear
+from homotopy.engine.stagewise import has_faded
 from homotopy.engine.state import (
     NONE,
     STAGEWISE,
@@ -15,7 +16,6 @@ from homotopy.engine.state import (
     is_exact,
     tie,
 )
-from homotopy.engine.tolerances import STAGEWISE_FLOOR
 
 
 @kernel
@@ -37,20 +37,3 @@ def find_next_event(tracker: Tracker, headings: Array) -> Number:
         tie(tracker, leader, heads_for(tracker, leader))
         return root
     return examine(tracker, headings)
-
-
-@kernel
-def has_faded(tracker: Tracker) -> bool:
-    """Whether the path is far down, and going straight to lambda = 0 would break no bound."""
-    slots, floor, left = tracker.slots, STAGEWISE_FLOOR * tracker.growth.response, 0
-    value, slope, watch, bound, anchor = (
-        slots.value,
-        slots.slope,
-        slots.watch,
-        slots.bound,
-        tracker.anchor,
-    )
-    for j in range(tracker.tableau.size):
-        large = abs(rough(value[j] - anchor * slope[j])) > floor
-        left += (watch[j] != 0) & (large | (rough(tracker.lam * bound[j]) > 1e4 * floor))
-    return has_started(tracker) and not left

@@ -12,6 +12,7 @@ from homotopy.engine.log import (
     make_room,
     truncate,
 )
+from homotopy.engine.stagewise import note_coefs
 from homotopy.engine.state import (
     LASSO,
     NONE,
@@ -64,6 +65,7 @@ def write_point(tracker: Tracker, lam: Number) -> None:
     points.filled, members.size = points.filled + members.size, kept
     close_point(tracker.log, lam)
     tracker.lam = lam
+    note_coefs(tracker)
 
 
 @kernel
@@ -114,6 +116,7 @@ def return_to(tracker: Tracker, point: int, slot_of: Array) -> None:
             include(tracker.tied, slot)
     truncate(points, point + 1)
     tracker.lam = tracker.anchor = tracker.log.lams[point]
+    note_coefs(tracker)
 
 
 @kernel

@@ -44,7 +44,7 @@ class Slots:
     reach: Array  # the bound if inactive, 0 if active
     watch: Array  # UP and DOWN bits
     side: Array  # the sign of the certificate if on the boundary, else 0
-    frozen: Array  # the coefficient of an inactive variable: 0, but for the stagewise method
+    frozen: Array  # 0, but for stagewise: the coefficient, as of the latest point if it is active
     riding: Array  # inactive, yet on the boundary all along the segment
     null_vector: Array  # for a rider in the span of the active columns, its place in the log
 
@@ -209,6 +209,16 @@ def measure_growth(tracker: Tracker, slot: int) -> None:
     growth.tau = max(growth.tau, np.sqrt(1 + trace))
     if trace > tracker.tolerances.largest_trace:
         give_up(tracker, slot)
+
+
+@kernel
+def whole_size(tracker: Tracker) -> float:
+    """Return |y| + |b|_1 over the active coefficients: the scale of a backward error."""
+    value, active, items = tracker.slots.value, tracker.tableau.active, tracker.members.items
+    size = tracker.growth.response
+    for i in range(tracker.members.size):
+        size += abs(rough(value[items[i]])) * active[items[i]]
+    return size
 
 
 @kernel

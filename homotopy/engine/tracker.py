@@ -20,6 +20,7 @@ from homotopy.engine.log import BYTES_PER_ENTRY, empty_log, truncate
 from homotopy.engine.next_event import find_next_event
 from homotopy.engine.points import write_point
 from homotopy.engine.screening import score
+from homotopy.engine.stagewise import forbid_retreat
 from homotopy.engine.state import (
     COMPLETE,
     CROWDED,
@@ -27,6 +28,7 @@ from homotopy.engine.state import (
     LASSO,
     NONE,
     RUNNING,
+    STAGEWISE,
     STOPPED,
     TOO_BIG,
     TOO_LONG,
@@ -99,6 +101,8 @@ def step(tracker: Tracker, headings: Array) -> None:
     move_anchor(tracker, lam)
     if (tracker.plan.method != LASSO or tracker.unpenalised) and not is_exact(tracker):
         clear_passing_zeros(tracker)
+        if tracker.plan.method == STAGEWISE:
+            forbid_retreat(tracker)
     if lam == 0:
         drop_leavers(tracker)
     else:
