@@ -63,21 +63,29 @@ def _zeros(like: Any, size: Any) -> Implementation:
     return zeros
 
 
+@register_jitable(**INNER)
+def _next_term(factors: Array, start: int, otherwise: int) -> tuple[Number, int, int]:
+    """Return the next nonzero factor, its place and where to go on; or a zero in another place."""
+    for place in range(start, len(factors)):
+        if factors[place] != 0:
+            return factors[place], place, place + 1
+    return _zero(factors), otherwise, len(factors)
+
+
 @overload(linear.subtract_rows, jit_options=INNER, strict=False)
 def _subtract_rows(out: Any, factors: Any, matrix: Any, rows: Any) -> Implementation:
     def subtract_rows(out: Array, factors: Array, matrix: Array, rows: Array) -> None:
-        held, zero, last = 0, _zero(out), len(factors) - 1
-        f, r = (zero, zero, zero, zero), (0, 0, 0, 0)
-        for i in range(len(factors)):
-            if factors[i] != 0:
-                f = (factors[i], f[0], f[1], f[2])
-                r = (rows[i], r[0], r[1], r[2]) if held else (rows[i], rows[i], rows[i], rows[i])
-                held += 1
-            if held == 4 or (held and i == last):
-                a, b, c, d = matrix[r[0]], matrix[r[1]], matrix[r[2]], matrix[r[3]]
-                for j in range(len(out)):
-                    out[j] -= f[0] * a[j] + f[1] * b[j] + f[2] * c[j] + f[3] * d[j]
-                held, f = 0, (zero, zero, zero, zero)
+        done = 0
+        while True:
+            f, i, done = _next_term(factors, done, 0)
+            if f == 0:
+                return
+            g, j, done = _next_term(factors, done, i)
+            h, k, done = _next_term(factors, done, i)
+            e, m, done = _next_term(factors, done, i)
+            a, b, c, d = matrix[rows[i]], matrix[rows[j]], matrix[rows[k]], matrix[rows[m]]
+            for t in range(len(out)):
+                out[t] -= f * a[t] + g * b[t] + h * c[t] + e * d[t]
 
     return subtract_rows
 

@@ -43,29 +43,48 @@ def write_point(tracker: Tracker, lam: Number) -> None:
 
     make_room(points, members.size)
     variables, values, marks = points.variables, points.values, points.marks
-    place, kept, crossed, exact = points.filled, 0, 0, is_exact(tracker)
-    for i in range(members.size):
+    place, count, inactive = points.filled, members.size, 0
+    for i in range(count):
         slot = items[i]
-        variables[place + i], items[kept] = variable[slot], slot
+        variables[place + i] = variable[slot]
         if active[slot]:
             values[place + i], marks[place + i] = value[slot], BASIC * side[slot]
-            crossed += not exact and side[slot] * rough(value[slot]) < 0
-            kept += 1
-            continue
-        values[place + i] = frozen[slot]
-        marks[place + i] = (RIDING if riding[slot] else TOUCHING) * side[slot]
-        if not riding[slot]:
-            side[slot] = 0
-        members.contains[slot] = riding[slot] or frozen[slot] != 0
-        kept += members.contains[slot]
+        else:
+            values[place + i] = frozen[slot]
+            marks[place + i] = (RIDING if riding[slot] else TOUCHING) * side[slot]
+            inactive += 1
     # Setting to zero what rounding could explain may carry other coefficients across zero.
-    if crossed and tracker.plan.method == LASSO:
+    signed = tracker.plan.method == LASSO and not is_exact(tracker)
+    if signed and has_wrong_sign(values, marks, place, place + count):
         give_up(tracker, NONE)
         return
-    points.filled, members.size = points.filled + members.size, kept
+    points.filled, tracker.lam = place + count, lam
     close_point(tracker.log, lam)
-    tracker.lam = lam
     note_coefs(tracker)
+    if inactive:
+        forget_leavers(tracker)
+
+
+@kernel
+def forget_leavers(tracker: Tracker) -> None:
+    slots, members, active = tracker.slots, tracker.members, tracker.tableau.active
+    frozen, side, riding, items, kept = slots.frozen, slots.side, slots.riding, members.items, 0
+    for i in range(members.size):
+        slot = items[kept] = items[i]
+        if active[slot] or riding[slot]:
+            kept += 1
+        else:
+            side[slot], members.contains[slot] = 0, frozen[slot] != 0
+            kept += members.contains[slot]
+    members.size = kept
+
+
+@kernel
+def has_wrong_sign(values: Array, marks: Array, first: int, end: int) -> bool:
+    count = 0
+    for k in range(first, end):
+        count += marks[k] * rough(values[k]) < 0
+    return count > 0
 
 
 @kernel

@@ -172,6 +172,7 @@ class DoubleDouble(Arithmetic):
         return precise.open_precise_job, precise.precise_work, precise.read_precise_job
 
     def tolerances(self) -> tolerances.Tolerances:
+        """Go further before giving up, if decimals would be slow."""
         usual = super().tolerances()
         if work_of(self.system, self.system.shape[1]) <= 10 * QUICK_DECIMAL_WORK:
             return usual

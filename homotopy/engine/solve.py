@@ -69,6 +69,11 @@ def batch_arithmetic(system: System, goal: Goal, responses: Array, blurs: Array)
 
 
 def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
+    """Yield the affordable ones, each with the data's tolerance and then without.
+
+    Where rounding the data could change the path outright, that tolerance can contradict itself.
+    The numbers as given still have one true path.
+    """
     system = first.system
     rows, variables = system.shape
     slots = min(rows, variables, goal.max_active) + first.spare if first.spare else variables
@@ -78,8 +83,6 @@ def _finer_arithmetics(first: Arithmetic, goal: Goal) -> Iterator[Arithmetic]:
         yield DoubleDouble(system, first.spare, True, literal=True)
     if work <= _DECIMAL_WORK:
         yield Decimals(system, 0, False, 1e-90)
-        # Where rounding the data could change the path outright, the tolerance for that can
-        # contradict itself. The numbers as given still have one true path.
         yield Decimals(system, 0, False, 1e-90, literal=True)
 
 
