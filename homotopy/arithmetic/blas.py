@@ -17,7 +17,8 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linking import INNER
 from homotopy.arithmetic.loops import LANES, Implementation, dot_in_lanes, gram_by_tiles
 
-_FEW_ROWS = 256
+# Past either of these, dsyrk gains more from its cache blocks or threads than it loses by copying.
+_FEW_ROWS, _ONE_THREAD_WORK = 256, 5e8
 PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
 
 
@@ -120,7 +121,7 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def by_blas(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n <= _FEW_ROWS:
+        if n <= _FEW_ROWS and n * n * k <= _ONE_THREAD_WORK:
             gram_by_tiles(out, rows)
         else:
             lda, ldc = _layout(rows)[1], _layout(out)[1]

@@ -1,7 +1,7 @@
 """Compiled forms of the operations in `linear` at which plain loops beat BLAS.
 
-They take rows by index, which BLAS cannot, and four at a time, so that a loaded number serves
-several sums. A last group of fewer than four repeats a row.
+Arrays start on a cache line. Rows are taken by index, which BLAS cannot do, and four at a time, so
+that a loaded number serves several sums. A last group of fewer than four repeats a row.
 """
 
 from collections.abc import Callable

@@ -9,13 +9,7 @@ from homotopy.arithmetic.linear import rough
 from homotopy.engine.close_calls import examine, polish_end
 from homotopy.engine.limits import count_near, first_to_limit, heads_for, is_clear
 from homotopy.engine.stagewise import has_faded
-from homotopy.engine.state import (
-    NONE,
-    STAGEWISE,
-    Tracker,
-    is_exact,
-    tie,
-)
+from homotopy.engine.state import NONE, STAGEWISE, Tracker, is_exact, tie
 
 
 @kernel

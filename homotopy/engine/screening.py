@@ -8,11 +8,7 @@ checked in full.
 import numpy as np
 
 from homotopy.arithmetic.kernels import kernel
-from homotopy.arithmetic.linear import (
-    clear,
-    place_of_largest,
-    rough,
-)
+from homotopy.arithmetic.linear import clear, place_of_largest, rough
 from homotopy.engine.state import STAGEWISE, Tracker
 from homotopy.engine.survey import TILE, Survey, correlate_block, exact_fit_norm
 from homotopy.engine.tolerances import (

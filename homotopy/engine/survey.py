@@ -9,20 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import (
-    blank,
-    clear,
-    copy,
-    rough,
-    rough_norm,
-    set_product,
-)
+from homotopy.arithmetic.linear import blank, clear, copy, rough, rough_norm, set_product
 from homotopy.engine.design import DENSE, Design, correlate
 from homotopy.engine.state import Tracker
-from homotopy.engine.tolerances import (
-    EPSILON,
-    SINGLE_EPSILON,
-)
+from homotopy.engine.tolerances import EPSILON, SINGLE_EPSILON
 from homotopy.engine.working_set import WorkingSet, subtract_fits
 
 LONGEST_COLUMN = 1.42
