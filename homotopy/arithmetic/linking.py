@@ -116,4 +116,4 @@ class LinkOnly(Compiler):
 
 # Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.
 FAST = {"fastmath": {"reassoc", "contract", "nsz", "nnan"}, "error_model": "numpy"}
-INNER = {**FAST, "pipeline_class": LinkOnly}
+INNER = {**FAST, "pipeline_class": LinkOnly, "no_cfunc_wrapper": True}

@@ -40,7 +40,7 @@ def require_weights(table: Table, weights: Array) -> None:
 
 def excluded_by(factors: Table) -> Array:
     """Return where the penalty factor is infinite."""
-    return np.array([bool(factor == math.inf) for factor in factors.values.tolist()])
+    return np.asarray(factors.values == math.inf, bool)
 
 
 def goal_of(options: Options, field: Field) -> Goal:
