@@ -27,11 +27,13 @@ def test_the_path_is_complete_and_optimal(load, monkeypatch, name, options):
     assert backward_error(path, data["X"], data["y"], **options) < 1e-10
 
 
+@pytest.mark.parametrize("turn", range(3))
 @pytest.mark.parametrize("standardize", [False, True])
 @pytest.mark.parametrize("name", ["filip", "wampler5"])
-def test_the_end_is_the_certified_least_squares_fit(load, name, standardize):
+def test_the_end_is_the_certified_least_squares_fit(load, name, standardize, turn):
     data = load(name)
-    path = compute_path(data["X"], data["y"], fit_intercept=True, standardize=standardize)
+    X, y = (np.roll(data[key], turn, axis=0) for key in "Xy")
+    path = compute_path(X, y, fit_intercept=True, standardize=standardize)
     assert_allclose([path.intercepts[-1], *path.coefs[-1]], data["certified"], rtol=1e-6)
 
 

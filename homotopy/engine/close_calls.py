@@ -5,7 +5,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import rough, zeros
 from homotopy.engine.dependence import find_null_vector, may_be_dependent, relate_riders
-from homotopy.engine.design import GRAM
+from homotopy.engine.design import DENSE, GRAM
 from homotopy.engine.direction import ALONG, UNCLEAR, clarify
 from homotopy.engine.limits import (
     first_to_limit,
@@ -19,6 +19,7 @@ from homotopy.engine.log import RIDING, amend_last_row
 from homotopy.engine.refinement import (
     Fit,
     add_gradient,
+    correct_finely,
     direction_fit,
     fits_exactly,
     is_zero,
@@ -240,6 +241,8 @@ def polish_end(tracker: Tracker) -> None:
     if tracker.tolerances.roundoff * tracker.growth.tau**2 > POLISHED:
         move_anchor(tracker, tracker.end)
         sharpen(tracker, point_fit(tracker), ONE_ROUND)
+        if tracker.design.form == DENSE and not tracker.tolerances.resolves_ties:
+            correct_finely(tracker, point_fit(tracker))
 
 
 @kernel

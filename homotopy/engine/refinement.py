@@ -124,6 +124,35 @@ def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
 
 
 @kernel
+def correct_finely(tracker: Tracker, fit: Fit) -> None:
+    """One more round on dense floats, without the rounding of X'r, which tau^2 would magnify."""
+    design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
+    gather_coefs(tracker, fit)
+    find_residual(tracker, fit)
+    norm = max(rough_norm(fit.residual), 1e-200)
+    misses, unit = zeros(fit.coefs, size), 2.0 ** np.ceil(np.log2(norm))
+    for j in range(size):
+        if tracker.tableau.active[j]:
+            k = slots.variable[j]
+            misses[j] = unit * fine_dot(design.columns[k], fit.residual, 1 / unit)
+            misses[j] -= design.ridge[k] * fit.coefs[j]
+            misses[j] -= fit.level * int(slots.side[j]) * slots.bound[j]
+    correct(tracker, fit, misses.reshape(1, size))
+
+
+@kernel
+def fine_dot(column: Array, vector: Array, factor: float) -> float:
+    """Multiply vectors whose norms, with the factor, are near 1. Their leading bits sum exactly."""
+    leading = rest = 0.0
+    for i in range(len(vector)):
+        left, right = rough(column[i]), rough(vector[i]) * factor
+        high_left, high_right = np.rint(left * 2**24) / 2**24, np.rint(right * 2**24) / 2**24
+        leading += high_left * high_right
+        rest += (left - high_left) * right + high_left * (right - high_right)
+    return leading + rest
+
+
+@kernel
 def refine(tracker: Tracker, fit: Fit) -> Fit:
     """Sharpen the values and their residual, and note the scale of their errors."""
     design, growth = tracker.design, tracker.growth
