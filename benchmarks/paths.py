@@ -28,7 +28,7 @@ def standard_problems():
 
 
 def drawn_problems(seed):
-    """Yield twelve designs of random shape and correlation, on which nothing was tuned."""
+    """Yield twelve designs of random shape and correlation."""
     rng = np.random.default_rng(seed)
     for _ in range(12):
         n = p = 10**6
