@@ -3,7 +3,6 @@
 import copy
 from concurrent.futures import Executor
 from functools import partial
-from itertools import chain, repeat
 from typing import Any
 
 from homotopy.arithmetic.kernels import Array
@@ -11,7 +10,7 @@ from homotopy.compute import as_path, spell_out_options
 from homotopy.engine.runs import Arithmetic, Goal, Trace
 from homotopy.engine.solve import batch_arithmetic, trace_paths
 from homotopy.parallel import Workforce
-from homotopy.problem.model import Features, Problem, Responses
+from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import prepare
 from homotopy.results.path import Path
@@ -48,8 +47,8 @@ def follow_all(features: Features, responses: Responses, workforce: Workforce) -
     chunks = [(responses.traced[span], responses.blurs[span]) for span in spans]
     task = partial(_trace_chunk, arithmetic, features.goal, local)
     results = workforce.map(task, chunks, "paths", [len(blurs) for _, blurs in chunks])
-    problems = map(Problem, repeat(features), responses.centred, responses.offsets)
-    return list(map(as_path, problems, chain.from_iterable(results), range(count)))
+    traces = (trace for result in results for trace in result)
+    return [as_path(responses.problem(features, i), trace, i) for i, trace in enumerate(traces)]
 
 
 def _trace_chunk(

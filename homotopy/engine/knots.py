@@ -160,6 +160,7 @@ def _scatter(
 def _scatter_row(
     out: Array, variables: Array, coefs: Array, first: int, end: int, places: Array, scales: Array
 ) -> None:
+    """Apart from `_scatter`, since only inner kernels are spared the test for negative indices."""
     for k in range(first, end):
         out[places[variables[k]]] = coefs[k] * scales[variables[k]]
 

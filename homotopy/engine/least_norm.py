@@ -84,26 +84,25 @@ def require_same_fit(before: Knots, after: Knots, system: System) -> None:
     def totals(knots: Knots, terms: Array) -> Array:
         return np.bincount(knots.owners(), terms, len(knots.lams))
 
-    columns, fingerprints = system.columns, system.columns.fingerprints()
+    fingerprints = system.columns.fingerprints()
     old, new = (totals(k, k.coefs * fingerprints[k.variables]) for k in (before, after))
     gaps = abs(new - np.interp(-after.lams, -before.lams, old))
     limits = DRIFT * totals(after, abs(after.coefs))
     seen = limits * abs(fingerprints[before.variables]).max()
     failed, doubtful = ~(gaps <= seen), np.flatnonzero((gaps > seen / 256) & (gaps <= seen))
     for i in doubtful[np.argsort(-gaps[doubtful] / seen[doubtful])[:_FULL_CHECKS]]:
-        moved, shortest, tracked = (
-            np.zeros(len(fingerprints)),
-            after.point(i),
-            before.at(after.lams[i]),
-        )
-        moved[shortest.variables] = shortest.coefs
-        moved[tracked.variables] -= tracked.coefs
-        change = columns.combine(moved)
-        failed[i] = (
-            abs(change if system.is_gram else columns.correlate(change)).max() > 2 * limits[i]
-        )
+        failed[i] = _correlation_change(system, before, after.point(i)) > 2 * limits[i]
     for lam in after.lams[failed][:1]:
         raise UnresolvedError(NONE, max(np.count_nonzero(before.lams > lam) - 1, 0))
+
+
+def _correlation_change(system: System, before: Knots, shortest: Point) -> float:
+    """Return the most that a correlation differs between a point and a path at its lambda."""
+    moved, tracked = np.zeros(system.shape[1]), before.at(shortest.lam)
+    moved[shortest.variables] = shortest.coefs
+    moved[tracked.variables] -= tracked.coefs
+    change = system.columns.combine(moved)
+    return float(abs(change if system.is_gram else system.columns.correlate(change)).max())
 
 
 def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: bool) -> Knots:

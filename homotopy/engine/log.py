@@ -114,6 +114,7 @@ def close_point(log: Log, lam: Number) -> None:
 
 @kernel
 def lengthen_lams(log: Log) -> None:
+    """Apart from `close_point`, for the same reason as `enlarge`."""
     log.lams = grown(log.lams, len(log.lams), 2 * len(log.lams))
 
 

@@ -27,7 +27,7 @@ from homotopy.engine.state import (
 
 @kernel
 def write_point(tracker: Tracker, lam: Number) -> None:
-    """Log the members, and forget those that are leaving the boundary."""
+    """Log the members, and forget those that are leaving the boundary. Refuse a wrong sign."""
     slots, members, tied, points = tracker.slots, tracker.members, tracker.tied, tracker.log.points
     value, frozen, side, riding = slots.value, slots.frozen, slots.side, slots.riding
     variable, active, items = slots.variable, tracker.tableau.active, members.items
