@@ -1,4 +1,4 @@
-"""Compiled forms of the matrix operations in `linear`: BLAS for floats, loops for the rest.
+"""Compiled forms of the products in `linear`: for floats BLAS or tiles, else loops.
 
 numba's own `@` cannot update in place or take a block of a larger matrix, so scipy's BLAS is
 called directly. BLAS is column-major: it sees each of our matrices transposed.
@@ -10,16 +10,20 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
+from numba.core.imputils import impl_ret_borrowed
 from numba.extending import get_cython_function_address, intrinsic, overload, register_jitable
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linking import INNER
-from homotopy.arithmetic.loops import LANES, Implementation, dot_in_lanes, gram_by_tiles
+from homotopy.arithmetic.loops import LANES, Implementation, dot_in_lanes, gram_by_dots
+from homotopy.arithmetic.strips import strip_length
+from homotopy.arithmetic.tiles import multiply_in_tiles, multiply_strip
 
-# Past either of these, dsyrk gains more from its cache blocks or threads than it loses by copying.
-_FEW_ROWS, _ONE_THREAD_WORK = 256, 5e8
-PLAIN, TRANSPOSED, UPPER, LEFT = (np.uint8(ord(letter)) for letter in "NTUL")
+# Past these counts of multiplications, BLAS gains more from its threads than it loses by copying.
+_SMALL_PRODUCT, _SMALL_GRAM = 8e6, 5e8
+_FEW_ROWS = 112  # of a Gram matrix, for which whole strips would overshoot the diagonal too far
+PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
 
 def _routine(name: str, result: Any = types.none) -> Any:
@@ -53,7 +57,7 @@ def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     return cgutils.alloca_once_value(builder, value)
 
 
-dgemm, sgemm, dsyrk, dsymm, dsymv = map(_routine, ("dgemm", "sgemm", "dsyrk", "dsymm", "dsymv"))
+dgemm, dsyrk, dsymv = map(_routine, ("dgemm", "dsyrk", "dsymv"))
 idamax = _routine("idamax", types.int32)
 
 
@@ -76,16 +80,24 @@ def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
                 linear.add_multiple(out[i], sign * left[i, k], row, len(row))
 
 
-def _gemm(kind: Any, factor: float, keep: float) -> Implementation:
-    real = np.float32 if kind == types.float32 else np.float64
-    gemm, alpha, beta = sgemm if real is np.float32 else dgemm, real(factor), real(keep)
+@intrinsic
+def _block(typing_context: Any, matrix: Any) -> Any:
+    """Forget a matrix's layout, so that one compiled function serves them all."""
+    kind = matrix.copy(layout="A")
+    return kind(kind), lambda context, builder, _, values: impl_ret_borrowed(
+        context, builder, kind, values[0]
+    )
 
-    def multiply(out: Array, left: Array, right: Array) -> None:
+
+@register_jitable(**INNER)
+def _multiply(out: Array, left: Array, right: Array, sign: int, keep: bool) -> None:
+    """out = keep * out + sign * left @ right, in float64."""
+    (n, k), m = left.shape, right.shape[1]
+    if m >= strip_length(out) and k and m * n * k <= _SMALL_PRODUCT:
+        multiply_in_tiles(out, left, right, sign, keep, False)
+    else:
         (flag_a, lda), (flag_b, ldb), ldc = _layout(right), _layout(left), _layout(out)[1]
-        (n, k), m = left.shape, right.shape[1]
-        gemm((flag_a, flag_b, m, n, k, alpha, right, lda, left, ldb, beta, out, ldc))
-
-    return multiply
+        dgemm((flag_a, flag_b, m, n, k, float(sign), right, lda, left, ldb, 1.0 * keep, out, ldc))
 
 
 @overload(linear.rough, jit_options=INNER, strict=False)
@@ -114,18 +126,29 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
             linear.clear(out[i], out.shape[1])
         _accumulate(out, left, right, 1)
 
-    return _gemm(out.dtype, 1, 0) if isinstance(out.dtype, types.Float) else by_loops
+    def in_floats(out: Array, left: Array, right: Array) -> None:
+        _multiply(_block(out), _block(left), _block(right), 1, False)
+
+    def by_strips(out: Array, left: Array, right: Array) -> None:
+        for first in range(0, out.shape[1], strip_length(out)):
+            multiply_strip(out[:, first:], left, right[:, first:], 1, False, 0)
+
+    if right.dtype == types.int16:  # only ever in whole strips
+        return by_strips
+    return in_floats if out.dtype == types.float64 else by_loops
 
 
 @overload(linear.set_gram, jit_options=INNER, strict=False)
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def by_blas(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n <= _FEW_ROWS and n * n * k <= _ONE_THREAD_WORK:
-            gram_by_tiles(out, rows)
-        else:
-            lda, ldc = _layout(rows)[1], _layout(out)[1]
+        if n * n * k > _SMALL_GRAM:
+            lda, ldc = _layout(_block(rows))[1], _layout(_block(out))[1]
             dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, lda, 0.0, out, ldc))
+        elif n <= _FEW_ROWS:
+            gram_by_dots(out, rows)
+        else:
+            multiply_in_tiles(_block(out), _block(rows), _block(rows.T), 1, False, True)
 
     def by_loops(out: Array, rows: Array) -> None:
         linear.set_product(out, rows, rows.T)
@@ -138,25 +161,21 @@ def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
     def by_loops(out: Array, left: Array, right: Array) -> None:
         _accumulate(out, left, right, -1)
 
-    return _gemm(out.dtype, -1, 1) if out.dtype == types.float64 else by_loops
+    def in_floats(out: Array, left: Array, right: Array) -> None:
+        _multiply(_block(out), _block(left), _block(right), -1, True)
+
+    return in_floats if out.dtype == types.float64 else by_loops
 
 
-@overload(linear.subtract_symmetric_product, jit_options=INNER, strict=False)
-def _subtract_symmetric_product(out: Any, left: Any, lower: Any) -> Implementation:
-    def by_blas(out: Array, left: Array, lower: Array) -> None:
-        n, m = left.shape
-        lda, ldb, ldc = _layout(lower)[1], _layout(left)[1], _layout(out)[1]
-        if n == 1:
-            dsymv((UPPER, m, -1.0, lower, lda, left, 1, 1.0, out, 1))
-        else:
-            dsymm((LEFT, UPPER, m, n, -1.0, lower, lda, left, ldb, 1.0, out, ldc))
+@overload(linear.set_symmetric_product, jit_options=INNER, strict=False)
+def _set_symmetric_product(out: Any, lower: Any, vector: Any) -> Implementation:
+    def by_blas(out: Array, lower: Array, vector: Array) -> None:
+        dsymv((UPPER, len(vector), 1.0, lower, _layout(_block(lower))[1], vector, 1, 0.0, out, 1))
 
-    def by_loops(out: Array, left: Array, lower: Array) -> None:
-        lanes, row = linear.zeros(out, LANES), linear.zeros(out, len(lower))
-        for k in range(len(lower)):
-            linear.copy(row, lower[k], k + 1)
-            for i in range(out.shape[0]):
-                out[i, k] -= dot_in_lanes(row, left[i], k + 1, lanes)
-                linear.add_multiple(out[i], -left[i, k], row, k)
+    def by_loops(out: Array, lower: Array, vector: Array) -> None:
+        lanes = linear.zeros(out, LANES)
+        for k in range(len(vector)):
+            out[k] = dot_in_lanes(lower[k], vector, k + 1, lanes)
+            linear.add_multiple(out, vector[k], lower[k], k)
 
     return by_blas if out.dtype == types.float64 else by_loops

@@ -1,7 +1,7 @@
 """Vector and matrix operations for every number type.
 
-The functions that are not kernels are the only ones with a second, compiled form, in `blas` or
-`loops`.
+The functions that are not kernels are the only ones with a second, compiled form, in `blas`,
+`loops` or `tiles`.
 """
 
 from decimal import Decimal
@@ -9,6 +9,8 @@ from decimal import Decimal
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
+
+_MIRRORED = 8  # rows at a time, which fill a cache line of each column
 
 
 def rough(number: Number) -> float:
@@ -38,9 +40,15 @@ def subtract_product(out: Array, left: Array, right: Array) -> None:
     out -= left @ right
 
 
-def subtract_symmetric_product(out: Array, left: Array, lower: Array) -> None:
-    """out -= left @ S, for the symmetric S with this lower triangle."""
-    out -= left @ (np.tril(lower) + np.tril(lower, -1).T)
+def set_symmetric_product(out: Array, lower: Array, vector: Array) -> None:
+    """out = S @ vector, for the symmetric S whose lower triangle is in the corner of `lower`."""
+    lower = lower[: len(vector), : len(vector)]
+    out[...] = (np.tril(lower) + np.tril(lower, -1).T) @ vector
+
+
+def transpose(out: Array, matrix: Array) -> None:
+    """Start `out` with matrix.T. The entries of a row must be adjacent in both."""
+    out[: matrix.shape[1], : len(matrix)] = matrix.T
 
 
 def subtract_rows(out: Array, factors: Array, matrix: Array, rows: Array) -> None:
@@ -75,6 +83,35 @@ def copy(out: Array, source: Array, size: int) -> None:
 def clear(out: Array, size: int) -> None:
     for i in range(size):
         out[i] = 0
+
+
+@kernel
+def rows_of(matrix: Array, rows: Array, width: int) -> Array:
+    chosen = blank(matrix, len(rows), width)
+    for i in range(len(rows)):
+        copy(chosen[i], matrix[rows[i]], width)
+    return chosen
+
+
+@kernel
+def columns_of(matrix: Array, columns: Array) -> Array:
+    chosen = blank(matrix, len(matrix), len(columns))
+    for i in range(len(matrix)):
+        for k in range(len(columns)):
+            chosen[i, k] = matrix[i, columns[k]]
+    return chosen
+
+
+@kernel
+def mirror(matrix: Array, first: int, last: int) -> None:
+    """Copy these rows of the lower triangle to the upper."""
+    for top in range(first, last, _MIRRORED):
+        bottom = min(top + _MIRRORED, last)
+        top = max(bottom - _MIRRORED, first)
+        transpose(matrix[:top, top:], matrix[top:bottom, :top])
+        for i in range(top, bottom):
+            for j in range(top, i):
+                matrix[j, i] = matrix[i, j]
 
 
 @kernel

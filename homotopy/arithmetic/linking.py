@@ -62,5 +62,9 @@ class LinkOnly(Compiler):
 
 
 # Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.
-FAST = {"fastmath": {"reassoc", "contract", "nsz", "nnan"}, "error_model": "numpy"}
-INNER = {**FAST, "pipeline_class": LinkOnly, "no_cfunc_wrapper": True}
+FAST = {
+    "fastmath": {"reassoc", "contract", "nsz", "nnan"},
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
+INNER = {**FAST, "pipeline_class": LinkOnly}

@@ -91,7 +91,7 @@ def _subtract_rows(out: Any, factors: Any, matrix: Any, rows: Any) -> Implementa
 
 
 @register_jitable(**INNER)
-def _four_from(first: int, count: int) -> Four:
+def four_from(first: int, count: int) -> Four:
     last = count - 1
     return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
 
@@ -123,7 +123,7 @@ def _set_dots(out: Any, matrix: Any, rows: Any, vector: Any) -> Implementation:
     def set_dots(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
         zero = _zero(out)
         for first in range(0, len(rows), 4):
-            a, b, c, d = _four_from(first, len(rows))
+            a, b, c, d = four_from(first, len(rows))
             chosen, sums = (rows[a], rows[b], rows[c], rows[d]), (zero, zero, zero, zero)
             for k in range(len(vector)):
                 sums = _add(sums, vector[k], _entries(matrix, chosen, k))
@@ -151,15 +151,15 @@ def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
 
 
 @register_jitable(**INNER)
-def gram_by_tiles(out: Array, rows: Array) -> None:
-    """`set_gram` for floats. Unlike dsyrk, it does not first copy the rows."""
+def gram_by_dots(out: Array, rows: Array) -> None:
+    """`set_gram` for floats. It copies nothing, and wastes little along the diagonal."""
     count, length = rows.shape
     for i in range(count):
         linear.clear(out[i], min(i + 4, count))
     for start in range(0, length, _STRETCH):
         for top in range(0, count, 4):
             for left in range(0, top + 1, 4):
-                upper, lower = _four_from(top, count), _four_from(left, count)
+                upper, lower = four_from(top, count), four_from(left, count)
                 s = t = u = v = (0.0, 0.0, 0.0, 0.0)
                 for k in range(start, min(start + _STRETCH, length)):
                     (a, b, c, d), terms = _entries(rows, upper, k), _entries(rows, lower, k)

@@ -42,7 +42,10 @@ class _LeanLower(Lower):
         statements = [line for block in self.func_ir.blocks.values() for line in block.body]
         replaced = {line.attr for line in statements if isinstance(line, ir.SetAttr)}
         assignments = [line for line in statements if isinstance(line, ir.Assign)]
-        borrowed = {line.target.name for line in assignments if self._is_counted(line.target)}
+        kinds, models = self.fndesc.typemap, self.context.data_model_manager
+        counted = {kind for kind in set(kinds.values()) if models[kind].contains_nrt_meminfo()}
+        references = {name for name, kind in kinds.items() if kind in counted}
+        borrowed = set(references)
 
         def borrows(value: Any) -> bool:
             if isinstance(value, ir.Var):
@@ -51,17 +54,13 @@ class _LeanLower(Lower):
                 return isinstance(value, ir.Arg)
             if value.op not in _VIEWS or (value.op == "getattr" and value.attr in replaced):
                 return False
-            if value.op == "getitem" and self._is_counted(value.index):  # that makes a copy
+            if value.op == "getitem" and value.index.name in references:  # that makes a copy
                 return False
-            return all(v.name in borrowed for v in value.list_vars() if self._is_counted(v))
+            return all(v.name in borrowed for v in value.list_vars() if v.name in references)
 
         while owned := borrowed & {a.target.name for a in assignments if not borrows(a.value)}:
             borrowed -= owned
         return borrowed
-
-    def _is_counted(self, variable: Any) -> bool:
-        model = self.context.data_model_manager[self.typeof(variable.name)]
-        return bool(model.contains_nrt_meminfo())
 
 
 def _subject(statement: Any) -> Any:

@@ -87,7 +87,7 @@ def check_inside(tracker: Tracker, carried: bool) -> None:
     misses = find_misses(tracker, fit, by_gram)
     allowed, excess = DRIFT * (growth.response + rough_sum(fit.coefs)), 0
     for slot in range(size):
-        excess += abs(rough(misses[0, slot])) > allowed
+        excess += abs(rough(misses[slot])) > allowed
     if excess:
         give_up(tracker, NONE)
     if tracker.status != RUNNING:

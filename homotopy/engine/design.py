@@ -10,6 +10,7 @@ from homotopy.arithmetic.linear import (
     clear,
     copy,
     dot,
+    mirror,
     rough,
     set_dots,
     set_gram,
@@ -125,8 +126,4 @@ def fill_gram(design: Design, gram: Array, first: int, last: int) -> None:
             set_product(gram[first:last, :first], columns[first:last], columns[:first].T)
     for j in range(first, last):
         gram[j, j] += ridge[j]
-    # Mirror in tiles, to stay in cache.
-    for tile in range(first, last, 16):
-        for i in range(min(tile + 16, last)):
-            for j in range(max(tile, i + 1), min(tile + 16, last)):
-                gram[i, j] = gram[j, i]
+    mirror(gram, first, last)

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
-from homotopy.arithmetic.linear import blank, copy, rough, rough_norm, subtract_rows, zeros
+from homotopy.arithmetic.linear import copy, rough, rough_norm, subtract_rows, zeros
 from homotopy.engine.design import GRAM, add_magnitudes, correlate, subtract_fit
 from homotopy.engine.state import NONE, Tracker
-from homotopy.engine.tableau import read_column, subtract_images
+from homotopy.engine.tableau import read_column, set_image
 from homotopy.engine.tolerances import LEFTOVER, ONE_ROUND, SETTLED
 
 
@@ -69,17 +69,15 @@ def find_residual(tracker: Tracker, fit: Fit) -> None:
 
 @kernel
 def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
-    """Recompute the inactive values. Return a row of how far the active ones miss."""
+    """Recompute the inactive values. Return how far the active ones miss."""
     design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
     values, coefs, active = fit.values, fit.coefs, tracker.tableau.active
-    variables, misses = slots.variable[:size], blank(values, 1, size)
-    correlations = misses[0]
+    variables, correlations = slots.variable[:size], zeros(values, size)
     tracker.effort += 16
     gather_coefs(tracker, fit)
     if by_gram:
-        xty = tracker.xty
-        for j in range(size):
-            correlations[j] = xty[j] if fit.with_response else 0
+        if fit.with_response:
+            copy(correlations, tracker.xty, size)
         subtract_rows(correlations, coefs, tracker.gram, variables)
     else:
         find_residual(tracker, fit)
@@ -93,7 +91,7 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
             correlations[j] -= level * int(side[j]) * bound[j]
         else:
             values[j], correlations[j] = correlations[j], 0
-    return misses
+    return correlations
 
 
 @kernel
@@ -101,10 +99,10 @@ def correct(tracker: Tracker, fit: Fit, misses: Array) -> float:
     """Make the active correlations meet their bounds. Return how far that moves X b."""
     size, values, squared = tracker.tableau.size, fit.values, 0.0
     changes = zeros(misses, size)
-    subtract_images(tracker.tableau, misses, changes.reshape(1, size))
+    set_image(tracker.tableau, misses, changes)
     for j in range(size):
-        values[j] += changes[j]
-        squared += rough(misses[0, j] * changes[j])
+        values[j] -= changes[j]
+        squared += rough(misses[j] * changes[j])
     return float(np.sqrt(abs(squared)))
 
 
@@ -137,7 +135,7 @@ def correct_finely(tracker: Tracker, fit: Fit) -> None:
             misses[j] = unit * fine_dot(design.columns[k], fit.residual, 1 / unit)
             misses[j] -= design.ridge[k] * fit.coefs[j]
             misses[j] -= fit.level * int(slots.side[j]) * slots.bound[j]
-    correct(tracker, fit, misses.reshape(1, size))
+    correct(tracker, fit, misses)
 
 
 @kernel

@@ -10,7 +10,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import clear, place_of_largest, rough
 from homotopy.engine.state import STAGEWISE, Tracker
-from homotopy.engine.survey import TILE, Survey, correlate_block, exact_fit_norm
+from homotopy.engine.survey import COLUMNS_AT_ONCE, Survey, correlate_block, exact_fit_norm
 from homotopy.engine.tolerances import (
     SINGLE_EPSILON,
     SLOW_CROSSING,
@@ -67,6 +67,24 @@ def list_suspects(tracker: Tracker, working: WorkingSet, survey: Survey, checked
 
 
 @kernel
+def first_breach(tracker: Tracker, working: WorkingSet, survey: Survey, start: int) -> int:
+    """Return the first anchor from `start` at which an outside variable is plainly past its bound.
+
+    If there is none, return the last point. What follows a breach need not be checked.
+    """
+    flip, outside_bound = -1.0 if tracker.design.two_sided else 1.0, working.outside_bound
+    for a in range(len(survey.anchors) - 1):
+        i, cosines, count = survey.anchors[a], survey.cosines[a], 0
+        if i >= start and survey.norms[i]:
+            level, error = survey.lams[i] / survey.norms[i], survey.error + 2 * SINGLE_EPSILON
+            for j in range(len(outside_bound)):
+                count += max(cosines[j], flip * cosines[j]) > level * outside_bound[j] + error
+        if count:
+            return int(i)
+    return len(survey.lams) - 1
+
+
+@kernel
 def find_intruders(
     tracker: Tracker, working: WorkingSet, survey: Survey, start: int
 ) -> tuple[int, int]:
@@ -78,12 +96,13 @@ def find_intruders(
     # Once y is fitted exactly, no column can be correlated with what is left.
     if survey.lams[last - 1] == 0 and survey.norms[last - 1] <= exact_fit_norm(tracker):
         checked -= 1
+    checked = min(checked, first_breach(tracker, working, survey, start) + 1)
     count, found = list_suspects(tracker, working, survey, checked), 0
     suspects, outside_bound = working.suspects, working.outside_bound
     flip, point = -1.0 if tracker.design.two_sided else 1.0, last - 1
     floor = STAGEWISE_FLOOR * tracker.growth.response * (tracker.plan.method == STAGEWISE)
-    for first in range(0, count, 4 * TILE):
-        some = suspects[first : min(first + 4 * TILE, count)].copy()
+    for first in range(0, count, COLUMNS_AT_ONCE):
+        some = suspects[first : min(first + COLUMNS_AT_ONCE, count)].copy()
         correlations = correlate_block(tracker.design, some, survey.residuals[:checked])
         for i in range(start, min(checked, point + 1)):
             noise, share = nearness(tracker, survey, i)

@@ -1,6 +1,6 @@
 """Correlate every column with the residuals of a block of points, as cheaply as will do.
 
-Only a few *anchors* among the points meet every column, mostly in float32, with a rigorous error
+Only a few *anchors* among the points meet every column, mostly in 16 bits, with a rigorous error
 bound. Between two anchors the residual stays within a known distance of their chord.
 """
 
@@ -9,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import blank, clear, copy, rough, rough_norm, set_product
+from homotopy.arithmetic.linear import blank, clear, copy, rough, rough_norm, rows_of, set_product
+from homotopy.engine.coarse import blank_cosines, coarse_error, multiply_coarsely
 from homotopy.engine.design import DENSE, Design, correlate
 from homotopy.engine.state import Tracker
-from homotopy.engine.tolerances import EPSILON, SINGLE_EPSILON
+from homotopy.engine.tolerances import EPSILON
 from homotopy.engine.working_set import WorkingSet, subtract_fits
 
 LONGEST_COLUMN = 1.42
 SAG = 0.2  # how far a residual may stray from its chord, as a share of lambda times a usual bound
-TILE = 64  # on blocks this small, BLAS multiplies without first copying them
+COLUMNS_AT_ONCE = 256  # gathered for one product in full precision
 
 
 @record
@@ -54,16 +55,18 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     anchors, sags = np.zeros(count, np.int64), np.zeros(count)
     usual = usual_bound(tracker)
     found = place_anchors(lams, residuals, SAG * usual, anchors, sags)
-    directions, cosines = np.empty((found, rows)), blank(working.coarse, found, len(slot_of))
+    directions, cosines = (
+        np.empty((found, rows)),
+        blank_cosines(found, len(slot_of)),
+    )
     survey = Survey(lams, residuals, norms, anchors[:found], sags, cosines, 0.0, usual)
     for a in range(found):
         i = anchors[a]
         inverse = 1 / norms[i] if norms[i] else 0.0
         for k in range(rows):
             directions[a, k] = rough(residuals[i, k]) * inverse
-    coarse_error = (rows + 4) * SINGLE_EPSILON
-    if tracker.design.form == DENSE and resolves(tracker, working, survey, coarse_error):
-        survey.error = coarse_error
+    if tracker.design.form == DENSE and resolves(tracker, working, survey, coarse_error(rows)):
+        survey.error = coarse_error(rows)
         multiply_coarsely(working.coarse, directions, cosines)
     else:
         survey.error = 4 * (rows + 4) * EPSILON
@@ -135,20 +138,10 @@ def chord_sag(lams: Array, residuals: Array, top: int, bottom: int, limit: float
 
 
 @kernel
-def multiply_coarsely(coarse: Array, directions: Array, out: Array) -> None:
-    """out = directions @ X, in float32."""
-    rounded = blank(coarse, len(directions), directions.shape[1])
-    for a in range(len(directions)):
-        copy(rounded[a], directions[a], directions.shape[1])
-    for j in range(0, len(coarse), TILE):
-        set_product(out[:, j : j + TILE], rounded, coarse[j : j + TILE].T)
-
-
-@kernel
 def multiply_finely(design: Design, directions: Array, out: Array) -> None:
     """out = directions @ X, in float64 but for the last rounding."""
-    count = out.shape[1]
-    height = 4 * TILE if design.form == DENSE else count
+    count = len(design.bounds)
+    height = COLUMNS_AT_ONCE if design.form == DENSE else count
     for first in range(0, count, height):
         some = np.arange(first, min(first + height, count))
         products = correlate_block(design, some, directions)
@@ -169,8 +162,5 @@ def correlate_block(design: Design, variables: Array, vectors: Array) -> Array:
         for i in range(len(vectors)):
             correlate(design, variables, vectors[i], out[i])
         return out
-    chosen, columns = blank(vectors, len(variables), vectors.shape[1]), design.columns
-    for k in range(len(variables)):
-        copy(chosen[k], columns[variables[k]], vectors.shape[1])
-    set_product(out, vectors, chosen.T)
+    set_product(out, vectors, rows_of(design.columns, variables, vectors.shape[1]).T)
     return out

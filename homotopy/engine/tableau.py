@@ -16,15 +16,18 @@ from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     blank,
     clear,
+    columns_of,
     copy,
+    mirror,
+    rows_of,
+    set_symmetric_product,
     subtract_product,
     subtract_rows,
-    subtract_symmetric_product,
     zeros,
 )
 
 # Height of the bands in which the triangle is updated: a trade of wasted corner for BLAS speed.
-# All but large triangles take a quarter of it, which BLAS multiplies without first copying.
+# All but large triangles take a quarter of it, since small products need no BLAS.
 BAND = 96
 
 
@@ -43,6 +46,7 @@ class Tableau:
     inverses: Array
     turns: Array  # 0, 1, 2, ...: the rows of `vectors`
     factors: Array  # scratch
+    scaled: Array  # scratch
 
 
 @kernel
@@ -61,6 +65,7 @@ def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
         inverses=zeros(like, delay),
         turns=np.arange(delay),
         factors=zeros(like, delay),
+        scaled=storage,
     )
 
 
@@ -89,6 +94,7 @@ def reserve(tableau: Tableau, capacity: int) -> None:
     entries = tableau.entries
     if len(tableau.storage) < capacity:
         tableau.storage = blank(entries, capacity, padded(capacity))
+        tableau.scaled = blank(entries, len(tableau.pivots), padded(capacity))
     elif not tableau.borrowed:
         return
     storage = tableau.storage
@@ -149,7 +155,7 @@ def flush(tableau: Tableau) -> None:
         return
     reserve(tableau, size)
     entries, vectors, pivots = tableau.entries, tableau.vectors, tableau.pivots
-    scaled = blank(entries, waiting, size)
+    scaled = tableau.scaled
     for i in range(waiting):
         slot, inverse = pivots[i], tableau.inverses[i]
         clear(entries[slot], slot)
@@ -161,27 +167,24 @@ def flush(tableau: Tableau) -> None:
     for top in range(0, size, height):
         bottom = min(top + height, size)
         band = entries[top:bottom, :bottom]
-        subtract_product(band, scaled[:, top:bottom].T, vectors[:waiting, :bottom])
+        subtract_product(band, scaled[:waiting, top:bottom].T, vectors[:waiting, :bottom])
     tableau.waiting = 0
 
 
 @kernel
-def subtract_images(tableau: Tableau, vectors: Array, out: Array) -> None:
-    """out -= vectors @ T, for vectors in rows that are zero outside the active set."""
+def set_image(tableau: Tableau, vector: Array, out: Array) -> None:
+    """out = T @ vector."""
     flush(tableau)
+    set_symmetric_product(out, tableau.entries, vector)
+
+
+@kernel
+def subtract_images(tableau: Tableau, basis: Array, vectors: Array, out: Array) -> None:
+    """out -= vectors @ T[basis]. No pivot may wait, and the entries must not be borrowed."""
     entries, size = tableau.entries, tableau.size
-    slots = active_slots(tableau)
-    if len(vectors) == 1 or 4 * len(slots) > 3 * size:
-        subtract_symmetric_product(out, vectors, entries[:size, :size])
-    elif len(slots):
-        lines, before = blank(entries, len(slots), size), 0
-        for i in range(len(slots)):
-            copy(lines[i], entries[slots[i]], slots[i] + 1)
-        for j in range(size):
-            before += before < len(slots) and slots[before] < j
-            for i in range(before):
-                lines[i, j] = entries[j, slots[i]]
-        subtract_product(out, columns_of(vectors, slots), lines)
+    if len(basis):
+        mirror(entries, 0, size)
+        subtract_product(out, vectors, rows_of(entries, basis, size))
 
 
 @kernel
@@ -191,15 +194,6 @@ def active_slots(tableau: Tableau) -> Array:
         slots[count] = j
         count += active[j]
     return slots[:count]
-
-
-@kernel
-def columns_of(matrix: Array, slots: Array) -> Array:
-    chosen = blank(matrix, len(matrix), len(slots))
-    for i in range(len(matrix)):
-        for k in range(len(slots)):
-            chosen[i, k] = matrix[i, slots[k]]
-    return chosen
 
 
 @kernel
@@ -213,15 +207,14 @@ def install(tableau: Tableau, slots: Array, products: Array) -> None:
     for j in range(tableau.size, size):
         clear(entries[j], min(j + BAND, len(entries)))
     tableau.size = size
-    with_active, among_new = blank(entries, count, size), columns_of(products, slots)
+    basis = active_slots(tableau)
+    with_active, among_new = columns_of(products, basis), columns_of(products, slots)
     for i in range(count):
         for j in range(size):
-            with_active[i, j] = products[i, j] if active[j] else 0
             products[i, j] = 0 if active[j] else products[i, j]
-    subtract_images(tableau, with_active, products)
-    basis = active_slots(tableau)
+    subtract_images(tableau, basis, with_active, products)
     if len(basis):
-        subtract_product(among_new, columns_of(with_active, basis), columns_of(products, basis).T)
+        subtract_product(among_new, with_active, columns_of(products, basis).T)
     for i in range(count):
         for k in range(count):
             products[i, slots[k]] = among_new[i, k]

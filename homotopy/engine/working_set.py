@@ -5,7 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import blank, clear, copy, rough, set_product, subtract_product
+from homotopy.arithmetic.linear import (
+    blank,
+    clear,
+    columns_of,
+    copy,
+    rough,
+    rows_of,
+    set_product,
+    subtract_product,
+)
 from homotopy.engine.dependence import toggle
 from homotopy.engine.design import DENSE, correlate, cross_products, subtract_fit
 from homotopy.engine.state import NONE, Tracker, seat
@@ -19,7 +28,7 @@ _ENTRIES_AT_ONCE = 2**22
 @record
 @dataclass(eq=False)
 class WorkingSet:
-    coarse: Array  # dense columns in float32
+    coarse: Array  # dense X, as `coarse.coarsened` gives it
     panel: Array  # the dense columns of the slots, side by side for BLAS
     slot_of: Array
     outside_bound: Array  # the bound of each eligible variable without a slot, else NEVER
@@ -109,10 +118,7 @@ def gram_rows(
     design, panel, ridge = tracker.design, working.panel, tracker.design.ridge
     products = blank(panel, len(places), size)
     if design.form == DENSE:
-        chosen = blank(panel, len(places), panel.shape[1])
-        for i in range(len(places)):
-            copy(chosen[i], panel[places[i]], panel.shape[1])
-        set_product(products, chosen, panel[:size].T)
+        set_product(products, rows_of(panel, places, panel.shape[1]), panel[:size].T)
     else:
         cross_products(design, variables, tracker.slots.variable[:size], products)
     for i in range(len(places)):
@@ -156,9 +162,9 @@ def refine_newcomers(tracker: Tracker, working: WorkingSet, places: Array, lines
     for i in range(count):
         for j in range(size):
             misses[i, j] -= ridge[variable[j]] * coefs[i, j]
-            if not active[j]:
-                lines[i, j], misses[i, j] = misses[i, j], 0
-    subtract_images(tracker.tableau, misses, lines)
+            lines[i, j] = lines[i, j] if active[j] else misses[i, j]
+    basis = active_slots(tracker.tableau)
+    subtract_images(tracker.tableau, basis, columns_of(misses, basis), lines)
     overwrite(tracker.tableau, places, lines)
 
 
