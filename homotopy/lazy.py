@@ -15,5 +15,6 @@ class lazy(cached_property[Value]):
     def __get__(self, instance: Any, owner: Any = None) -> Value:  # type: ignore[override]
         if instance is None:
             return self  # type: ignore[return-value]
-        value = instance.__dict__[self.attrname] = self.func(instance)
+        value = self.func(instance)
+        object.__setattr__(instance, self.attrname, value)  # type: ignore[arg-type]
         return value

@@ -26,25 +26,23 @@ _FEW_ROWS = 112  # of a Gram matrix, for which whole strips would overshoot the 
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
 
-def _routine(name: str, result: Any = types.none) -> Any:
+def _routine(name: str) -> Any:
     """Bind a BLAS routine by symbol, since a raw address could not be cached on disk."""
     symbol = f"homotopy_{name}"
     binding.add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_blas", name))
-    returned = ir.VoidType() if result == types.none else ir.IntType(result.bitwidth)
 
     def call(typing_context: Any, arguments: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
             items = cgutils.unpack_tuple(builder, values[0])
             pointers = [
                 builder.bitcast(_by_reference(context, builder, *pair), cgutils.voidptr_t)
                 for pair in zip(arguments, items, strict=True)
             ]
-            kind = ir.FunctionType(returned, [cgutils.voidptr_t] * len(pointers))
+            kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] * len(pointers))
             function = cgutils.get_or_insert_function(builder.module, kind, symbol)
-            value = builder.call(function, pointers)
-            return None if result == types.none else value
+            builder.call(function, pointers)
 
-        return result(arguments), generate
+        return types.none(arguments), generate
 
     return intrinsic(call)
 
@@ -58,7 +56,6 @@ def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 
 dgemm, dsyrk, dsymv = map(_routine, ("dgemm", "dsyrk", "dsymv"))
-idamax = _routine("idamax", types.int32)
 
 
 @register_jitable(**INNER)
@@ -103,20 +100,6 @@ def _multiply(out: Array, left: Array, right: Array, sign: int, keep: bool) -> N
 @overload(linear.rough, jit_options=INNER, strict=False)
 def _rough(number: Any) -> Implementation | None:
     return (lambda number: float(number)) if isinstance(number, types.Number) else None
-
-
-@overload(linear.place_of_largest, jit_options=INNER, strict=False)
-def _place_of_largest(vector: Any, size: Any) -> Implementation:
-    def by_loop(vector: Array, size: int) -> int:
-        place = 0
-        for j in range(size):
-            place = j if vector[j] > vector[place] else place
-        return place
-
-    def by_blas(vector: Array, size: int) -> int:
-        return int(idamax((size, vector, 1)) - 1)
-
-    return by_blas if vector.dtype == types.float64 else by_loop
 
 
 @overload(linear.set_product, jit_options=INNER, strict=False)

@@ -20,9 +20,9 @@ def rough(number: Number) -> float:
     return 1.0 if number > 0 else 0.0 if number == 0 else -1.0
 
 
-def place_of_largest(vector: Array, size: int) -> int:
-    """Return where the largest of the first entries is. None may be negative."""
-    return int(np.argmax(vector[:size]))
+def larger(left: Number, right: Number) -> Number:
+    """`max`, in a form with which a compiled search for the largest of many vectorises."""
+    return max(left, right)
 
 
 def set_product(out: Array, left: Array, right: Array) -> None:

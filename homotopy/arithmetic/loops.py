@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
@@ -46,6 +47,23 @@ def _allocate(typing_context: Any, like: Any, shape: Any) -> Any:
 @intrinsic
 def _zero(typing_context: Any, like: Any) -> Any:
     return like.dtype(like), lambda context, *_: context.get_constant_null(like.dtype)
+
+
+@intrinsic
+def _larger_float(typing_context: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        maximum = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f64")
+        return builder.call(maximum, values, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@overload(linear.larger, jit_options=INNER, strict=False)
+def _larger(left: Any, right: Any) -> Implementation:
+    if isinstance(left, types.Float):
+        return lambda left, right: _larger_float(left, right)
+    return lambda left, right: right if right > left else left
 
 
 @overload(linear.blank, jit_options=INNER, strict=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Number, kernel
-from homotopy.arithmetic.linear import place_of_largest, rough
+from homotopy.arithmetic.linear import larger, rough
 from homotopy.engine.state import (
     DOWN,
     NONE,
@@ -22,7 +22,7 @@ def first_to_limit(tracker: Tracker) -> tuple[int, Number]:
     """Return the watched slot that is first to reach a limit, and where; or NONE and 0."""
     slots, roots, anchor, size = tracker.slots, tracker.roots, tracker.anchor, tracker.tableau.size
     value, slope, reach, watch = slots.value, slots.slope, slots.reach, slots.watch
-    zero = anchor * 0
+    zero = first = anchor * 0
     for j in range(size):
         # The limits meet at lambda = 0, so the value there says which one is crossed.
         at_zero = value[j] - anchor * slope[j]
@@ -30,9 +30,11 @@ def first_to_limit(tracker: Tracker) -> tuple[int, Number]:
         rate = (reach[j] if above else -reach[j]) - slope[j]
         watched = ((watch[j] & (UP if above else DOWN)) != 0) & (rate != 0)
         root = (at_zero if watched else zero) / (rate if watched else zero + 1)
-        roots[j] = root if root > 0 else zero
-    leader = place_of_largest(roots, size)
-    return (leader, roots[leader]) if size and roots[leader] > 0 else (NONE, zero)
+        roots[j], first = root, larger(first, root)
+    leader = size
+    for j in range(size):
+        leader = min(leader, j if roots[j] == first else size)
+    return (leader, first) if first > 0 else (NONE, zero)
 
 
 @kernel

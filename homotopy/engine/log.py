@@ -15,6 +15,7 @@ BASIC = 3  # in the basis just below
 
 STILL_OPEN = 2**62
 BYTES_PER_ENTRY = 13
+_POINTS, _NULLS = 112, 4  # rows to start with, in blocks that malloc keeps at hand
 
 
 @record
@@ -41,16 +42,22 @@ class Log:
 
 
 @kernel
-def empty_rows(variables: Array, values: Array, marks: Array) -> Rows:
-    return Rows(0, 0, np.zeros(256, np.int64), variables, values, marks)
+def empty_rows(variables: Array, values: Array, marks: Array, capacity: int) -> Rows:
+    return Rows(0, 0, np.zeros(capacity, np.int64), variables, values, marks)
 
 
 @kernel
 def empty_log(variables: Array, values: Array, marks: Array) -> Log:
     """Start a log whose points go to these buffers first."""
-    points = empty_rows(variables, values, marks)
-    nulls = empty_rows(variables[:0], values[:0], marks[:0])
-    return Log(zeros(values, 256), points, nulls, np.zeros(256, np.int64), np.zeros(256, np.int64))
+    points = empty_rows(variables, values, marks, _POINTS)
+    nulls = empty_rows(variables[:0], values[:0], marks[:0], _NULLS)
+    return Log(
+        zeros(values, _POINTS),
+        points,
+        nulls,
+        np.zeros(_NULLS, np.int64),
+        np.zeros(_NULLS, np.int64),
+    )
 
 
 @kernel

@@ -8,30 +8,23 @@ from numba.extending import register_jitable
 from homotopy.arithmetic.double_double import square_matrix
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linear import rough, zeros
-from homotopy.engine.design import GRAM, Design, cross_products
 from homotopy.engine.tracker import Job, open_job, read_job, work
 
 
 def open_precise_job(
     fields: Any,
     settings: Any,
-    full: bool,
+    size: int,
+    formed: int,
     coarse: Array,
     responses: Array,
-    numbers: Array,
+    blurs: Array,
+    end: Array,
     buffers: Any,
 ) -> Job:
-    design = Design(*fields)
-    size = len(design.bounds) if full else 0
-    gram, variables = square_matrix(size), np.arange(size)
-    for j in range(size):
-        if design.form != GRAM:
-            cross_products(design, variables[j : j + 1], variables[: j + 1], gram[j : j + 1])
-        for k in range(j + 1):
-            gram[k, j] = gram[j, k] = design.columns[j, k] if design.form == GRAM else gram[j, k]
-        gram[j, j] += design.ridge[j]
+    gram = square_matrix(size)
     own = buffers[0][:0], zeros(gram, 0), buffers[2][:0]
-    return open_job(fields, settings, gram, coarse, responses, numbers, own)
+    return open_job(fields, settings, gram, formed, coarse, responses, blurs, end, own)
 
 
 def precise_work(job: Job, effort: int) -> tuple[int, int, float]:
@@ -46,8 +39,9 @@ def _rounded(numbers: Array, size: int) -> Array:
     return floats
 
 
-def read_precise_job(job: Job) -> tuple[Array, ...]:
-    log, raw = job.tracker.log, read_job(job)
-    lams, values = _rounded(raw[1], log.points.size), _rounded(raw[4], log.points.filled)
-    entries = _rounded(raw[10], log.nulls.filled)
-    return raw[0], lams, raw[2], raw[3], values, raw[5], raw[6], raw[7], raw[8], raw[9], entries
+def read_precise_job(job: Job) -> tuple[Any, ...]:
+    log, (outcomes, lams, starts, entries, _) = job.tracker.log, read_job(job)
+    points, nulls = log.points, log.nulls
+    values, null_values = _rounded(entries[1], points.filled), _rounded(nulls.values, nulls.filled)
+    vectors = log.births, log.deaths, nulls.starts, nulls.variables, null_values
+    return outcomes, _rounded(lams, points.size), starts, (entries[0], values, entries[2]), vectors

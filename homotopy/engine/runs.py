@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cache
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,8 @@ from homotopy.engine.design import DENSE, GRAM, Design
 from homotopy.engine.knots import Knots
 from homotopy.engine.least_norm import NullVector
 from homotopy.engine.snapping import snap_dependent
-from homotopy.engine.state import IMPRECISE, LASSO, Plan
-from homotopy.engine.system import System, gram_of
+from homotopy.engine.state import IMPRECISE, LASSO, NONE, Plan
+from homotopy.engine.system import System
 from homotopy.lazy import lazy
 
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
@@ -66,6 +67,11 @@ def spare_slots(system: System, goal: Goal) -> int:
     return spare if vast or variables > 2 * (active + spare) else 0
 
 
+@cache
+def _entries(compiled: bool, *kernels: Any) -> list[Any]:
+    return [runnable(entry, compiled) for entry in kernels]
+
+
 @dataclass(eq=False)
 class Arithmetic:
     """A way to run the tracker on a system. It keeps the work that its runs share."""
@@ -77,14 +83,16 @@ class Arithmetic:
     delay: int = 0  # pivots applied together; by default that goes by the size
     path_entries: int = 0  # expected in the log of each path; likewise
     literal: bool = False
+    gram: Array | None = None  # kept from the first run
+
+    pace: ClassVar[int] = 10**10  # multiplications between two chances for Ctrl-C
 
     @lazy
     def design(self) -> Design:
         return self.system.design
 
-    @lazy
-    def gram(self) -> Any:
-        return np.zeros((0, 0)) if self.spare else gram_of(self.design, self.compiled)
+    def blank_gram(self, size: int) -> Any:
+        return np.empty((size, size), self.design.bounds.dtype)
 
     @lazy
     def coarse(self) -> Array:
@@ -92,11 +100,13 @@ class Arithmetic:
 
     def share(self) -> None:
         """Do the shared work now, so that threads do not each repeat it."""
-        _ = self.gram, self.coarse
+        self.run(
+            np.empty((0, self.system.shape[0]), self.system.bounds.dtype), np.zeros(0), Goal(), None
+        )
 
-    def entries(self) -> tuple[Any, Any, Any]:
+    def entries(self) -> list[Any]:
         """Return the functions that open a job, work on it, and read it."""
-        return tracker.open_job, tracker.work, tracker.read_job
+        return _entries(self.compiled, tracker.open_job, tracker.work, tracker.read_job)
 
     def plan(self, goal: Goal) -> Plan:
         rows, variables = self.system.shape
@@ -108,6 +118,7 @@ class Arithmetic:
             max_active=goal.max_active,
             max_breakpoints=goal.max_breakpoints,
             max_bytes=goal.max_bytes,
+            gram_rows=self.gram_rows(),
             delay=delay if self.compiled else 4,
             audit_every=min(20 + active // 14, 96) if self.spare else max(128, slots // 4),
             spare=self.spare,
@@ -133,44 +144,54 @@ class Arithmetic:
         return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, size, self.literal)
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
-        open_job, work, read_job = [runnable(entry, self.compiled) for entry in self.entries()]
-        plan = self.plan(goal)
-        settings = tuple(vars(plan).values()), tuple(vars(self.tolerances()).values())
-        numbers = np.empty(len(blurs) + 1, responses.dtype)
-        numbers[0], numbers[1:] = goal.end, blurs
-        fields = tuple(vars(self.design).values())
-        buffers = self.buffers(goal, responses)
-        job = open_job(fields, settings, self.gram, self.coarse, responses, numbers, buffers)
-        effort = self.first_effort()
-        while True:
-            began, stop = time.perf_counter(), cancellation.get()
-            if stop and stop.is_set():
-                raise CancelledError
+        open_job, work, read_job = self.entries()
+        settings = tuple(vars(self.plan(goal)).values()), tuple(vars(self.tolerances()).values())
+        fields, buffers = tuple(vars(self.design).values()), self.buffers(goal, responses)
+        gram, formed = self.gram, 0 if self.gram is None else len(self.gram)
+        if gram is None:
+            gram = self.blank_gram(0 if self.spare else self.system.shape[1])
+        end = np.array([goal.end], responses.dtype)
+        job = open_job(fields, settings, gram, formed, self.coarse, responses, blurs, end, buffers)
+        effort, stop = self.first_effort(), cancellation.get()
+        while not (stop and stop.is_set()):
+            began = time.perf_counter()
             done, points, lam = work(job, effort)
             if done == len(responses):
+                self.gram = gram if isinstance(gram, np.ndarray) else None
                 return _split(*read_job(job))
-            if report:
-                report(done, points, lam)
-            pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
-            effort = max(int(effort * min(pace, 2)), 1)
+            if done != NONE:
+                pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
+                effort = max(int(effort * min(pace, 2)), 1)
+                if report:
+                    report(done, points, lam)
+        raise CancelledError
 
     def first_effort(self) -> int:
         rows, variables = self.system.shape
         return 1 + 10**9 // (rows * variables + variables**2 * (not self.spare))
+
+    def gram_rows(self) -> int:
+        """Return how many rows of the Gram matrix can be formed between two chances for Ctrl-C."""
+        design, (rows, variables) = self.design, self.system.shape
+        cost = rows * variables if design.form == DENSE else 100 * (variables + len(design.entries))
+        return max(self.pace // cost, 16)
 
 
 @dataclass(eq=False)
 class DoubleDouble(Arithmetic):
     roundoff: float = tolerances.DOUBLE_DOUBLE_EPSILON
 
-    @lazy
-    def gram(self) -> bool:
-        return not self.spare  # whether the job should form one, in its own number type
+    pace = 10**8
 
-    def entries(self) -> tuple[Any, Any, Any]:
+    def blank_gram(self, size: int) -> int:
+        return size  # the job allocates one, in its own number type
+
+    def entries(self) -> list[Any]:
         from homotopy.engine import precise
 
-        return precise.open_precise_job, precise.precise_work, precise.read_precise_job
+        return _entries(
+            True, precise.open_precise_job, precise.precise_work, precise.read_precise_job
+        )
 
     def tolerances(self) -> tolerances.Tolerances:
         """Go further before giving up, if decimals would be slow."""
@@ -238,17 +259,16 @@ def separated(trace: Trace) -> Trace:
     return trace._replace(knots=trace.knots._replace(lams=lams))
 
 
-def _split(outcomes: Array, lams: Array, starts: Array, *arrays: Array) -> list[Trace]:
+def _split(outcomes: Array, lams: Array, starts: Array, entries: Any, nulls: Any) -> list[Trace]:
     """Cut a job's log into one trace for each response."""
-    variables, coefs, marks, *nulls = arrays
+    variables, coefs, marks = entries
     traces, first, first_null, low = [], 0, 0, 0
-    for status, culprit, end, end_null in outcomes.tolist():
-        high = starts.item(end)
-        own_starts = starts[first : end + 1] - low if low else starts[first : end + 1]
-        span = slice(low, high)
+    for path, (status, culprit, end, high, end_null) in enumerate(outcomes.tolist()):
+        span, own_starts = slice(low, high), starts[path + first : path + end + 1]
         knots = Knots(lams[first:end], own_starts, variables[span], coefs[span], marks[span])
-        places = range(first_null, end_null)
-        vectors = _null_vectors(places, first, end, *nulls) if places else ()
+        vectors: Sequence[NullVector] = ()
+        if end_null > first_null:
+            vectors = _null_vectors(range(first_null, end_null), first, end, *nulls)
         traces.append(Trace(knots, vectors, status, culprit))
         first, first_null, low = end, end_null, high
     return traces

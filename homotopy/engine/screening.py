@@ -8,7 +8,7 @@ checked in full.
 import numpy as np
 
 from homotopy.arithmetic.kernels import kernel
-from homotopy.arithmetic.linear import clear, place_of_largest, rough
+from homotopy.arithmetic.linear import clear, larger, rough
 from homotopy.engine.state import STAGEWISE, Tracker
 from homotopy.engine.survey import COLUMNS_AT_ONCE, Survey, correlate_block, exact_fit_norm
 from homotopy.engine.tolerances import (
@@ -140,12 +140,10 @@ def score(tracker: Tracker, working: WorkingSet, survey: Survey, point: int) -> 
         weight = survey.norms[before] * lam / (survey.norms[i] * survey.lams[before])
     now, then, scores = survey.cosines[a], survey.cosines[max(a - 1, 0)], working.scores
     bounds, eligible = tracker.design.bounds, tracker.design.eligible
-    flip = -1.0 if tracker.design.two_sided else 1.0
+    flip, top = -1.0 if tracker.design.two_sided else 1.0, 0.0
     for j in range(len(scores)):
         forecast = now[j] + foresight * (now[j] - weight * then[j])
         best = max(max(now[j], flip * now[j]), max(forecast, flip * forecast), 0.0)
-        scores[j] = best / rough(bounds[j]) if eligible[j] & (bounds[j] != 0) else 0.0
-    top = scores[place_of_largest(scores, len(scores))]
-    for j in range(len(scores)):
-        scores[j] = scores[j] if eligible[j] else -1.0
+        best = best / rough(bounds[j]) if eligible[j] & (bounds[j] != 0) else 0.0
+        scores[j], top = best if eligible[j] else -1.0, larger(top, best)
     return float(top)

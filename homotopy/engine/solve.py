@@ -1,7 +1,6 @@
 """From a system and its responses to finished paths: both stages, as precisely as they need."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 
 import numpy as np
 
@@ -90,9 +89,11 @@ def trace_paths(
     first: Arithmetic, responses: Array, blurs: Array, goal: Goal, report: Report | None = None
 ) -> list[Trace]:
     """Return the least-norm path of each response, which lie in rows. See each one's status."""
-    interpreted_floats = not (first.compiled or first.system.exact)
-    with spending_patience() if interpreted_floats else nullcontext():
+    if first.compiled or first.system.exact:
         traces = first.run(responses, blurs, goal, report)
+    else:
+        with spending_patience():
+            traces = first.run(responses, blurs, goal, report)
     usual_length = _POINTS_FOR_EACH_VARIABLE * first.system.shape[1]
     for i, trace in enumerate(traces):
         if first.system.twins or not _is_final(trace, goal, usual_length):

@@ -29,6 +29,7 @@ class Plan:
     max_active: int
     max_breakpoints: int
     max_bytes: int
+    gram_rows: int  # formed at a time
     delay: int  # pivots applied together
     audit_every: int  # most breakpoints between two checks against the data
     spare: int  # inactive variables in the working set; 0 to track every variable

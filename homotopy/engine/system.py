@@ -5,15 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, runnable
+from homotopy.arithmetic.kernels import Array
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import DENSE, GRAM, SPARSE, Design
-from homotopy.engine.tracker import extend_gram
 from homotopy.engine.twins import Twins, find_twins
 from homotopy.lazy import lazy
 
 _INDICES = np.zeros(0, np.int64)
-_FLOPS_BETWEEN_INTERRUPTS = 10**10
 _ones = lru_cache(maxsize=2)(np.ones)
 
 
@@ -63,14 +61,3 @@ class System:
             return self._whole_design
         leading = self.twins.leaders == np.arange(len(self.bounds))
         return replace(self._whole_design, eligible=self.eligible & leading)
-
-
-def gram_of(design: Design, compiled: bool) -> Array:
-    """Compute X'X + diag(ridge), in pieces short enough for Ctrl-C."""
-    size, fields = len(design.bounds), tuple(vars(design).values())
-    gram = np.empty((size, size), design.bounds.dtype)
-    cost = size * len(design.ones) if design.form == DENSE else 100 * (size + len(design.entries))
-    height = max(_FLOPS_BETWEEN_INTERRUPTS // cost, 16)
-    for first in range(0, size, height):
-        runnable(extend_gram, compiled)(fields, gram, first, min(first + height, size))
-    return gram

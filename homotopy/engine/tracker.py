@@ -59,16 +59,25 @@ class Job:
     working: WorkingSet
     responses: Array
     blurs: Array
+    formed: int  # rows of the Gram matrix, which comes first
     done: int
-    outcomes: Array  # for each response: status, culprit, and its ends in the points and the nulls
+    outcomes: Array  # for each response: status, culprit, and ends in the points, entries and nulls
     headings: Array  # scratch
 
 
 @kernel
 def work(job: Job, effort: int) -> tuple[int, int, float]:
-    """Go on for about this many plain steps. Return the paths done, the points, and lambda."""
+    """Go on for about this many plain steps. Return the paths done, the points, and lambda.
+
+    While the Gram matrix is being formed, the first of these is NONE.
+    """
     tracker = job.tracker
-    tracker.effort = 0
+    tracker.effort, size = 0, len(tracker.gram)
+    if job.formed < size:
+        first, job.formed = job.formed, min(job.formed + tracker.plan.gram_rows, size)
+        fill_gram(tracker.design, tracker.gram, first, job.formed)
+        if job.formed < size:
+            return NONE, 0, 0.0
     while tracker.effort < effort and job.done < len(job.responses):
         tracker.effort += 1
         if tracker.status != RUNNING:
@@ -149,7 +158,9 @@ def begin(job: Job) -> None:
     tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
     drift = FIRST_DRIFT * tracker.tolerances.roundoff * (tracker.plan.spare > 0)
-    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0, drift)
+    tracker.growth = Growth(
+        norm, 0.0 if is_exact(tracker) else job.blurs[job.done], norm, 0.0, 1.0, drift
+    )
     empty(tracker.members)
     empty(tracker.tied)
     reset(tracker.tableau, tracker.gram)
@@ -207,7 +218,8 @@ def finish(job: Job) -> None:
     if tracker.status == IMPRECISE and (tracker.plan.spare or not tracker.tolerances.resolves_ties):
         truncate(tracker.log.points, tracker.audited)
     outcome[0], outcome[1] = tracker.status, tracker.culprit
-    outcome[2], outcome[3] = tracker.log.points.size, tracker.log.nulls.size
+    outcome[2], outcome[3] = tracker.log.points.size, tracker.log.points.filled
+    outcome[4] = tracker.log.nulls.size
     job.working.spare = tracker.plan.spare
     job.done += 1
 
@@ -217,22 +229,22 @@ def open_job(
     fields: Any,
     settings: Any,
     gram: Array,
+    formed: int,
     coarse: Array,
     responses: Array,
-    numbers: Array,
+    blurs: Array,
+    end: Array,
     buffers: Any,
 ) -> Job:
     """Allocate a job, whose number type is that of `gram`.
 
     Python can pass only tuples and arrays: the `fields` of the design, those of the plan and of the
-    tolerances as `settings`, and as `numbers` the end and then the blur of each response.
+    tolerances as `settings`, and the `end` as a vector of one number.
     """
     design, plan = Design(*fields), Plan(*settings[0])
     p = len(design.bounds)
-    end, blurs = zeros(gram, 1), np.zeros(len(responses))
-    end[0] = numbers[0]
-    for i in range(len(responses)):
-        blurs[i] = numbers[i + 1]
+    last = zeros(gram, 1)
+    last[0] = end[0]  # in the job's number type
     slots = Slots(
         variable=np.zeros(p, np.int64),
         bound=zeros(gram, p),
@@ -252,7 +264,7 @@ def open_job(
         gram=gram,
         response=zeros(gram, responses.shape[1]),
         xty=zeros(gram, p),
-        end=end[0],
+        end=last[0],
         tableau=empty_tableau(gram, p, plan.delay),
         slots=slots,
         members=empty_set(p),
@@ -265,27 +277,29 @@ def open_job(
         audited=0,
         block=0,
         effort=0,
-        lam=end[0],
-        anchor=end[0],
+        lam=last[0],
+        anchor=last[0],
         status=STOPPED,
         culprit=NONE,
         column=zeros(gram, p),
         roots=zeros(gram, p),
     )
     working = empty_working_set(coarse, gram, p if plan.spare else 0, plan.spare)
-    outcomes = np.zeros((len(responses), 4), np.int64)
-    return Job(tracker, working, responses, blurs, 0, outcomes, np.zeros(p, np.int8))
+    outcomes = np.zeros((len(responses), 5), np.int64)
+    return Job(tracker, working, responses, blurs, formed, 0, outcomes, np.zeros(p, np.int8))
 
 
 @kernel
-def read_job(job: Job) -> tuple[Array, ...]:
-    log = job.tracker.log
+def read_job(job: Job) -> tuple[Any, ...]:
+    """Return the outcomes and the log. Each path has its own starts, from 0 up to its end."""
+    log, outcomes, first = job.tracker.log, job.outcomes, 0
     points, nulls = log.points, log.nulls
-    path = (job.outcomes, log.lams, points.starts, points.variables, points.values, points.marks)
-    return path + (log.births, log.deaths, nulls.starts, nulls.variables, nulls.values)  # noqa: RUF005
-
-
-@kernel
-def extend_gram(design: Any, gram: Array, first: int, last: int) -> None:
-    """`fill_gram`, for a design given as the tuple of its fields."""
-    fill_gram(Design(*design), gram, first, last)
+    starts = np.zeros(points.size + len(outcomes), np.int64)
+    for path in range(len(outcomes)):
+        for i in range(first, outcomes[path, 2] + 1):
+            starts[path + i] = points.starts[i] - points.starts[first]
+        first = outcomes[path, 2]
+    # Each array handed to Python costs as much as a step, and few paths have null vectors.
+    vectors = log.births, log.deaths, nulls.starts, nulls.variables, nulls.values
+    entries = points.variables, points.values, points.marks
+    return outcomes, log.lams, starts, entries, vectors if nulls.size else None

@@ -32,7 +32,7 @@ def float_features(inputs: Inputs) -> Features:
     if options.standardize:
         units = np.where(nonzero, scaled.norms * scaled.scales / divisor**0.5, 1.0)
     # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
-    blur = 0.25 / rows**0.5 + scaled.blurs * scaled.scales * (total / rows) ** 0.5
+    blur = scaled.blurs + 0.25 / rows**0.5
     system = system_of(
         inputs,
         FLOATS,
@@ -69,10 +69,8 @@ def float_responses(features: Features, table: Table) -> Responses:
     weights, centre = features.weights, bool(features.options.fit_intercept)
     scaled = scale_columns(table, weights, centre, rescale=False)
     centred = scaled.columns.stored
-    if weights is None:
-        return Responses(centred, scaled.offsets, centred, scaled.blurs)
-    blurs = scaled.blurs * weights.mean() ** 0.5
-    return Responses(centred, scaled.offsets, centred * np.sqrt(weights), blurs)
+    traced = centred if weights is None else centred * np.sqrt(weights)
+    return Responses(centred, scaled.offsets, traced, scaled.blurs)
 
 
 def _scale_gram(inputs: Inputs) -> Scaled:

@@ -24,7 +24,7 @@ class Scaled(NamedTuple):
     offsets: Array
     scales: Array
     norms: Array  # weighted, of x_j - offsets[j]; 0 if that is nothing but rounding
-    blurs: Array  # the size of the digits that centring cancelled, in the units of x_j
+    blurs: Array  # the size of the digits that centring cancelled, in a scaled and weighted entry
     fingerprints: Array | None = None  # as in `Columns`, once the rows are weighted
 
 
@@ -112,7 +112,7 @@ def _store_scaled(
         for i in range(rows):
             squares += stored[j, i] ** 2 * weights[i] if weighted else stored[j, i] ** 2
             product += stored[j, i] * probe[i]
-        norm, blur = _norm_and_blur(squares, offset, total)
+        norm, blur = _norm_and_blur(squares, offset, total, rows)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2
         while rescale and 0 < norm * scale < _ROOT_TWO / 2:
@@ -123,16 +123,17 @@ def _store_scaled(
             for i in range(rows):
                 stored[j, i] *= factor
         facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
-        facts[3, j], facts[4, j], facts[5, j] = blur, size / rows, product * factor
+        facts[3, j], facts[4, j], facts[5, j] = blur * scale, size / rows, product * factor
         spread += size / rows + rows / (size + (size == 0))
     return spread
 
 
 @kernel
-def _norm_and_blur(squares: Any, offset: Any, total: float) -> tuple[Any, Any]:
+def _norm_and_blur(squares: Any, offset: Any, total: float, rows: int) -> tuple[Any, Any]:
     spread = np.sqrt(squares / total)
     spread = spread * (spread > EPSILON * np.abs(offset))
-    return np.sqrt(squares) * (spread > 0), np.minimum(np.abs(offset), LARGEST_BLUR * spread)
+    blur = np.minimum(np.abs(offset), LARGEST_BLUR * spread) * np.sqrt(total / rows)
+    return np.sqrt(squares) * (spread > 0), blur
 
 
 def powers_of_two(norms: Array) -> Array:
@@ -156,10 +157,11 @@ def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     covered = np.bincount(owners, entry_weights, count)
     squares = np.bincount(owners, entry_weights * (stored.data - shifts[owners]) ** 2, count)
     norms, blurs = _norm_and_blur(
-        squares + np.maximum(total - covered, 0) * shifts**2, shifts, total
+        squares + np.maximum(total - covered, 0) * shifts**2, shifts, total, rows
     )
     scales, offsets = powers_of_two(norms), shifts.copy()
     stored.data *= scales[owners]
+    blurs *= scales
     full = np.flatnonzero((covered > total / 2) & centre)
     if len(full):
         dense = Table(table.name, stored[full].toarray().T / scales[full])
