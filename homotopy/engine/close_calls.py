@@ -19,12 +19,12 @@ from homotopy.engine.log import RIDING, amend_last_row
 from homotopy.engine.refinement import (
     Fit,
     add_gradient,
-    correct_finely,
     direction_fit,
     fits_exactly,
     is_zero,
     point_fit,
     refine,
+    settle,
     sharpen,
     uncertainty,
 )
@@ -240,9 +240,9 @@ def polish_end(tracker: Tracker) -> None:
     """Refine the last point if it is ill conditioned: least squares is what people compare."""
     if tracker.tolerances.roundoff * tracker.growth.tau**2 > POLISHED:
         move_anchor(tracker, tracker.end)
-        sharpen(tracker, point_fit(tracker), ONE_ROUND)
-        if tracker.design.form == DENSE and not tracker.tolerances.resolves_ties:
-            correct_finely(tracker, point_fit(tracker))
+        fit = point_fit(tracker)
+        fit.finely = tracker.design.form == DENSE and not tracker.tolerances.resolves_ties
+        settle(tracker, fit)
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
 from homotopy.arithmetic.linear import copy, rough, rough_norm, subtract_rows, zeros
-from homotopy.engine.design import GRAM, add_magnitudes, correlate, subtract_fit
+from homotopy.engine.design import GRAM, Design, add_magnitudes, correlate, subtract_fit
 from homotopy.engine.state import NONE, Tracker
 from homotopy.engine.tableau import read_column, set_image
 from homotopy.engine.tolerances import LEFTOVER, ONE_ROUND, SETTLED
@@ -26,6 +26,7 @@ class Fit:
     fixed: Array  # coefficients of the inactive slots
     level: Number  # the active correlations should be level * side * bound
     with_response: bool
+    finely: bool  # whether to take `correlate_finely`
     coefs: Array
     residual: Array
     magnitude: Array  # |y| + |X| |b|
@@ -38,7 +39,9 @@ class Fit:
 @kernel
 def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
     coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
-    return Fit(values, fixed, level, with_y, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0, 0.0)
+    return Fit(
+        values, fixed, level, with_y, False, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0, 0.0
+    )
 
 
 @kernel
@@ -81,7 +84,10 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
         subtract_rows(correlations, coefs, tracker.gram, variables)
     else:
         find_residual(tracker, fit)
-        correlate(design, variables, fit.residual, correlations)
+        if fit.finely:
+            correlate_finely(design, variables, fit.residual, correlations)
+        else:
+            correlate(design, variables, fit.residual, correlations)
         ridge = design.ridge
         for j in range(size):
             correlations[j] -= ridge[variables[j]] * coefs[j]
@@ -122,20 +128,19 @@ def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
 
 
 @kernel
-def correct_finely(tracker: Tracker, fit: Fit) -> None:
-    """One more round on dense floats, without the rounding of X'r, which tau^2 would magnify."""
-    design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
-    gather_coefs(tracker, fit)
-    find_residual(tracker, fit)
-    norm = max(rough_norm(fit.residual), 1e-200)
-    misses, unit = zeros(fit.coefs, size), 2.0 ** np.ceil(np.log2(norm))
-    for j in range(size):
-        if tracker.tableau.active[j]:
-            k = slots.variable[j]
-            misses[j] = unit * fine_dot(design.columns[k], fit.residual, 1 / unit)
-            misses[j] -= design.ridge[k] * fit.coefs[j]
-            misses[j] -= fit.level * int(slots.side[j]) * slots.bound[j]
-    correct(tracker, fit, misses)
+def settle(tracker: Tracker, fit: Fit) -> None:
+    """Sharpen until what is left cannot matter even to a close call."""
+    # A round leaves about roundoff * tau^2 of the error that it meets.
+    negligible = LEFTOVER / (tracker.tolerances.roundoff * tracker.growth.tau**2)
+    sharpen(tracker, fit, min(max(negligible, SETTLED), ONE_ROUND))
+
+
+@kernel
+def correlate_finely(design: Design, variables: Array, vector: Array, out: Array) -> None:
+    """`correlate` for dense floats, without the rounding of the sums, which tau^2 would magnify."""
+    unit = 2.0 ** np.ceil(np.log2(max(rough_norm(vector), 1e-200)))
+    for i in range(len(variables)):
+        out[i] = unit * fine_dot(design.columns[variables[i]], vector, 1 / unit)
 
 
 @kernel
@@ -154,9 +159,7 @@ def fine_dot(column: Array, vector: Array, factor: float) -> float:
 def refine(tracker: Tracker, fit: Fit) -> Fit:
     """Sharpen the values and their residual, and note the scale of their errors."""
     design, growth = tracker.design, tracker.growth
-    # A round leaves about roundoff * tau^2 of the error that it meets.
-    negligible = LEFTOVER / (tracker.tolerances.roundoff * growth.tau**2)
-    sharpen(tracker, fit, min(max(negligible, SETTLED), ONE_ROUND))
+    settle(tracker, fit)
     if design.form == GRAM:
         fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
         return fit

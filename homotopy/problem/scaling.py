@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
+from homotopy.arithmetic.linear import copy, transpose
 from homotopy.engine.columns import Columns, probe
 from homotopy.engine.tolerances import EPSILON, LARGEST_BLUR
 from homotopy.problem.containers import Table
@@ -34,21 +35,23 @@ def scale_columns(
     """Prepare the columns of a matrix, and refuse any that are not finite or not in range."""
     if table.sparse:
         return _scale_sparse(table, weights, centre)
-    given = table.values.reshape(len(table.values), -1).T
-    count, rows = given.shape
-    stored, facts = np.empty((count, rows)), np.empty((6, count))
-    if given.dtype == _FLOAT and given.flags.c_contiguous and given.flags.aligned:
+    given = table.values.reshape(len(table.values), -1)
+    rows, count = given.shape
+    stored, facts, flags = np.empty((count, rows)), np.empty((6, count)), given.flags
+    if given.dtype == _FLOAT and flags.aligned and flags.forc:
+        by_rows = not flags.f_contiguous
+        given = given if by_rows else given.T
         given.setflags(write=False)  # or the user's flag would make two types to compile for
     else:
         # Transposing by bands keeps both sides in cache.
-        band = rows if count == 1 or given.strides[1] <= given.strides[0] else 128
+        band = rows if count == 1 or given.strides[0] <= given.strides[1] else 128
         for top in range(0, rows, band):
-            stored[:, top : top + band] = given[:, top : top + band]
-        given = _ALREADY_STORED
-    if weights is None:
-        arguments = given, stored, _NO_WEIGHTS, probe(rows), centre, rescale, facts
-    else:
-        arguments = given, stored, weights, probe(rows) * np.sqrt(weights), centre, rescale, facts
+            stored[:, top : top + band] = given[top : top + band].T
+        given, by_rows = _ALREADY_STORED, True
+    weighing = _NO_WEIGHTS, probe(rows)
+    if weights is not None:
+        weighing = weights, probe(rows) * np.sqrt(weights)
+    arguments = given, by_rows, stored, *weighing, centre, rescale, facts
     if worth_compiling(stored.size <= 20_000):
         spread = runnable(_store_scaled, True)(*arguments)
     else:
@@ -74,6 +77,7 @@ def require_in_range(table: Table, sizes: Array) -> None:
 @kernel
 def _store_scaled(
     given: Array,
+    by_rows: bool,
     stored: Array,
     weights: Array,
     probe: Array,
@@ -86,32 +90,24 @@ def _store_scaled(
     Return the sum of each column's size and its inverse, which bad values make large or NaN.
     """
     spread = 0.0
-    rows, weighted, scale = stored.shape[1], len(weights) > 0, 1.0  # neighbours tend to share it
-    total = 0.0 if weighted else float(rows)
+    rows, scale = stored.shape[1], 1.0  # neighbours tend to share it
+    total = 0.0 if len(weights) else float(rows)
     for i in range(len(weights)):
         total += weights[i]
+    if by_rows:
+        transpose(stored, given)
     for j in range(len(stored)):
-        size = offset = 0.0
-        if len(given):
-            for i in range(rows):
-                stored[j, i] = entry = given[j, i]
-                size += abs(entry)
-        else:
-            for i in range(rows):
-                size += abs(stored[j, i])
+        column, offset = stored[j], 0.0
+        if not by_rows:
+            copy(column, given[j], rows)
+        size, moment, squares, product = _sums(column, weights, probe)
         # The second round removes what the rounding of the first mean left.
-        for _ in range(2 if centre else 0):
-            mean = 0.0
-            for i in range(rows):
-                mean += stored[j, i] * weights[i] if weighted else stored[j, i]
-            mean /= total
+        for _round in range(2 if centre else 0):
+            mean = moment / total
             offset += mean
             for i in range(rows):
-                stored[j, i] -= mean
-        squares = product = 0.0
-        for i in range(rows):
-            squares += stored[j, i] ** 2 * weights[i] if weighted else stored[j, i] ** 2
-            product += stored[j, i] * probe[i]
+                column[i] -= mean
+            _, moment, squares, product = _sums(column, weights, probe)
         norm, blur = _norm_and_blur(squares, offset, total, rows)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2
@@ -121,11 +117,28 @@ def _store_scaled(
         factor = scale if norm or not offset else 0.0
         if factor != 1:
             for i in range(rows):
-                stored[j, i] *= factor
+                column[i] *= factor
         facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
         facts[3, j], facts[4, j], facts[5, j] = blur * scale, size / rows, product * factor
         spread += size / rows + rows / (size + (size == 0))
     return spread
+
+
+@kernel
+def _sums(column: Array, weights: Array, probe: Array) -> tuple[float, float, float, float]:
+    """Return the sums of |x|, w x, w x^2 and probe x."""
+    size = moment = squares = product = 0.0
+    for i in range(len(column)):
+        size += abs(column[i])
+        moment += column[i]
+        squares += column[i] ** 2
+        product += column[i] * probe[i]
+    if len(weights):
+        moment = squares = 0.0
+        for i in range(len(column)):
+            moment += column[i] * weights[i]
+            squares += column[i] ** 2 * weights[i]
+    return size, moment, squares, product
 
 
 @kernel
