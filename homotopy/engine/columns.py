@@ -1,7 +1,7 @@
 """Whole-matrix products with the columns of a design, for code outside the tracker."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -61,13 +61,21 @@ class Columns:
             self.known_fingerprints = self.correlate(probe(self.length))
         return self.known_fingerprints
 
-    def distances(self, left: Array, right: Array, ratios: Array) -> Array:
-        """Return an upper bound on |x_left - ratio x_right| for each pair; for dense X, itself."""
+    def distances(self, left: Array, right: Array, ratios: Array, leniency: float) -> Array:
+        """Return |x_left - ratio x_right| for each pair; for sparse X, an upper bound on it.
+
+        For dense X, the part that is only a difference in length is divided by `leniency`.
+        """
         if self.shifts is None or self.ones is None:
-            gaps = self.stored[right]
+            columns, gaps, inner = (
+                self.stored[left],
+                self.stored[right],
+                partial(np.einsum, "ij,ij->i"),
+            )
             gaps *= ratios[:, None]
-            gaps -= self.stored[left]
-            return np.asarray(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)))
+            gaps -= columns
+            along = inner(gaps, columns) ** 2 / inner(columns, columns)
+            return np.asarray(np.sqrt(abs(inner(gaps, gaps) - along) + along / leniency**2))
         gaps = self.stored[left] - self.stored[right].multiply(ratios[:, None])
         shifts = abs(self.shifts[left] - ratios * self.shifts[right]) * np.linalg.norm(self.ones)
         return np.asarray(np.sqrt(gaps.multiply(gaps).sum(axis=1)) + shifts)
