@@ -10,7 +10,6 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.core.imputils import impl_ret_borrowed
 from numba.extending import get_cython_function_address, intrinsic, overload, register_jitable
 
 from homotopy.arithmetic import linear
@@ -69,7 +68,7 @@ def _layout(matrix: Array) -> tuple[Any, int]:
 @register_jitable(**INNER)
 def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
     """out += sign * left @ right, with an inner loop that vectorises for any number type."""
-    row = np.empty(right.shape[1], out.dtype)
+    row = linear.zeros(out, right.shape[1])
     for k in range(right.shape[0]):
         linear.copy(row, right[k], len(row))
         for i in range(out.shape[0]):
@@ -79,11 +78,15 @@ def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
 
 @intrinsic
 def _block(typing_context: Any, matrix: Any) -> Any:
-    """Forget a matrix's layout, so that one compiled function serves them all."""
+    """Lend a matrix to a callee, without its layout, so that one compiled function serves all."""
     kind = matrix.copy(layout="A")
-    return kind(kind), lambda context, builder, _, values: impl_ret_borrowed(
-        context, builder, kind, values[0]
-    )
+
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        array = context.make_array(kind)(context, builder, values[0])
+        array.meminfo = cgutils.get_null_value(array.meminfo.type)
+        return array._getvalue()
+
+    return kind(kind), generate
 
 
 @register_jitable(**INNER)

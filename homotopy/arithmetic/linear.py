@@ -5,6 +5,7 @@ The functions that are not kernels are the only ones with a second, compiled for
 """
 
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 
@@ -63,14 +64,22 @@ def set_dots(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
     out[: len(rows)] = matrix[rows] @ vector
 
 
-def zeros(like: Array, size: int) -> Array:
-    """Return a zero vector with the number type of `like`."""
-    return np.zeros(size, like.dtype)
+def zeros(like: Any, size: int) -> Array:
+    """Return a zero vector with the number type of an array, or with a type such as np.int64."""
+    return np.zeros(size, like if isinstance(like, type) else like.dtype)
 
 
-def blank(like: Array, height: int, width: int) -> Array:
-    """Return an uninitialised matrix with the number type of `like`."""
-    return np.empty((height, width), like.dtype)
+def blank(like: Any, height: int, width: int) -> Array:
+    """Return an uninitialised matrix, of a type as for `zeros`."""
+    return np.empty((height, width), like if isinstance(like, type) else like.dtype)
+
+
+@kernel
+def indices(first: int, end: int) -> Array:
+    vector = zeros(np.int64, end - first)
+    for i in range(end - first):
+        vector[i] = first + i
+    return vector
 
 
 @kernel
@@ -117,9 +126,14 @@ def mirror(matrix: Array, first: int, last: int) -> None:
 @kernel
 def grown(vector: Array, used: int, size: int) -> Array:
     """Return a longer vector that starts with the first `used` entries."""
-    longer = np.empty(size, vector.dtype)
+    longer: Array = blank(vector, 1, size)[0]
     copy(longer, vector, used)
     return longer
+
+
+@kernel
+def copied(vector: Array) -> Array:
+    return grown(vector, len(vector), len(vector))
 
 
 @kernel

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
-from homotopy.arithmetic.linear import rough, zeros
+from homotopy.arithmetic.linear import copied, rough, zeros
 from homotopy.engine.dependence import find_null_vector, may_be_dependent, relate_riders
 from homotopy.engine.design import DENSE, GRAM
 from homotopy.engine.direction import ALONG, UNCLEAR, clarify
@@ -63,7 +63,7 @@ UNSEEN, REAL, VANISHING = 0, 1, 2
 def examine(tracker: Tracker, headings: Array) -> Number:
     """Decide a close call."""
     size, active = tracker.tableau.size, tracker.tableau.active
-    verdicts = np.zeros(size, np.int8)
+    verdicts = zeros(np.int8, size)
     leader, root = set_aside_vanishing(tracker, verdicts)
     admit_late_riders(tracker, verdicts, headings)
     reached = leader != NONE and rough(root) + root_error(tracker, leader, root) >= rough(
@@ -262,6 +262,6 @@ def clear_passing_zeros(tracker: Tracker) -> None:
 @kernel
 def clear_if_zero(tracker: Tracker, slot: int) -> None:
     fit = point_fit(tracker)
-    fit.values = fit.values.copy()
+    fit.values = copied(fit.values)
     if is_zero(tracker, refine(tracker, fit), rough(fit.values[slot]), slot):
         tracker.slots.value[slot] = 0

@@ -43,7 +43,7 @@ def coarse_error(rows: int) -> float:
 
 @kernel
 def blank_cosines(count: int, columns: int) -> Array:
-    return np.empty((count, (columns + BLOCK - 1) // BLOCK * BLOCK), np.float32)
+    return blank(np.float32, count, (columns + BLOCK - 1) // BLOCK * BLOCK)
 
 
 @kernel

@@ -93,7 +93,7 @@ def release_riders(tracker: Tracker, leaving: int) -> None:
 def relate_riders(tracker: Tracker, birth: int) -> None:
     """Log the null vectors among riders that are each independent of the active columns."""
     tableau, slots, tied = tracker.tableau, tracker.slots, tracker.tied
-    riders, count = np.zeros(tied.size, np.int64), 0
+    riders, count = zeros(np.int64, tied.size), 0
     for i in range(tied.size):
         if slots.riding[tied.items[i]] and slots.null_vector[tied.items[i]] == NONE:
             riders[count] = tied.items[i]

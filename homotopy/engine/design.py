@@ -2,14 +2,13 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     add_multiple,
     clear,
     copy,
     dot,
+    indices,
     mirror,
     rough,
     set_dots,
@@ -118,7 +117,7 @@ def fill_gram(design: Design, gram: Array, first: int, last: int) -> None:
         for j in range(first, last):
             copy(gram[j], columns[j], last)
     elif design.form == SPARSE:
-        variables = np.arange(last)
+        variables = indices(0, last)
         cross_products(design, variables[first:], variables, gram[first:last])
     else:
         set_gram(gram[first:last, first:last], columns[first:last])

@@ -43,7 +43,7 @@ class Log:
 
 @kernel
 def empty_rows(variables: Array, values: Array, marks: Array, capacity: int) -> Rows:
-    return Rows(0, 0, np.zeros(capacity, np.int64), variables, values, marks)
+    return Rows(0, 0, zeros(np.int64, capacity), variables, values, marks)
 
 
 @kernel
@@ -55,8 +55,8 @@ def empty_log(variables: Array, values: Array, marks: Array) -> Log:
         zeros(values, _POINTS),
         points,
         nulls,
-        np.zeros(_NULLS, np.int64),
-        np.zeros(_NULLS, np.int64),
+        zeros(np.int64, _NULLS),
+        zeros(np.int64, _NULLS),
     )
 
 

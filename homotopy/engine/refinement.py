@@ -39,9 +39,8 @@ class Fit:
 @kernel
 def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
     coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
-    return Fit(
-        values, fixed, level, with_y, False, coefs, residual, np.zeros(0), 0.0, 0.0, 0.0, 0.0
-    )
+    magnitude = zeros(np.float64, 0)
+    return Fit(values, fixed, level, with_y, False, coefs, residual, magnitude, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
@@ -167,7 +166,7 @@ def refine(tracker: Tracker, fit: Fit) -> Fit:
         gather_coefs(tracker, fit)
         find_residual(tracker, fit)
     response = tracker.response
-    fit.magnitude = magnitude = np.zeros(len(response))
+    fit.magnitude = magnitude = zeros(np.float64, len(response))
     if fit.with_response:
         for i in range(len(response)):
             magnitude[i] = abs(rough(response[i])) + growth.blur
@@ -217,7 +216,7 @@ def is_plainly_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> boo
         return True
     if tracker.tableau.active[slot] or tracker.design.form == GRAM:
         return False
-    magnitude, one = np.zeros(len(fit.residual)), zeros(fit.coefs, 1)
+    magnitude, one = zeros(np.float64, len(fit.residual)), zeros(fit.coefs, 1)
     one[0] = 1
     add_magnitudes(tracker.design, tracker.slots.variable[slot : slot + 1], one, magnitude)
     return abs(amount) <= tracker.tolerances.data * rough_inner(magnitude, fit.residual)
@@ -269,7 +268,7 @@ def uncertainty(
     )
     if leftover + by_norms < abs(amount):
         return float(leftover + by_norms)
-    image, magnitude = zeros(gradient, len(fit.residual)), np.zeros(len(fit.residual))
+    image, magnitude = zeros(gradient, len(fit.residual)), zeros(np.float64, len(fit.residual))
     subtract_fit(design, variables, gradient, image)
     add_magnitudes(design, variables, gradient, magnitude)
     by_entries = rough_inner(magnitude, fit.residual) + rough_inner(fit.magnitude, image)

@@ -8,7 +8,7 @@ checked in full.
 import numpy as np
 
 from homotopy.arithmetic.kernels import kernel
-from homotopy.arithmetic.linear import clear, larger, rough
+from homotopy.arithmetic.linear import clear, copied, larger, rough
 from homotopy.engine.state import STAGEWISE, Tracker
 from homotopy.engine.survey import COLUMNS_AT_ONCE, Survey, correlate_block, exact_fit_norm
 from homotopy.engine.tolerances import (
@@ -102,7 +102,7 @@ def find_intruders(
     flip, point = -1.0 if tracker.design.two_sided else 1.0, last - 1
     floor = STAGEWISE_FLOOR * tracker.growth.response * (tracker.plan.method == STAGEWISE)
     for first in range(0, count, COLUMNS_AT_ONCE):
-        some = suspects[first : min(first + COLUMNS_AT_ONCE, count)].copy()
+        some = copied(suspects[first : min(first + COLUMNS_AT_ONCE, count)])
         correlations = correlate_block(tracker.design, some, survey.residuals[:checked])
         for i in range(start, min(checked, point + 1)):
             noise, share = nearness(tracker, survey, i)

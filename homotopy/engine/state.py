@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
-from homotopy.arithmetic.linear import add_multiple, rough
+from homotopy.arithmetic.linear import add_multiple, larger, rough, zeros
 from homotopy.engine.design import Design
 from homotopy.engine.log import Log
 from homotopy.engine.tableau import Tableau
@@ -103,7 +103,7 @@ class Tracker:
 
 @kernel
 def empty_set(capacity: int) -> SlotSet:
-    return SlotSet(0, np.zeros(capacity, np.int64), np.zeros(capacity, np.bool_))
+    return SlotSet(0, zeros(np.int64, capacity), zeros(np.bool_, capacity))
 
 
 @kernel
@@ -202,7 +202,7 @@ def measure_growth(tracker: Tracker, slot: int) -> None:
     for j in range(tracker.tableau.size):
         values += rough(value[j]) * rough(value[j])
         slopes += rough(slope[j]) * rough(slope[j])
-        trace += max(-rough(diagonal[j]), 0.0)
+        trace += larger(-rough(diagonal[j]), 0.0)
     growth = tracker.growth
     growth.slope = max(growth.slope, np.sqrt(slopes))
     size = growth.response + np.sqrt(values) + rough(tracker.anchor) * growth.slope

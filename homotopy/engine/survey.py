@@ -9,7 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import blank, clear, copy, rough, rough_norm, rows_of, set_product
+from homotopy.arithmetic.linear import (
+    blank,
+    clear,
+    copy,
+    indices,
+    rough,
+    rough_norm,
+    rows_of,
+    set_product,
+    zeros,
+)
 from homotopy.engine.coarse import blank_cosines, coarse_error, multiply_coarsely
 from homotopy.engine.design import DENSE, Design, correlate
 from homotopy.engine.state import Tracker
@@ -43,7 +53,7 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     count, slot_of, response = points.size - first, working.slot_of, tracker.response
     starts, variables, values = points.starts, points.variables, points.values
     residuals, coefs = blank(values, count, rows), blank(values, count, size)
-    lams, norms = np.zeros(count), np.zeros(count)
+    lams, norms = zeros(np.float64, count), zeros(np.float64, count)
     for i in range(count):
         copy(residuals[i], response, rows)
         clear(coefs[i], size)
@@ -52,11 +62,11 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     subtract_fits(tracker, working, coefs, residuals)
     for i in range(count):
         lams[i], norms[i] = rough(tracker.log.lams[first + i]), rough_norm(residuals[i])
-    anchors, sags = np.zeros(count, np.int64), np.zeros(count)
+    anchors, sags = zeros(np.int64, count), zeros(np.float64, count)
     usual = usual_bound(tracker)
     found = place_anchors(lams, residuals, SAG * usual, anchors, sags)
     directions, cosines = (
-        np.empty((found, rows)),
+        blank(np.float64, found, rows),
         blank_cosines(found, len(slot_of)),
     )
     survey = Survey(lams, residuals, norms, anchors[:found], sags, cosines, 0.0, usual)
@@ -143,7 +153,7 @@ def multiply_finely(design: Design, directions: Array, out: Array) -> None:
     count = len(design.bounds)
     height = COLUMNS_AT_ONCE if design.form == DENSE else count
     for first in range(0, count, height):
-        some = np.arange(first, min(first + height, count))
+        some = indices(first, min(first + height, count))
         products = correlate_block(design, some, directions)
         for a in range(len(out)):
             copy(out[a, first:], products[a], len(some))

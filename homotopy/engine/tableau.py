@@ -18,6 +18,7 @@ from homotopy.arithmetic.linear import (
     clear,
     columns_of,
     copy,
+    indices,
     mirror,
     rows_of,
     set_symmetric_product,
@@ -54,16 +55,16 @@ def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
     storage = blank(like, 0, 0)
     return Tableau(
         size=0,
-        active=np.zeros(slots, np.bool_),
+        active=zeros(np.bool_, slots),
         diagonal=zeros(like, slots),
         entries=storage,
         borrowed=False,
         storage=storage,
         waiting=0,
-        pivots=np.zeros(delay, np.int64),
+        pivots=zeros(np.int64, delay),
         vectors=blank(like, delay, 0),
         inverses=zeros(like, delay),
-        turns=np.arange(delay),
+        turns=indices(0, delay),
         factors=zeros(like, delay),
         scaled=storage,
     )
@@ -189,7 +190,7 @@ def subtract_images(tableau: Tableau, basis: Array, vectors: Array, out: Array) 
 
 @kernel
 def active_slots(tableau: Tableau) -> Array:
-    slots, active, count = np.empty(tableau.size + 1, np.int64), tableau.active, 0
+    slots, active, count = zeros(np.int64, tableau.size + 1), tableau.active, 0
     for j in range(tableau.size):
         slots[count] = j
         count += active[j]

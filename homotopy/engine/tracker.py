@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import copy, rough, rough_norm, zeros
+from homotopy.arithmetic.linear import blank, copy, indices, rough, rough_norm, zeros
 from homotopy.engine.audit import SHORTEST_BLOCK, audit, check_inside
 from homotopy.engine.close_calls import clear_passing_zeros
 from homotopy.engine.dependence import find_null_vector, log_null_vector
@@ -165,7 +165,7 @@ def begin(job: Job) -> None:
     empty(tracker.tied)
     reset(tracker.tableau, tracker.gram)
     if size:
-        everything = np.arange(size)
+        everything = indices(0, size)
         seat(tracker, everything, everything)
     else:
         open_working_set(tracker, working)
@@ -246,16 +246,16 @@ def open_job(
     last = zeros(gram, 1)
     last[0] = end[0]  # in the job's number type
     slots = Slots(
-        variable=np.zeros(p, np.int64),
+        variable=zeros(np.int64, p),
         bound=zeros(gram, p),
         value=zeros(gram, p),
         slope=zeros(gram, p),
         reach=zeros(gram, p),
-        watch=np.zeros(p, np.int8),
-        side=np.zeros(p, np.int8),
+        watch=zeros(np.int8, p),
+        side=zeros(np.int8, p),
         frozen=zeros(gram, p),
-        riding=np.zeros(p, np.bool_),
-        null_vector=np.zeros(p, np.int64),
+        riding=zeros(np.bool_, p),
+        null_vector=zeros(np.int64, p),
     )
     tracker = Tracker(
         design=design,
@@ -285,8 +285,8 @@ def open_job(
         roots=zeros(gram, p),
     )
     working = empty_working_set(coarse, gram, p if plan.spare else 0, plan.spare)
-    outcomes = np.zeros((len(responses), 5), np.int64)
-    return Job(tracker, working, responses, blurs, formed, 0, outcomes, np.zeros(p, np.int8))
+    outcomes = blank(np.int64, len(responses), 5)
+    return Job(tracker, working, responses, blurs, formed, 0, outcomes, zeros(np.int8, p))
 
 
 @kernel
@@ -294,7 +294,7 @@ def read_job(job: Job) -> tuple[Any, ...]:
     """Return the outcomes and the log. Each path has its own starts, from 0 up to its end."""
     log, outcomes, first = job.tracker.log, job.outcomes, 0
     points, nulls = log.points, log.nulls
-    starts = np.zeros(points.size + len(outcomes), np.int64)
+    starts = zeros(np.int64, points.size + len(outcomes))
     for path in range(len(outcomes)):
         for i in range(first, outcomes[path, 2] + 1):
             starts[path + i] = points.starts[i] - points.starts[first]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
+from homotopy.arithmetic.linear import zeros
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import GRAM, Design
 from homotopy.engine.knots import Knots
@@ -58,13 +59,13 @@ def _share_out(tracked: Any, firsts: Array, members: Array, shares: Array, out: 
 @kernel
 def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
     """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
-    keys, size, count = np.zeros(len(bounds)), 16, 0
+    keys, size, count = zeros(np.float64, len(bounds)), 16, 0
     for j in range(len(bounds)):
         if bounds[j]:
             keys[j] = (abs(products[j]) if two_sided else products[j]) / bounds[j]
     while size < 2 * len(bounds):
         size *= 2
-    bits, table = keys.view(np.int64), np.zeros(size, np.int64)  # open addressing, from 1
+    bits, table = keys.view(np.int64), zeros(np.int64, size)  # open addressing, from 1
     for j in range(len(bounds)):
         heads[j] = j
         if eligible[j] and bounds[j]:
@@ -91,7 +92,7 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     ratios = bounds[others] / bounds[heads] * flips
     tolerance = 8 * EPSILON if design.form == GRAM else data_tolerance(rows)
     blur = np.sqrt(rows) * (design.blur[heads] + design.blur[others])
-    # Standardising leaves lengths that differ by the error of a long sum. The tracker ties those too.
+    # Standardising leaves lengths that differ by a long sum's error. The tracker ties those too.
     same = columns.distances(others, heads, ratios, HEADING_ROOM) <= tolerance * (1 + blur)
     if not same.any():
         return None

@@ -10,10 +10,12 @@ from homotopy.arithmetic.linear import (
     clear,
     columns_of,
     copy,
+    indices,
     rough,
     rows_of,
     set_product,
     subtract_product,
+    zeros,
 )
 from homotopy.engine.dependence import toggle
 from homotopy.engine.design import DENSE, correlate, cross_products, subtract_fit
@@ -42,10 +44,10 @@ def empty_working_set(coarse: Array, like: Array, variables: int, spare: int) ->
     return WorkingSet(
         coarse=coarse,
         panel=blank(like, 0, 0),
-        slot_of=np.zeros(variables, np.int64),
-        outside_bound=np.zeros(variables),
-        scores=np.zeros(variables),
-        suspects=np.zeros(variables + 1, np.int64),
+        slot_of=zeros(np.int64, variables),
+        outside_bound=zeros(np.float64, variables),
+        scores=zeros(np.float64, variables),
+        suspects=zeros(np.int64, variables + 1),
         spare=spare,
     )
 
@@ -60,7 +62,7 @@ def open_working_set(tracker: Tracker, working: WorkingSet) -> None:
         if eligible[j] and bounds[j] == 0:
             working.suspects[count] = j
             count += 1
-    admit(tracker, working, working.suspects[:count], np.arange(count))
+    admit(tracker, working, working.suspects[:count], indices(0, count))
 
 
 @kernel
@@ -130,7 +132,7 @@ def gram_rows(
 def rebuild(tracker: Tracker, working: WorkingSet) -> None:
     """Sweep a new tableau on the same basis, free of the errors that earlier bases left."""
     tableau, size = tracker.tableau, tracker.tableau.size
-    basis, places = active_slots(tableau), np.arange(size)
+    basis, places = active_slots(tableau), indices(0, size)
     products = gram_rows(tracker, working, tracker.slots.variable[:size], places, size)
     reset(tableau, tracker.gram)
     install(tableau, places, products)
@@ -207,7 +209,7 @@ def renew(tracker: Tracker, working: WorkingSet, top: float, intruders: int, kee
         if scores[j] >= cutoff and slot_of[j] == NONE and count < quota:
             suspects[count] = j
             count += 1
-    places, found = np.zeros(count, np.int64), 0
+    places, found = zeros(np.int64, count), 0
     evictions = 0 if keep else count - max(len(listed) + working.spare - size, 0)
     for slot in range(size):
         if found < evictions and scores[variable[slot]] < cutoff:
