@@ -20,7 +20,8 @@ from homotopy.arithmetic.strips import strip_length
 from homotopy.arithmetic.tiles import multiply_in_tiles, multiply_strip
 
 # Past these counts of multiplications, BLAS gains more from its threads than it loses by copying.
-_SMALL_PRODUCT, _SMALL_GRAM = 8e6, 5e8
+_SMALL_PRODUCT, _SMALL_GRAM = 3e6, 5e8
+_MANY_ROWS = 400  # likewise, of a Gram matrix
 _FEW_ROWS = 112  # of a Gram matrix, for which whole strips would overshoot the diagonal too far
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
@@ -128,7 +129,7 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def by_blas(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n * n * k > _SMALL_GRAM:
+        if n * n * k > _SMALL_GRAM or n > _MANY_ROWS:
             lda, ldc = _layout(_block(rows))[1], _layout(_block(out))[1]
             dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, lda, 0.0, out, ldc))
         elif n <= _FEW_ROWS:

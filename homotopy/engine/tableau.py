@@ -27,9 +27,9 @@ from homotopy.arithmetic.linear import (
     zeros,
 )
 
-# Height of the bands in which the triangle is updated: a trade of wasted corner for BLAS speed.
-# All but large triangles take a quarter of it, since small products need no BLAS.
-BAND = 96
+# Heights of the bands in which the triangle is updated. Thin ones waste less beyond the diagonal,
+# but a large triangle gains more from BLAS's threads.
+THIN_BAND, BAND = 16, 96
 
 
 @record
@@ -164,7 +164,7 @@ def flush(tableau: Tableau) -> None:
             entries[j, slot] = 0
         for j in range(size):
             scaled[i, j] = vectors[i, j] * inverse
-    height = BAND if size > 12 * BAND else BAND // 4
+    height = BAND if size > 12 * BAND else THIN_BAND
     for top in range(0, size, height):
         bottom = min(top + height, size)
         band = entries[top:bottom, :bottom]
