@@ -1,44 +1,53 @@
 """A copy of dense X in 16-bit integers, for passes over all columns, which memory limits."""
 
+import math
+from typing import TypeAlias
+
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, runnable
 from homotopy.arithmetic.linear import blank, set_product, transpose
-from homotopy.engine.tolerances import SINGLE_EPSILON
+from homotopy.engine.tolerances import LONGEST_COLUMN, SINGLE_EPSILON
 
-UNIT = 2.0**-14  # no entry exceeds its column's norm, which is below 2
+# X over a unit, in blocks of columns of which the last is filled up with zeros; and that unit.
+Coarse: TypeAlias = tuple[Array, float]
+
 BLOCK = 64  # columns whose rows are stored together, so that a product reads memory in order
+NO_COARSE = np.zeros((0, 0, BLOCK), np.int16), 0.0
+_MANY_ROWS = 600  # from here on, entries are small enough to be worth a pass to find the largest
 
 
-def coarsened(columns: Array, compiled: bool) -> Array:
-    """Return X over `UNIT`, in blocks of columns. The last block is filled up with zeros."""
+def coarsened(columns: Array, compiled: bool) -> Coarse:
     count, rows = columns.shape
-    coarse = np.empty((-(-count // BLOCK), rows, BLOCK), np.int16)
-    runnable(_round_blocks, compiled)(coarse, columns)
-    return coarse
+    largest = LONGEST_COLUMN if rows < _MANY_ROWS else max(columns.max(), -columns.min())
+    unit = math.ldexp(1.0, math.frexp(largest / (2**15 - 1))[1])
+    blocks = np.empty((-(-count // BLOCK), rows, BLOCK), np.int16)
+    runnable(_round_blocks, compiled)(blocks, columns, 1 / unit)
+    return blocks, unit
 
 
 @kernel
-def _round_blocks(coarse: Array, columns: Array) -> None:
+def _round_blocks(blocks: Array, columns: Array, factor: float) -> None:
     square = blank(columns, BLOCK, BLOCK)
-    for block in range(len(coarse)):
+    for block in range(len(blocks)):
         some = columns[block * BLOCK : (block + 1) * BLOCK]
         for top in range(0, columns.shape[1], BLOCK):
             transpose(square, some[:, top : top + BLOCK])
-            _round_rows(coarse[block, top : top + BLOCK], square, len(some))
+            _round_rows(blocks[block, top : top + BLOCK], square, len(some), factor)
 
 
 @kernel
-def _round_rows(out: Array, rows: Array, width: int) -> None:
+def _round_rows(out: Array, rows: Array, width: int, factor: float) -> None:
     for i in range(len(out)):
         for j in range(BLOCK):
-            out[i, j] = np.int32(np.rint(rows[i, j] / UNIT)) if j < width else 0
+            out[i, j] = np.int32(np.rint(rows[i, j] * factor)) if j < width else 0
 
 
 @kernel
-def coarse_error(rows: int) -> float:
+def coarse_error(coarse: Coarse) -> float:
     """Bound the error of a column's product with a unit vector: its rounding, then float32's."""
-    return float(np.sqrt(rows) * UNIT / 2 + (rows + 4) * SINGLE_EPSILON)
+    rows, unit = coarse[0].shape[1], coarse[1]
+    return float(np.sqrt(rows) * unit / 2 + (rows + 4) * SINGLE_EPSILON)
 
 
 @kernel
@@ -47,11 +56,11 @@ def blank_cosines(count: int, columns: int) -> Array:
 
 
 @kernel
-def multiply_coarsely(coarse: Array, directions: Array, out: Array) -> None:
+def multiply_coarsely(coarse: Coarse, directions: Array, out: Array) -> None:
     """out = directions @ X, within `coarse_error`."""
-    rounded = blank(out, len(directions), directions.shape[1])
+    (blocks, unit), rounded = coarse, blank(out, len(directions), directions.shape[1])
     for a in range(len(directions)):
         for k in range(directions.shape[1]):
-            rounded[a, k] = directions[a, k] * UNIT
-    for block in range(len(coarse)):
-        set_product(out[:, block * BLOCK : (block + 1) * BLOCK], rounded, coarse[block])
+            rounded[a, k] = directions[a, k] * unit
+    for block in range(len(blocks)):
+        set_product(out[:, block * BLOCK : (block + 1) * BLOCK], rounded, blocks[block])

@@ -8,6 +8,7 @@ from numba.extending import register_jitable
 from homotopy.arithmetic.double_double import square_matrix
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linear import rough, zeros
+from homotopy.engine.coarse import Coarse
 from homotopy.engine.tracker import Job, open_job, read_job, work
 
 
@@ -16,7 +17,7 @@ def open_precise_job(
     settings: Any,
     size: int,
     formed: int,
-    coarse: Array,
+    coarse: Coarse,
     responses: Array,
     blurs: Array,
     end: Array,

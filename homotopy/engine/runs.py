@@ -14,7 +14,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, runnable
 from homotopy.engine import tolerances, tracker
-from homotopy.engine.coarse import coarsened
+from homotopy.engine.coarse import NO_COARSE, Coarse, coarsened
 from homotopy.engine.design import DENSE, GRAM, Design
 from homotopy.engine.knots import Knots
 from homotopy.engine.least_norm import NullVector
@@ -26,7 +26,6 @@ from homotopy.lazy import lazy
 Report = Callable[[int, int, float], None]  # paths done, breakpoints so far, lambda
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
 _SECONDS_BETWEEN_INTERRUPTS = 0.1
-_NO_COARSE = np.zeros((0, 0, 0), np.int16)
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 
@@ -95,8 +94,8 @@ class Arithmetic:
         return np.empty((size, size), self.design.bounds.dtype)
 
     @lazy
-    def coarse(self) -> Array:
-        return coarsened(self.design.columns, self.compiled) if self.spare else _NO_COARSE
+    def coarse(self) -> Coarse:
+        return coarsened(self.design.columns, self.compiled) if self.spare else NO_COARSE
 
     def share(self) -> None:
         """Do the shared work now, so that threads do not each repeat it."""

@@ -23,10 +23,9 @@ from homotopy.arithmetic.linear import (
 from homotopy.engine.coarse import blank_cosines, coarse_error, multiply_coarsely
 from homotopy.engine.design import DENSE, Design, correlate
 from homotopy.engine.state import Tracker
-from homotopy.engine.tolerances import EPSILON
+from homotopy.engine.tolerances import EPSILON, LONGEST_COLUMN
 from homotopy.engine.working_set import WorkingSet, subtract_fits
 
-LONGEST_COLUMN = 1.42
 SAG = 0.2  # how far a residual may stray from its chord, as a share of lambda times a usual bound
 COLUMNS_AT_ONCE = 256  # gathered for one product in full precision
 
@@ -75,8 +74,8 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
         inverse = 1 / norms[i] if norms[i] else 0.0
         for k in range(rows):
             directions[a, k] = rough(residuals[i, k]) * inverse
-    if tracker.design.form == DENSE and resolves(tracker, working, survey, coarse_error(rows)):
-        survey.error = coarse_error(rows)
+    survey.error = coarse_error(working.coarse)
+    if tracker.design.form == DENSE and resolves(tracker, working, survey):
         multiply_coarsely(working.coarse, directions, cosines)
     else:
         survey.error = 4 * (rows + 4) * EPSILON
@@ -85,8 +84,8 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
 
 
 @kernel
-def resolves(tracker: Tracker, working: WorkingSet, survey: Survey, error: float) -> bool:
-    """Whether cosines with this error can tell most outside variables from their bounds.
+def resolves(tracker: Tracker, working: WorkingSet, survey: Survey) -> bool:
+    """Whether cosines with the survey's error can tell most outside variables from their bounds.
 
     They cannot once the residual is nearly orthogonal to every column, as at the end of the path
     for columns that were centred and then rounded.
@@ -95,7 +94,7 @@ def resolves(tracker: Tracker, working: WorkingSet, survey: Survey, error: float
     for a in range(len(survey.anchors)):
         lam, norm = survey.lams[survey.anchors[a]], survey.norms[survey.anchors[a]]
         if lam:
-            least = max(least, 4 * error * norm / lam)
+            least = max(least, 4 * survey.error * norm / lam)
         elif len(survey.lams) > 1 and norm > exact_fit_norm(tracker):
             return False
     for j in range(len(outside_bound)):

@@ -22,6 +22,8 @@ EPSILON = 2.0**-52
 SINGLE_EPSILON = 2.0**-23
 DOUBLE_DOUBLE_EPSILON = 2.0**-102
 
+# Columns are scaled by powers of two, to norms below the root of 2.
+LONGEST_COLUMN = 1.42
 # Events further apart than this, relative to lambda, are never merged if they can be resolved.
 TIE_WINDOW = 2e-10
 # Where they cannot, they are merged only within the likely error: the worst case over this.

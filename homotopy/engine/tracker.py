@@ -13,6 +13,7 @@ from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import blank, copy, indices, rough, rough_norm, zeros
 from homotopy.engine.audit import SHORTEST_BLOCK, audit, check_inside
 from homotopy.engine.close_calls import clear_passing_zeros
+from homotopy.engine.coarse import Coarse
 from homotopy.engine.dependence import find_null_vector, log_null_vector
 from homotopy.engine.design import GRAM, Design, correlate, fill_gram
 from homotopy.engine.direction import choose_direction, drop_leavers, pivot
@@ -230,7 +231,7 @@ def open_job(
     settings: Any,
     gram: Array,
     formed: int,
-    coarse: Array,
+    coarse: Coarse,
     responses: Array,
     blurs: Array,
     end: Array,

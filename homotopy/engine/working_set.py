@@ -17,6 +17,7 @@ from homotopy.arithmetic.linear import (
     subtract_product,
     zeros,
 )
+from homotopy.engine.coarse import Coarse
 from homotopy.engine.dependence import toggle
 from homotopy.engine.design import DENSE, correlate, cross_products, subtract_fit
 from homotopy.engine.state import NONE, Tracker, seat
@@ -30,7 +31,7 @@ _ENTRIES_AT_ONCE = 2**22
 @record
 @dataclass(eq=False)
 class WorkingSet:
-    coarse: Array  # dense X, as `coarse.coarsened` gives it
+    coarse: Coarse
     panel: Array  # the dense columns of the slots, side by side for BLAS
     slot_of: Array
     outside_bound: Array  # the bound of each eligible variable without a slot, else NEVER
@@ -40,7 +41,7 @@ class WorkingSet:
 
 
 @kernel
-def empty_working_set(coarse: Array, like: Array, variables: int, spare: int) -> WorkingSet:
+def empty_working_set(coarse: Coarse, like: Array, variables: int, spare: int) -> WorkingSet:
     return WorkingSet(
         coarse=coarse,
         panel=blank(like, 0, 0),
