@@ -74,8 +74,9 @@ def test_small_integers_do_not_overflow():
     assert compute_path(np.full((300, 1), 100, "i1"), np.full(300, 100, "i1")).breakpoints[0] == 3e6
 
 
-def test_inputs_are_neither_changed_nor_relied_on_later():
-    design, response, weights = X.copy(order="F"), y.copy(), np.arange(1.0, 6)
+@pytest.mark.parametrize("order", "CF")
+def test_inputs_are_neither_changed_nor_relied_on_later(order):
+    design, response, weights = X.astype(float, order), y.copy(), np.arange(1.0, 6)
     path = compute_path(design, response, fit_intercept=True, sample_weight=weights)
     expected = compute_path(X, y, fit_intercept=True, sample_weight=weights.copy()).at(0.1)
     assert_array_equal(design, X)

@@ -61,6 +61,17 @@ def test_a_tie_to_rounding_error_is_a_tie():
     assert event_list(path) == [[0, "tie", [0, 1]], [0, "join", [0, 1]]]
 
 
+@pytest.mark.parametrize("rows", [12, 3000])
+@pytest.mark.parametrize("stretch", [2e-14, -2e-14, 1e-9, -1e-9])
+def test_copies_share_just_if_their_lengths_agree_to_the_error_of_a_sum(rows, stretch):
+    X, y = correlated(rows, 5)
+    plain = compute_path(X, y)
+    path = compute_path(np.column_stack([X, -X[:, 0] * (1 + stretch)]), y)
+    share = 0.5 if abs(stretch) < 1e-12 else float(stretch > 0)
+    assert_allclose(path.breakpoints, plain.breakpoints, rtol=1e-6)
+    assert_allclose(path.coefs[:, [0, 5]], np.outer(plain.coefs[:, 0], [1 - share, -share]), 1e-6)
+
+
 def test_a_tiny_response_beside_a_large_one_is_not_noise():
     assert compute_path(np.eye(2), [1, 1e-20]).breakpoints.tolist() == [1, 1e-20, 0]
 
