@@ -50,7 +50,6 @@ def choose_direction(tracker: Tracker, headings: Array) -> None:
         for i in range(tracker.members.size):
             if active[tracker.members.items[i]] and slots.side[tracker.members.items[i]]:
                 include(tied, tracker.members.items[i])
-    drop_leavers(tracker)
     pivots = basis = landmark = returns = 0
     while tracker.status == RUNNING:
         slot = first_misdirected(tracker, headings)

@@ -32,6 +32,8 @@ def nearness(tracker: Tracker, survey: Survey, point: int) -> tuple[float, float
     # A finer arithmetic merges only narrow ties, however far rounding the data could move them.
     data = 0.0 if lam and tolerances.resolves_ties else tolerances.normwise * usual_gain * norm
     arithmetic = (24 * tolerances.roundoff + growth.drift) * growth.size
+    if lam == 0 and not tolerances.resolves_ties:  # an ill-conditioned end has been refined
+        return data + arithmetic * usual_gain, 1 - SLOW_CROSSING
     if lam == 0 or arithmetic * growth.tau <= WIDE_BERTH * lam * survey.usual_bound:
         return data + arithmetic * growth.tau, 1 - SLOW_CROSSING
     # The worst case would call in every column, though hardly any comes near it.

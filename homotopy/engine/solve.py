@@ -1,6 +1,7 @@
 """From a system and its responses to finished paths: both stages, as precisely as they need."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from homotopy.engine.runs import (
 )
 from homotopy.engine.state import CROWDED, IMPRECISE, NONE, STOPPED, TOO_LONG
 from homotopy.engine.system import System
-from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES
+from homotopy.engine.tolerances import CROWDING, LEAST_NORM_NOISES, SPLIT_TIE
 
 # Limits on `work_of`.
 _INTERPRETED_WORK = 3e5
@@ -120,7 +121,12 @@ def _conclude(
         doubtful = _first_doubt(first.system, trace)
         if doubtful is not None:
             trace = _cut(trace, doubtful - 1, NONE)
-        trace = _complete(arithmetic, trace, response, blur, goal)
+        tracked, trace = trace, _complete(arithmetic, trace, response, blur, goal)
+        if arithmetic is first and doubtful is None and _may_split_a_tie(tracked, trace):
+            for second in islice(finer, 1):
+                [again] = second.run(response, blur, goal, report)
+                again = _complete(second, again, response, blur, goal)
+                return trace if again.status == IMPRECISE else again
         if (
             trace.status != IMPRECISE
             or doubtful is not None
@@ -129,6 +135,25 @@ def _conclude(
             return trace
         arithmetic = following
         [trace] = arithmetic.run(response, blur, goal, report)
+
+
+def _may_split_a_tie(tracked: Trace, shortest: Trace) -> bool:
+    """Whether the second stage has added a bend so near a breakpoint that it could belong there.
+
+    That stage takes the coefficients to be accurate, but in floats an ill-conditioned basis can
+    leave them errors that move a bend this far.
+    """
+    if (
+        not tracked.null_vectors
+        or shortest.status == IMPRECISE
+        or tracked.knots.lams.dtype != float
+    ):
+        return False
+    before, after = (
+        np.count_nonzero(lams[1:] > lams[:-1] * (1 - SPLIT_TIE))
+        for lams in (tracked.knots.lams, shortest.knots.lams)
+    )
+    return bool(after > before)
 
 
 def _first_doubt(system: System, trace: Trace) -> int | None:

@@ -60,6 +60,8 @@ RAW_INSTALL = 1e-10
 # The least-norm stage inherits the tracker's forward error, so it works to the first of these
 # relative sizes. If that moves the fit, it has zeroed something real, and it tries the second.
 LEAST_NORM_NOISES = (2.0**-38, 2.0**-46)
+# If that stage puts a bend this close to a breakpoint, relatively, a finer arithmetic is asked.
+SPLIT_TIE = 1e-8
 # An entry of a null basis that cancels to this, relatively, is a structural zero.
 NULL_ENTRY_NOISE = 2.0**-32
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.

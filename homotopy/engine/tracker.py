@@ -109,13 +109,12 @@ def step(tracker: Tracker, headings: Array) -> None:
     """Go to the next breakpoint."""
     lam = find_next_event(tracker, headings)
     move_anchor(tracker, lam)
+    drop_leavers(tracker)
     if (tracker.plan.method != LASSO or tracker.unpenalised) and not is_exact(tracker):
         clear_passing_zeros(tracker)
         if tracker.plan.method == STAGEWISE:
             forbid_retreat(tracker)
-    if lam == 0:
-        drop_leavers(tracker)
-    else:
+    if lam != 0:
         choose_direction(tracker, headings)
     if tracker.status == RUNNING:
         write_point(tracker, lam)
