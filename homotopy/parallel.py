@@ -52,7 +52,7 @@ class Workforce(NamedTuple):
                 stack.callback(pool.shutdown, wait=False)
                 futures = [pool.submit(function, chunk) for chunk in chunks]
             else:
-                futures = [self.executor.submit(function, chunk) for chunk in chunks]
+                futures = [self.executor.submit(_run_alone, function, chunk) for chunk in chunks]
             stack.callback(stop.set)
             stack.callback(lambda: [future.cancel() for future in futures])
             results: list[Result] = []
@@ -62,6 +62,11 @@ class Workforce(NamedTuple):
                 results.append(future.result())
                 bar.show(sum(sizes[: place + 1]))
         return results
+
+
+def _run_alone(function: Callable[[Chunk], Result], chunk: Chunk) -> Result:
+    with _one_blas_thread():
+        return function(chunk)
 
 
 _blas_lock = threading.Lock()
@@ -78,7 +83,10 @@ def _blas_controller() -> Any:
 
 @contextmanager
 def _one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from competing with the workers. The limit is global, so callers share it."""
+    """Keep BLAS from competing with the workers, and its sums in one order.
+
+    The limit is global, so callers share it.
+    """
     with _blas_lock:
         limit = (
             _blas_limits[0] if _blas_limits else _blas_controller().limit(limits=1, user_api="blas")

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
+from threadpoolctl import threadpool_limits
 
 from homotopy import PathLimitError, compute_path, compute_paths
 from homotopy.display import progress
@@ -55,6 +56,12 @@ def test_the_number_of_workers_changes_no_bit(problem):
     assert_identical(compute_paths(*problem, workers=5), compute_paths(*problem, workers=1))
 
 
+def test_an_executor_changes_no_bit_where_blas_has_threads():
+    X, Y = correlated(400, 3000)[0], np.random.default_rng(0).normal(size=(400, 2))
+    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
+        assert_identical(compute_paths(X, Y, executor=pool), compute_paths(X, Y))
+
+
 def test_responses_are_aligned_by_label():
     X, Y = map(pd.DataFrame, BINARY)
     assert_identical(compute_paths(X, Y.iloc[::-1]), compute_paths(*BINARY))
@@ -83,7 +90,7 @@ def test_calls_from_several_threads_do_not_interfere():
 def test_a_gram_matrix_may_be_formed_between_chances_to_interrupt(monkeypatch, kind, container):
     X, y = correlated(70, 45)
     whole = compute_path(X, y, ridge=0.1)
-    monkeypatch.setattr(kind, "pace", 1)
+    monkeypatch.setattr(kind, "gram_effort", 1)
     monkeypatch.setattr(
         "homotopy.compute.first_arithmetic", lambda system, _: kind(system, 0, True)
     )

@@ -72,6 +72,26 @@ def test_copies_share_just_if_their_lengths_agree_to_the_error_of_a_sum(rows, st
     assert_allclose(path.coefs[:, [0, 5]], np.outer(plain.coefs[:, 0], [1 - share, -share]), 1e-6)
 
 
+def assert_exact_events(X, y, **options):
+    exact = compute_path(X.astype(int), y.astype(int), exact=True, **options)
+    assert event_list(compute_path(X, y, **options)) == event_list(exact)
+
+
+@pytest.mark.parametrize("seed", [6, 17, 27, 45])
+def test_an_ill_conditioned_basis_splits_no_tie_of_the_least_norm(seed):
+    rng, times = np.random.default_rng(seed), np.arange(100.0)
+    hinges = np.maximum(times[:, None] - times[:-1], 0)
+    assert_exact_events(hinges, rng.integers(-3, 4, 100), sample_weight=rng.integers(0, 3, 100))
+
+
+@pytest.mark.parametrize("seed", [29, 33, 588, 605, 624, 645])
+def test_unpenalised_coefficients_that_vanish_leave_no_noise_for_the_least_norm(seed):
+    rng = np.random.default_rng(seed)
+    X, factors = 1.0 * (rng.random((25, 100)) < 0.15), rng.choice([0, 1, 2], 100, p=[0.1, 0.6, 0.3])
+    X[:, 50:] = X[:, :50] + np.roll(X[:, :50], 1, axis=1)
+    assert_exact_events(X, X[:, rng.choice(100, 4)].sum(axis=1), penalty_factor=factors)
+
+
 def test_a_tiny_response_beside_a_large_one_is_not_noise():
     assert compute_path(np.eye(2), [1, 1e-20]).breakpoints.tolist() == [1, 1e-20, 0]
 

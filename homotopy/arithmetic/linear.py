@@ -27,7 +27,7 @@ def larger(left: Number, right: Number) -> Number:
 
 
 def set_product(out: Array, left: Array, right: Array) -> None:
-    """out = left @ right."""
+    """out = left @ right. If `right` holds 16-bit integers, its width is a multiple of 32."""
     out[...] = left @ right
 
 

@@ -2,7 +2,8 @@
 
 numba counts references, atomically, each time that it reads an array from a record, which is a
 fifth of the cost of a step. Here what comes from a function's arguments is only borrowed. So a
-kernel must not use an array that it read from a record after a callee has replaced that array.
+kernel must not use what it read from a field, or was passed from one, after another kernel has
+replaced that field.
 
 numba also tests every index for being negative. That is removed, so a kernel must not count from
 the end of an array.

@@ -51,8 +51,10 @@ def multiply_in_tiles(
 
 
 @register_jitable(**INNER)
-def multiply_strip(out: Array, left: Array, right: Array, sign: int, keep: bool, done: int) -> None:
-    """The same for the first strip of each row of `out`, but for the entries already done."""
+def multiply_strip(
+    out: Array, left: Array, right: Array, sign: int, keep: bool, overlap: int
+) -> None:
+    """The same for the first strip of each row of `out`, but for its first `overlap` entries."""
     zero = zero_strip(out)
     for top in range(0, len(out), 4):
         a, b, c, d = four_from(top, len(out))
@@ -63,10 +65,10 @@ def multiply_strip(out: Array, left: Array, right: Array, sign: int, keep: bool,
             u, v = add_times(u, left[c, k], strip), add_times(v, left[d, k], strip)
         # Rows may repeat, so all are read before any is written.
         e, f, g, h = read_strip(out, a), read_strip(out, b), read_strip(out, c), read_strip(out, d)
-        write_strip(out, a, splice(e, add_times(e if keep else zero, sign, s), done))
-        write_strip(out, b, splice(f, add_times(f if keep else zero, sign, t), done))
-        write_strip(out, c, splice(g, add_times(g if keep else zero, sign, u), done))
-        write_strip(out, d, splice(h, add_times(h if keep else zero, sign, v), done))
+        write_strip(out, a, splice(e, add_times(e if keep else zero, sign, s), overlap))
+        write_strip(out, b, splice(f, add_times(f if keep else zero, sign, t), overlap))
+        write_strip(out, c, splice(g, add_times(g if keep else zero, sign, u), overlap))
+        write_strip(out, d, splice(h, add_times(h if keep else zero, sign, v), overlap))
 
 
 @overload(linear.transpose, jit_options=INNER, strict=False)

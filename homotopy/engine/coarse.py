@@ -14,12 +14,12 @@ Coarse: TypeAlias = tuple[Array, float]
 
 BLOCK = 64  # columns whose rows are stored together, so that a product reads memory in order
 NO_COARSE = np.zeros((0, 0, BLOCK), np.int16), 0.0
-_MANY_ROWS = 600  # from here on, entries are small enough to be worth a pass to find the largest
+_LONG_COLUMN = 600  # from here on, entries are small enough to be worth a pass to find the largest
 
 
 def coarsened(columns: Array, compiled: bool) -> Coarse:
     count, rows = columns.shape
-    largest = LONGEST_COLUMN if rows < _MANY_ROWS else max(columns.max(), -columns.min())
+    largest = LONGEST_COLUMN if rows < _LONG_COLUMN else max(columns.max(), -columns.min())
     unit = math.ldexp(1.0, math.frexp(largest / (2**15 - 1))[1])
     blocks = np.empty((-(-count // BLOCK), rows, BLOCK), np.int16)
     runnable(_round_blocks, compiled)(blocks, columns, 1 / unit)
@@ -45,7 +45,10 @@ def _round_rows(out: Array, rows: Array, width: int, factor: float) -> None:
 
 @kernel
 def coarse_error(coarse: Coarse) -> float:
-    """Bound the error of a column's product with a unit vector: its rounding, then float32's."""
+    """Bound the error of a column's product with a unit vector: its rounding, then float32's.
+
+    An epsilon is two roundings, which covers the column's norm.
+    """
     rows, unit = coarse[0].shape[1], coarse[1]
     return float(np.sqrt(rows) * unit / 2 + (rows + 4) * SINGLE_EPSILON)
 

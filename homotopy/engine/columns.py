@@ -1,7 +1,7 @@
 """Whole-matrix products with the columns of a design, for code outside the tracker."""
 
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,10 @@ def probe(size: int) -> Array:
     vector = np.modf(np.sin(np.arange(1.0, size + 1)) * 43758.5453)[0]
     unit: Array = vector / np.linalg.norm(vector)
     return unit
+
+
+def _inner(left: Array, right: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", left, right))
 
 
 @dataclass(eq=False)
@@ -67,15 +71,11 @@ class Columns:
         For dense X, the part that is only a difference in length is divided by `leniency`.
         """
         if self.shifts is None or self.ones is None:
-            columns, gaps, inner = (
-                self.stored[left],
-                self.stored[right],
-                partial(np.einsum, "ij,ij->i"),
-            )
+            columns, gaps = self.stored[left], self.stored[right]
             gaps *= ratios[:, None]
             gaps -= columns
-            along = inner(gaps, columns) ** 2 / inner(columns, columns)
-            return np.asarray(np.sqrt(abs(inner(gaps, gaps) - along) + along / leniency**2))
+            along = _inner(gaps, columns) ** 2 / _inner(columns, columns)
+            return np.asarray(np.sqrt(abs(_inner(gaps, gaps) - along) + along / leniency**2))
         gaps = self.stored[left] - self.stored[right].multiply(ratios[:, None])
         shifts = abs(self.shifts[left] - ratios * self.shifts[right]) * np.linalg.norm(self.ones)
         return np.asarray(np.sqrt(gaps.multiply(gaps).sum(axis=1)) + shifts)

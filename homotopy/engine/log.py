@@ -63,13 +63,6 @@ def empty_log(variables: Array, values: Array, marks: Array) -> Log:
 @kernel
 def make_room(rows: Rows, entries: int) -> None:
     """Make sure that one more row, with this many entries, fits."""
-    if rows.filled + entries > len(rows.values) or rows.size + 2 > len(rows.starts):
-        enlarge(rows, entries)
-
-
-@kernel
-def enlarge(rows: Rows, entries: int) -> None:
-    """Apart from `make_room`, since a kernel that allocates has to count its references."""
     filled = rows.filled
     if filled + entries > len(rows.values):
         capacity = 2 * (filled + entries)
@@ -114,15 +107,9 @@ def truncate(rows: Rows, size: int) -> None:
 def close_point(log: Log, lam: Number) -> None:
     size = log.points.size
     if size == len(log.lams):
-        lengthen_lams(log)
+        log.lams = grown(log.lams, size, 2 * size)
     log.lams[size] = lam
     close_row(log.points)
-
-
-@kernel
-def lengthen_lams(log: Log) -> None:
-    """Apart from `close_point`, for the same reason as `enlarge`."""
-    log.lams = grown(log.lams, len(log.lams), 2 * len(log.lams))
 
 
 @kernel

@@ -15,17 +15,18 @@ from homotopy.engine.tracker import Job, open_job, read_job, work
 def open_precise_job(
     fields: Any,
     settings: Any,
-    size: int,
-    formed: int,
+    float_gram: Array,
+    _formed: int,
     coarse: Coarse,
     responses: Array,
     blurs: Array,
     end: Array,
     buffers: Any,
 ) -> Job:
-    gram = square_matrix(size)
+    """`open_job`, with a Gram matrix of its own to form, as large as the one given."""
+    gram = square_matrix(len(float_gram))
     own = buffers[0][:0], zeros(gram, 0), buffers[2][:0]
-    return open_job(fields, settings, gram, formed, coarse, responses, blurs, end, own)
+    return open_job(fields, settings, gram, 0, coarse, responses, blurs, end, own)
 
 
 def precise_work(job: Job, effort: int) -> tuple[int, int, float]:

@@ -84,24 +84,20 @@ class Arithmetic:
     literal: bool = False
     gram: Array | None = None  # kept from the first run
 
-    pace: ClassVar[int] = 10**10  # multiplications between two chances for Ctrl-C
+    gram_effort: ClassVar[int] = 10**10  # multiplications between two chances for Ctrl-C
 
     @lazy
     def design(self) -> Design:
         return self.system.design
-
-    def blank_gram(self, size: int) -> Any:
-        return np.empty((size, size), self.design.bounds.dtype)
 
     @lazy
     def coarse(self) -> Coarse:
         return coarsened(self.design.columns, self.compiled) if self.spare else NO_COARSE
 
     def share(self) -> None:
-        """Do the shared work now, so that threads do not each repeat it."""
-        self.run(
-            np.empty((0, self.system.shape[0]), self.system.bounds.dtype), np.zeros(0), Goal(), None
-        )
+        """Do the shared work now, by a run with no responses, so that threads do not repeat it."""
+        nothing = np.empty((0, self.system.shape[0]), self.system.bounds.dtype)
+        self.run(nothing, np.zeros(0), Goal(), None)
 
     def entries(self) -> list[Any]:
         """Return the functions that open a job, work on it, and read it."""
@@ -148,7 +144,8 @@ class Arithmetic:
         fields, buffers = tuple(vars(self.design).values()), self.buffers(goal, responses)
         gram, formed = self.gram, 0 if self.gram is None else len(self.gram)
         if gram is None:
-            gram = self.blank_gram(0 if self.spare else self.system.shape[1])
+            size = 0 if self.spare else self.system.shape[1]
+            gram = np.empty((size, size), responses.dtype)
         end = np.array([goal.end], responses.dtype)
         job = open_job(fields, settings, gram, formed, self.coarse, responses, blurs, end, buffers)
         effort, stop = self.first_effort(), cancellation.get()
@@ -156,7 +153,7 @@ class Arithmetic:
             began = time.perf_counter()
             done, points, lam = work(job, effort)
             if done == len(responses):
-                self.gram = gram if isinstance(gram, np.ndarray) else None
+                self.gram = gram
                 return _split(*read_job(job))
             if done != NONE:
                 pace = _SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
@@ -173,17 +170,14 @@ class Arithmetic:
         """Return how many rows of the Gram matrix can be formed between two chances for Ctrl-C."""
         design, (rows, variables) = self.design, self.system.shape
         cost = rows * variables if design.form == DENSE else 100 * (variables + len(design.entries))
-        return max(self.pace // cost, 16)
+        return max(self.gram_effort // cost, 16)
 
 
 @dataclass(eq=False)
 class DoubleDouble(Arithmetic):
     roundoff: float = tolerances.DOUBLE_DOUBLE_EPSILON
 
-    pace = 10**8
-
-    def blank_gram(self, size: int) -> int:
-        return size  # the job allocates one, in its own number type
+    gram_effort = 10**8
 
     def entries(self) -> list[Any]:
         from homotopy.engine import precise

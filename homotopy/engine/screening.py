@@ -9,7 +9,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import clear, copied, larger, rough
-from homotopy.engine.state import STAGEWISE, Tracker
+from homotopy.engine.state import NONE, STAGEWISE, Tracker, give_up
 from homotopy.engine.survey import COLUMNS_AT_ONCE, Survey, correlate_block, exact_fit_norm
 from homotopy.engine.tolerances import (
     SINGLE_EPSILON,
@@ -98,7 +98,8 @@ def find_intruders(
     # Once y is fitted exactly, no column can be correlated with what is left.
     if survey.lams[last - 1] == 0 and survey.norms[last - 1] <= exact_fit_norm(tracker):
         checked -= 1
-    checked = min(checked, first_breach(tracker, working, survey, start) + 1)
+    breach = first_breach(tracker, working, survey, start)
+    checked = min(checked, breach + 1)
     count, found = list_suspects(tracker, working, survey, checked), 0
     suspects, outside_bound = working.suspects, working.outside_bound
     flip, point = -1.0 if tracker.design.two_sided else 1.0, last - 1
@@ -119,6 +120,8 @@ def find_intruders(
                     found += 1
             if found and i == point:
                 break
+    if breach < point:  # a breach is itself an intruder, or else the later points went unchecked
+        give_up(tracker, NONE)
     return point, found
 
 

@@ -64,10 +64,8 @@ def survey_points(tracker: Tracker, working: WorkingSet, first: int) -> Survey:
     anchors, sags = zeros(np.int64, count), zeros(np.float64, count)
     usual = usual_bound(tracker)
     found = place_anchors(lams, residuals, SAG * usual, anchors, sags)
-    directions, cosines = (
-        blank(np.float64, found, rows),
-        blank_cosines(found, len(slot_of)),
-    )
+    directions = blank(np.float64, found, rows)
+    cosines = blank_cosines(found, len(slot_of))
     survey = Survey(lams, residuals, norms, anchors[:found], sags, cosines, 0.0, usual)
     for a in range(found):
         i = anchors[a]

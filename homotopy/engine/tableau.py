@@ -181,7 +181,10 @@ def set_image(tableau: Tableau, vector: Array, out: Array) -> None:
 
 @kernel
 def subtract_images(tableau: Tableau, basis: Array, vectors: Array, out: Array) -> None:
-    """out -= vectors @ T[basis]. No pivot may wait, and the entries must not be borrowed."""
+    """out -= vectors @ T[basis]. No pivot may wait.
+
+    It writes above the diagonal, so the entries must not be borrowed.
+    """
     entries, size = tableau.entries, tableau.size
     if len(basis):
         mirror(entries, 0, size)

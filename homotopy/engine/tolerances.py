@@ -32,6 +32,9 @@ WIDE_TIE = 32
 SLOW_CROSSING = 1e-9
 # Audits do not measure the errors of slopes, and tied slots are few, so their screen is wider.
 HEADING_ROOM = 16
+# Standardising leaves copies with lengths that differ by a long sum's error. Up to this many times
+# the data's tolerance the tracker would let one ride along with the other, so they are twins.
+STRETCH_ROOM = HEADING_ROOM
 # The errors of a working set are taken to be this much larger until audits have measured them.
 FIRST_DRIFT = 128
 # Few regressions on the active columns are longer than this, however large tau is.

@@ -14,7 +14,7 @@ from homotopy.arithmetic.linear import zeros
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import GRAM, Design
 from homotopy.engine.knots import Knots
-from homotopy.engine.tolerances import EPSILON, HEADING_ROOM, data_tolerance
+from homotopy.engine.tolerances import EPSILON, STRETCH_ROOM, data_tolerance
 
 
 @dataclass(frozen=True)
@@ -92,8 +92,7 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     ratios = bounds[others] / bounds[heads] * flips
     tolerance = 8 * EPSILON if design.form == GRAM else data_tolerance(rows)
     blur = np.sqrt(rows) * (design.blur[heads] + design.blur[others])
-    # Standardising leaves lengths that differ by a long sum's error. The tracker ties those too.
-    same = columns.distances(others, heads, ratios, HEADING_ROOM) <= tolerance * (1 + blur)
+    same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + blur)
     if not same.any():
         return None
     leaders, multiples = np.arange(len(design.bounds)), np.ones(len(design.bounds))

@@ -14,8 +14,8 @@ LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided
 _ROOT_TWO = 2**0.5
 _FLOAT = np.dtype(float)
 _NO_WEIGHTS = np.zeros(0)
-_ALREADY_STORED = np.zeros((0, 0))
-_ALREADY_STORED.setflags(write=False)
+_NOTHING = np.zeros((0, 0))
+_NOTHING.setflags(write=False)
 
 
 class Scaled(NamedTuple):
@@ -47,7 +47,7 @@ def scale_columns(
         band = rows if count == 1 or given.strides[0] <= given.strides[1] else 128
         for top in range(0, rows, band):
             stored[:, top : top + band] = given[top : top + band].T
-        given, by_rows = _ALREADY_STORED, True
+        given, by_rows = _NOTHING, True  # whose transposition leaves `stored` as it is
     weighing = _NO_WEIGHTS, probe(rows)
     if weights is not None:
         weighing = weights, probe(rows) * np.sqrt(weights)
