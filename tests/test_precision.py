@@ -72,6 +72,9 @@ def test_copies_share_just_if_their_lengths_agree_to_the_error_of_a_sum(rows, st
     assert_allclose(path.coefs[:, [0, 5]], np.outer(plain.coefs[:, 0], [1 - share, -share]), 1e-6)
 
 
+HINGES = np.maximum(np.arange(100.0)[:, None] - np.arange(99), 0)
+
+
 def assert_exact_events(X, y, **options):
     exact = compute_path(X.astype(int), y.astype(int), exact=True, **options)
     assert event_list(compute_path(X, y, **options)) == event_list(exact)
@@ -79,9 +82,15 @@ def assert_exact_events(X, y, **options):
 
 @pytest.mark.parametrize("seed", [6, 17, 27, 45])
 def test_an_ill_conditioned_basis_splits_no_tie_of_the_least_norm(seed):
-    rng, times = np.random.default_rng(seed), np.arange(100.0)
-    hinges = np.maximum(times[:, None] - times[:-1], 0)
-    assert_exact_events(hinges, rng.integers(-3, 4, 100), sample_weight=rng.integers(0, 3, 100))
+    rng = np.random.default_rng(seed)
+    assert_exact_events(HINGES, rng.integers(-3, 4, 100), sample_weight=rng.integers(0, 3, 100))
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_lar_coefficients_of_an_ill_conditioned_basis_rest_at_zero(seed):
+    rng = np.random.default_rng(seed)
+    y = HINGES[:, rng.choice(99, 5)].sum(axis=1) + rng.integers(-2, 3, 100)
+    assert_exact_events(HINGES, y, method="lar")
 
 
 @pytest.mark.parametrize("seed", [29, 33, 588, 605, 624, 645])

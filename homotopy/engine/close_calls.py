@@ -32,6 +32,7 @@ from homotopy.engine.state import (
     DOWN,
     LASSO,
     NONE,
+    RUNNING,
     STAGEWISE,
     UP,
     Tracker,
@@ -45,6 +46,7 @@ from homotopy.engine.state import (
     whole_size,
 )
 from homotopy.engine.tolerances import (
+    DOUBTFUL_ZERO,
     DRIFT,
     FROZEN_ERROR,
     HEADING_ROOM,
@@ -255,8 +257,22 @@ def clear_passing_zeros(tracker: Tracker) -> None:
     for i in range(tracker.members.size):
         slot = items[i]
         free = active[slot] and (tracker.plan.method != LASSO or slots.bound[slot] == 0)
-        if free and 0 < abs(rough(slots.value[slot])) <= noise:
-            clear_if_zero(tracker, slot)
+        if free and 0 < abs(rough(slots.value[slot])) <= DOUBTFUL_ZERO * size:
+            if abs(rough(slots.value[slot])) <= noise:
+                clear_if_zero(tracker, slot)
+            else:
+                doubt_zero(tracker, slot)
+
+
+@kernel
+def doubt_zero(tracker: Tracker, slot: int) -> None:
+    """Name a coefficient that is too large to clear, if its error could be as large.
+
+    Stagewise has many such, as its steps fade.
+    """
+    unsure = abs(rough(tracker.slots.value[slot])) <= screen(tracker, slot) * tracker.growth.size
+    if unsure and tracker.status == RUNNING and tracker.plan.method != STAGEWISE:
+        tracker.culprit = tracker.slots.variable[slot]
 
 
 @kernel

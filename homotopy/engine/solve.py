@@ -107,7 +107,9 @@ def trace_paths(
 def _is_final(trace: Trace, goal: Goal, usual_length: int) -> bool:
     """A quick test that the first stage has left nothing to do, as it mostly has."""
     lams = trace.knots.lams
-    if trace.null_vectors or trace.status >= IMPRECISE or len(lams) > usual_length:
+    if trace.null_vectors or trace.culprit != NONE or trace.status >= IMPRECISE:
+        return False
+    if len(lams) > usual_length:
         return False
     return trace.status != STOPPED or (lams.dtype == float and ends_at(lams, goal.end))
 
@@ -122,7 +124,7 @@ def _conclude(
         if doubtful is not None:
             trace = _cut(trace, doubtful - 1, NONE)
         tracked, trace = trace, _complete(arithmetic, trace, response, blur, goal)
-        if arithmetic is first and doubtful is None and _may_split_a_tie(tracked, trace):
+        if arithmetic is first and doubtful is None and _needs_confirming(tracked, trace):
             for second in islice(finer, 1):
                 [again] = second.run(response, blur, goal, report)
                 again = _complete(second, again, response, blur, goal)
@@ -137,23 +139,19 @@ def _conclude(
         [trace] = arithmetic.run(response, blur, goal, report)
 
 
-def _may_split_a_tie(tracked: Trace, shortest: Trace) -> bool:
-    """Whether the second stage has added a bend so near a breakpoint that it could belong there.
+def _needs_confirming(tracked: Trace, shortest: Trace) -> bool:
+    """Whether the errors of an ill-conditioned basis may have changed the events of a float path.
 
-    That stage takes the coefficients to be accurate, but in floats an ill-conditioned basis can
-    leave them errors that move a bend this far.
+    They may if the tracker doubted a zero, or if the second stage, which takes the coefficients to
+    be accurate, has added a bend so near a breakpoint that it could belong there.
     """
-    if (
-        not tracked.null_vectors
-        or shortest.status == IMPRECISE
-        or tracked.knots.lams.dtype != float
-    ):
+    if shortest.status == IMPRECISE or tracked.knots.lams.dtype != float:
         return False
     before, after = (
         np.count_nonzero(lams[1:] > lams[:-1] * (1 - SPLIT_TIE))
         for lams in (tracked.knots.lams, shortest.knots.lams)
     )
-    return bool(after > before)
+    return tracked.culprit != NONE or bool(after > before)
 
 
 def _first_doubt(system: System, trace: Trace) -> int | None:

@@ -96,7 +96,7 @@ class Tracker:
     lam: Number  # the latest breakpoint
     anchor: Number
     status: int
-    culprit: int  # the variable at which the arithmetic gave out
+    culprit: int  # the variable at which the arithmetic gave out, or else was in doubt
     column: Array  # scratch
     roots: Array  # scratch
 

@@ -153,7 +153,7 @@ def begin(job: Job) -> None:
     design, slots, log, size = tracker.design, tracker.slots, tracker.log, len(tracker.gram)
     copy(tracker.response, job.responses[job.done], len(tracker.response))
     tracker.first_point = tracker.audited = log.points.size
-    tracker.first_null, tracker.status = log.nulls.size, RUNNING
+    tracker.first_null, tracker.status, tracker.culprit = log.nulls.size, RUNNING, NONE
     tracker.lam = tracker.anchor = tracker.end * 0
     tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
