@@ -18,6 +18,14 @@ def stored(X, y, digits):
     return X.astype(np.float32) if digits == "float32" else X.round(digits), y - y.mean()
 
 
+@pytest.mark.parametrize("seed", [88, 169, 181])
+def test_no_join_is_missed_just_above_an_ill_conditioned_end(seed):
+    steps, unit = np.tril(np.ones((7, 7))), np.eye(7)
+    X = np.hstack([np.kron(a, b) for a in (steps, unit) for b in (steps, unit)])
+    y = X[:, np.random.default_rng(seed).choice(196, 5)].sum(axis=1)
+    assert compute_path(*stored(X, y, 4), positive=True).verify().worst < 2e-11
+
+
 def indicators(seed, n=20, p=400):
     rng = np.random.default_rng(seed)
     X = (rng.random((n, p)) < 0.1).astype(float)

@@ -9,7 +9,8 @@ from homotopy.arithmetic.double_double import square_matrix
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.linear import rough, zeros
 from homotopy.engine.coarse import Coarse
-from homotopy.engine.tracker import Job, open_job, read_job, work
+from homotopy.engine.jobs import Job, open_job, read_job
+from homotopy.engine.tracker import work
 
 
 def open_precise_job(

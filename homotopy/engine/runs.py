@@ -13,7 +13,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, runnable
-from homotopy.engine import tolerances, tracker
+from homotopy.engine import jobs, tolerances, tracker
 from homotopy.engine.coarse import NO_COARSE, Coarse, coarsened
 from homotopy.engine.design import DENSE, GRAM, Design
 from homotopy.engine.knots import Knots
@@ -101,7 +101,7 @@ class Arithmetic:
 
     def entries(self) -> list[Any]:
         """Return the functions that open a job, work on it, and read it."""
-        return _entries(self.compiled, tracker.open_job, tracker.work, tracker.read_job)
+        return _entries(self.compiled, jobs.open_job, tracker.work, jobs.read_job)
 
     def plan(self, goal: Goal) -> Plan:
         rows, variables = self.system.shape
