@@ -114,9 +114,9 @@ def columns_of(matrix: Array, columns: Array) -> Array:
 @kernel
 def mirror(matrix: Array, first: int, last: int) -> None:
     """Copy these rows of the lower triangle to the upper."""
-    for top in range(first, last, _MIRRORED):
-        bottom = min(top + _MIRRORED, last)
-        top = max(bottom - _MIRRORED, first)
+    for start in range(first, last, _MIRRORED):
+        bottom = min(start + _MIRRORED, last)
+        top = max(bottom - _MIRRORED, first)  # the last band overlaps, so that it is whole
         transpose(matrix[:top, top:], matrix[top:bottom, :top])
         for i in range(top, bottom):
             for j in range(top, i):

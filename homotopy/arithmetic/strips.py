@@ -79,12 +79,10 @@ def stack_of_strips(typing_context: Any, like: Any) -> Any:
     def generate(context: Any, builder: Any, *_: Any) -> Any:
         data = cgutils.alloca_once(builder, context.get_data_type(kind.dtype), DEPTH * count)
         data.align, size = 64, kind.dtype.bitwidth // 8
-        shape, steps = (
-            map(cgutils.intp_t, (DEPTH, count)),
-            map(cgutils.intp_t, (count * size, size)),
-        )
+        shape = [cgutils.intp_t(DEPTH), cgutils.intp_t(count)]
+        steps = [cgutils.intp_t(count * size), cgutils.intp_t(size)]
         array = context.make_array(kind)(context, builder)
-        return populate_array(array, data, [*shape], [*steps], size, None)._getvalue()
+        return populate_array(array, data, shape, steps, size, None)._getvalue()
 
     return kind(like), generate
 
@@ -154,9 +152,8 @@ def transpose_square(typing_context: Any, out: Any, matrix: Any, row: Any, colum
                 for parity in (0, 1)
                 for pair in pairs
             ]
-        for line, pointer in zip(
-            lines, pointers(out, values[0], values[3], values[2]), strict=True
-        ):
+        targets = pointers(out, values[0], values[3], values[2])
+        for line, pointer in zip(lines, targets, strict=True):
             builder.store(line, pointer, align=1)
 
     return types.none(out, matrix, types.intp, types.intp), generate

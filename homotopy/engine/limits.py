@@ -31,7 +31,7 @@ def first_to_limit(tracker: Tracker) -> tuple[int, Number]:
         watched = ((watch[j] & (UP if above else DOWN)) != 0) & (rate != 0)
         root = (at_zero if watched else zero) / (rate if watched else zero + 1)
         roots[j], first = root, larger(first, root)
-    leader = size
+    leader = size - 1
     for j in range(size):
         leader = min(leader, j if roots[j] == first else size)
     return (leader, first) if first > 0 else (NONE, zero)

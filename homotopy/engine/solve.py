@@ -1,7 +1,6 @@
 """From a system and its responses to finished paths: both stages, as precisely as they need."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
@@ -125,10 +124,7 @@ def _conclude(
             trace = _cut(trace, doubtful - 1, NONE)
         tracked, trace = trace, _complete(arithmetic, trace, response, blur, goal)
         if arithmetic is first and doubtful is None and _needs_confirming(tracked, trace):
-            for second in islice(finer, 1):
-                [again] = second.run(response, blur, goal, report)
-                again = _complete(second, again, response, blur, goal)
-                return trace if again.status == IMPRECISE else again
+            return _confirmed(trace, next(finer, None), response, blur, goal, report)
         if (
             trace.status != IMPRECISE
             or doubtful is not None
@@ -152,6 +148,22 @@ def _needs_confirming(tracked: Trace, shortest: Trace) -> bool:
         for lams in (tracked.knots.lams, shortest.knots.lams)
     )
     return tracked.culprit != NONE or bool(after > before)
+
+
+def _confirmed(
+    trace: Trace,
+    finer: Arithmetic | None,
+    response: Array,
+    blur: Array,
+    goal: Goal,
+    report: Report | None,
+) -> Trace:
+    """Prefer the path of a finer arithmetic, if there is one and it succeeds."""
+    if finer is None:
+        return trace
+    [again] = finer.run(response, blur, goal, report)
+    again = _complete(finer, again, response, blur, goal)
+    return trace if again.status == IMPRECISE else again
 
 
 def _first_doubt(system: System, trace: Trace) -> int | None:
