@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from contextlib import ExitStack
+from typing import NamedTuple, TypeVar
 
+from homotopy.blas_threads import on_one_blas_thread, one_blas_thread
 from homotopy.display.progress import Progress
 from homotopy.engine.runs import cancellation
 from homotopy.problem.options import require_count
@@ -46,13 +46,12 @@ class Workforce(NamedTuple):
         sizes, stop = sizes or [1] * len(chunks), threading.Event()
         with ExitStack() as stack:
             bar = stack.enter_context(Progress(self.progress, unit, sum(sizes)))
-            if self.executor is None:
-                stack.enter_context(_one_blas_thread())
+            pool = self.executor
+            if pool is None:
+                stack.enter_context(one_blas_thread())
                 pool = ThreadPoolExecutor(self.size, initializer=cancellation.set, initargs=(stop,))
                 stack.callback(pool.shutdown, wait=False)
-                futures = [pool.submit(function, chunk) for chunk in chunks]
-            else:
-                futures = [self.executor.submit(_run_alone, function, chunk) for chunk in chunks]
+            futures = [pool.submit(on_one_blas_thread, function, chunk) for chunk in chunks]
             stack.callback(stop.set)
             stack.callback(lambda: [future.cancel() for future in futures])
             results: list[Result] = []
@@ -62,40 +61,3 @@ class Workforce(NamedTuple):
                 results.append(future.result())
                 bar.show(sum(sizes[: place + 1]))
         return results
-
-
-def _run_alone(function: Callable[[Chunk], Result], chunk: Chunk) -> Result:
-    with _one_blas_thread():
-        return function(chunk)
-
-
-_blas_lock = threading.Lock()
-_blas_limits: list[Any] = []
-
-
-@cache
-def _blas_controller() -> Any:
-    import scipy.linalg  # noqa: F401  (its BLAS has to be loaded to be found)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
-@contextmanager
-def _one_blas_thread() -> Iterator[None]:
-    """Keep BLAS from competing with the workers, and its sums in one order.
-
-    The limit is global, so callers share it.
-    """
-    with _blas_lock:
-        limit = (
-            _blas_limits[0] if _blas_limits else _blas_controller().limit(limits=1, user_api="blas")
-        )
-        _blas_limits.append(limit)
-    try:
-        yield
-    finally:
-        with _blas_lock:
-            _blas_limits.pop()
-            if not _blas_limits:
-                limit.restore_original_limits()

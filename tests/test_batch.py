@@ -1,6 +1,9 @@
 """Many paths at once, threads, and interruption."""
 
 import io
+import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
@@ -9,7 +12,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
-from threadpoolctl import threadpool_limits
 
 from homotopy import PathLimitError, compute_path, compute_paths
 from homotopy.display import progress
@@ -56,10 +58,30 @@ def test_the_number_of_workers_changes_no_bit(problem):
     assert_identical(compute_paths(*problem, workers=5), compute_paths(*problem, workers=1))
 
 
-def test_an_executor_changes_no_bit_where_blas_has_threads():
-    X, Y = correlated(400, 3000)[0], np.random.default_rng(0).normal(size=(400, 2))
-    with threadpool_limits(2), ThreadPoolExecutor(1) as pool:
-        assert_identical(compute_paths(X, Y, executor=pool), compute_paths(X, Y))
+BLAS_THREADS = """
+import time, scipy.linalg
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info, threadpool_limits
+from homotopy.parallel import Workforce
+
+def counts(pause=0):
+    time.sleep(pause)
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+before = counts()
+with ThreadPoolExecutor(2) as pool:
+    assert Workforce().map(counts, [0, 0], "") == [{1}, {1}]
+    assert Workforce(pool).map(counts, [0.05, 0.2], "") == [{1}, {1}]
+    assert counts() == before
+    assert list(pool.map(lambda s: Workforce().map(counts, [s], ""), [0.05, 0.2])) == [[{1}]] * 2
+    assert counts() == before
+    assert pool.submit(lambda: (threadpool_limits(1), counts())[1]).result() == {1}
+"""
+
+
+def test_chunks_get_one_blas_thread_anywhere_and_the_process_gets_its_own_back():
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "2"}
+    subprocess.run([sys.executable, "-c", BLAS_THREADS], env=environment, check=True)
 
 
 def test_responses_are_aligned_by_label():
@@ -109,7 +131,7 @@ def test_progress_shows_only_in_a_terminal_and_when_wanted(monkeypatch, terminal
     stream = io.StringIO()
     monkeypatch.setattr(stream, "isatty", lambda: terminal)
     monkeypatch.setattr("sys.stderr", stream)
-    monkeypatch.delitem(__import__("sys").modules, "ipykernel", raising=False)
+    monkeypatch.delitem(sys.modules, "ipykernel", raising=False)
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     compute_paths(*BINARY, progress=wanted)
     assert ("/40" in stream.getvalue()) == (terminal and wanted)
