@@ -44,6 +44,11 @@ def dependent():
         print_row(name, real, generic, real / generic)
 
 
+def verified_ends(paths):
+    assert all(path.verify().ok for path in paths)
+    return np.array([path.coefs[-1] for path in paths])
+
+
 def batches():
     import spams
 
@@ -56,7 +61,7 @@ def batches():
         for threads in (1, 2):
             ours = partial(compute_paths, X, Y, lambda_min=lam, workers=threads)
             theirs = partial(spams.lasso, Y, X, mode=2, lambda1=lam, numThreads=threads)
-            ends = np.array([path.coefs[-1] for path in ours()])
+            ends = verified_ends(ours())
             assert np.allclose(ends, theirs().toarray().T, atol=1e-7)
             times = [1e3 * seconds for seconds in best_times([ours, theirs], 3, 8)]
             print_row(

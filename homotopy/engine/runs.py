@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -66,11 +65,6 @@ def spare_slots(system: System, goal: Goal) -> int:
     return spare if vast or variables > 2 * (active + spare) else 0
 
 
-@cache
-def _entries(compiled: bool, *kernels: Any) -> list[Any]:
-    return [runnable(entry, compiled) for entry in kernels]
-
-
 @dataclass(eq=False)
 class Arithmetic:
     """A way to run the tracker on a system. It keeps the work that its runs share."""
@@ -99,9 +93,9 @@ class Arithmetic:
         nothing = np.empty((0, self.system.shape[0]), self.system.bounds.dtype)
         self.run(nothing, np.zeros(0), Goal(), None)
 
-    def entries(self) -> list[Any]:
+    def entries(self) -> tuple[Any, Any, Any]:
         """Return the functions that open a job, work on it, and read it."""
-        return _entries(self.compiled, jobs.open_job, tracker.work, jobs.read_job)
+        return jobs.open_job, tracker.work, jobs.read_job
 
     def plan(self, goal: Goal) -> Plan:
         rows, variables = self.system.shape
@@ -139,7 +133,7 @@ class Arithmetic:
         return tolerances.for_arithmetic(self.roundoff, rows, blur, gram, size, self.literal)
 
     def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
-        open_job, work, read_job = self.entries()
+        open_job, work, read_job = [runnable(entry, self.compiled) for entry in self.entries()]
         settings = tuple(vars(self.plan(goal)).values()), tuple(vars(self.tolerances()).values())
         fields, buffers = tuple(vars(self.design).values()), self.buffers(goal, responses)
         gram, formed = self.gram, 0 if self.gram is None else len(self.gram)
@@ -179,12 +173,10 @@ class DoubleDouble(Arithmetic):
 
     gram_effort = 10**8
 
-    def entries(self) -> list[Any]:
+    def entries(self) -> tuple[Any, Any, Any]:
         from homotopy.engine import precise
 
-        return _entries(
-            True, precise.open_precise_job, precise.precise_work, precise.read_precise_job
-        )
+        return precise.open_precise_job, precise.precise_work, precise.read_precise_job
 
     def tolerances(self) -> tolerances.Tolerances:
         """Go further before giving up, if decimals would be slow."""

@@ -143,11 +143,13 @@ def _needs_confirming(tracked: Trace, shortest: Trace) -> bool:
     """
     if shortest.status == IMPRECISE or tracked.knots.lams.dtype != float:
         return False
+    if tracked.culprit != NONE or not tracked.null_vectors:
+        return tracked.culprit != NONE
     before, after = (
         np.count_nonzero(lams[1:] > lams[:-1] * (1 - SPLIT_TIE))
         for lams in (tracked.knots.lams, shortest.knots.lams)
     )
-    return tracked.culprit != NONE or bool(after > before)
+    return bool(after > before)
 
 
 def _confirmed(

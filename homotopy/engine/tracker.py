@@ -135,9 +135,7 @@ def begin(job: Job) -> None:
     tracker.block = SHORTEST_BLOCK if tracker.plan.spare else tracker.plan.audit_every
     norm = 0.0 if is_exact(tracker) else rough_norm(tracker.response)
     drift = FIRST_DRIFT * tracker.tolerances.roundoff * (tracker.plan.spare > 0)
-    tracker.growth = Growth(
-        norm, 0.0 if is_exact(tracker) else job.blurs[job.done], norm, 0.0, 1.0, drift
-    )
+    tracker.growth = Growth(norm, job.blurs[job.done], norm, 0.0, 1.0, drift)
     empty(tracker.members)
     empty(tracker.tied)
     reset(tracker.tableau, tracker.gram)
