@@ -7,8 +7,7 @@ from typing import Any
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import as_path, spell_out_options
-from homotopy.engine.runs import Arithmetic, Goal, Trace
-from homotopy.engine.solve import batch_arithmetic, trace_paths
+from homotopy.engine import Arithmetic, Goal, Trace, batch_arithmetic, trace_paths
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import read_options

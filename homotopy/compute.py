@@ -5,9 +5,16 @@ from typing import Any
 
 from homotopy.display.progress import Progress
 from homotopy.display.text import elided, number_text
-from homotopy.engine.runs import Report, Trace
-from homotopy.engine.solve import first_arithmetic, trace_paths
-from homotopy.engine.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
+from homotopy.engine import (
+    IMPRECISE,
+    NONE,
+    TOO_BIG,
+    TOO_LONG,
+    Report,
+    Trace,
+    first_arithmetic,
+    trace_paths,
+)
 from homotopy.errors import PathLimitError, PrecisionError
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import Options, read_options

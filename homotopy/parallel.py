@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from homotopy.blas_threads import on_one_blas_thread, one_blas_thread
 from homotopy.display.progress import Progress
-from homotopy.engine.runs import cancellation
+from homotopy.engine import cancellation
 from homotopy.problem.options import require_count
 
 Chunk = TypeVar("Chunk")

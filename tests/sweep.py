@@ -2,7 +2,7 @@
 
 import argparse
 
-import homotopy.arithmetic.native  # noqa: F401  (so that even tiny problems run compiled)
+import homotopy.compiled.native  # noqa: F401  (so that even tiny problems run compiled)
 from homotopy import compute_path
 from tests.checks import assert_matches_oracle
 from tests.oracle import Oracle

@@ -15,7 +15,7 @@ from scipy import sparse
 
 from homotopy import PathLimitError, compute_path, compute_paths
 from homotopy.display import progress
-from homotopy.engine import runs
+from homotopy.engine.driver import runs
 from tests.checks import assert_same_path
 from tests.problems import correlated
 

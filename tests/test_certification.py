@@ -6,11 +6,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-import homotopy.arithmetic.native  # noqa: F401  (small problems are then proposed in floats too)
+import homotopy.compiled.native  # noqa: F401  (small problems are then proposed in floats too)
 from homotopy import compute_path, compute_paths
-from homotopy.engine import modular, proposal
-from homotopy.engine.certification import Proposal, WrongProposalError
-from homotopy.engine.runs import Arithmetic
+from homotopy.engine.driver import modular, proposal
+from homotopy.engine.driver.certification import Proposal, WrongProposalError
+from homotopy.engine.driver.runs import Arithmetic
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests.checks import event_list

@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from homotopy.arithmetic import linear
-from homotopy.arithmetic.kernels import runnable
-from homotopy.engine import coarse, tracker
+from homotopy.compiled import runnable
+from homotopy.engine.core import tracker
+from homotopy.engine.screening import coarse
 
 RNG = np.random.default_rng(0)
 GUARD = 1e9

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from homotopy import PrecisionError, compute_path, textbook
-from homotopy.engine import solve
-from homotopy.engine.face import UnresolvedError
+from homotopy.engine.driver import solve
 from homotopy.engine.knots import Knots, Point
-from homotopy.engine.least_norm import require_same_fit
+from homotopy.engine.least_norm.face import UnresolvedError
+from homotopy.engine.least_norm.shortest import require_same_fit
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error, event_list

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import sparse
 
 from homotopy import compute_path
-from homotopy.engine import solve
+from homotopy.engine.driver import solve
 from tests.checks import assert_same_path, backward_error
 
 DENSE = """ames california colon diabetes diabetes64 eyedata filip gasoline hiv leukemia longley

@@ -7,7 +7,7 @@ import pytest
 from scipy import sparse
 
 from homotopy import PathLimitError, compute_path
-from homotopy.engine import solve
+from homotopy.engine.driver import solve
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options

@@ -4,3 +4,54 @@
 
 `solve.trace_paths` is the way in, and `tracker` holds the main loop.
 """
+
+from homotopy.engine.columns import Columns, probe
+from homotopy.engine.core.log import OFF, RIDING
+from homotopy.engine.core.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
+from homotopy.engine.driver.runs import Arithmetic, Goal, Report, Trace, cancellation
+from homotopy.engine.driver.solve import batch_arithmetic, first_arithmetic, trace_paths
+from homotopy.engine.knots import Dependence, Knots, Point, interpolate
+from homotopy.engine.least_norm.face import inverse
+from homotopy.engine.rounding.tolerances import (
+    EPSILON,
+    LARGEST_BLUR,
+    NULL_ENTRY_NOISE,
+    SNAP,
+    TIE_WINDOW,
+    data_tolerance,
+)
+from homotopy.engine.system import System
+from homotopy.engine.whole import WholeColumns, small_wholes
+
+__all__ = [
+    "EPSILON",
+    "IMPRECISE",
+    "LARGEST_BLUR",
+    "NONE",
+    "NULL_ENTRY_NOISE",
+    "OFF",
+    "RIDING",
+    "SNAP",
+    "TIE_WINDOW",
+    "TOO_BIG",
+    "TOO_LONG",
+    "Arithmetic",
+    "Columns",
+    "Dependence",
+    "Goal",
+    "Knots",
+    "Point",
+    "Report",
+    "System",
+    "Trace",
+    "WholeColumns",
+    "batch_arithmetic",
+    "cancellation",
+    "data_tolerance",
+    "first_arithmetic",
+    "interpolate",
+    "inverse",
+    "probe",
+    "small_wholes",
+    "trace_paths",
+]

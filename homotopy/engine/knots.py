@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, Number, kernel, runnable, worth_compiling
-from homotopy.engine.log import OFF, TOUCHING
-from homotopy.engine.tolerances import SNAP
+from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.compiled import runnable, worth_compiling
+from homotopy.engine.core.log import OFF, TOUCHING
+from homotopy.engine.rounding.tolerances import SNAP
 
 
 class Point(NamedTuple):
@@ -22,6 +23,13 @@ class Point(NamedTuple):
         """Return the places of variables that are listed."""
         order = np.argsort(self.variables)
         return np.asarray(order[np.searchsorted(self.variables, variables, sorter=order)])
+
+
+class NullVector(NamedTuple):
+    birth: int  # it holds on the segments birth <= i < death
+    death: int
+    variables: Array  # its owner first
+    entries: Array
 
 
 class Dependence(NamedTuple):

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.matrices import rationals
 from homotopy.engine.columns import Columns
 from homotopy.lazy import lazy
 
@@ -20,6 +19,8 @@ class WholeColumns(Columns):
 
     @lazy
     def stored(self) -> Array:
+        from homotopy.arithmetic.matrices import rationals  # FLINT is optional
+
         return rationals(self.floats.astype(np.int64))
 
     @property

@@ -3,8 +3,7 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.knots import Point
-from homotopy.engine.tolerances import EPSILON
+from homotopy.engine import EPSILON, Point
 from homotopy.problem.model import Features, Problem
 
 

@@ -10,10 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.columns import Columns
-from homotopy.engine.solve import first_arithmetic, trace_paths
-from homotopy.engine.state import IMPRECISE
-from homotopy.engine.system import System
+from homotopy.engine import IMPRECISE, Columns, System, first_arithmetic, trace_paths
 from homotopy.errors import PrecisionError
 from homotopy.problem.model import Features
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.text import number_text
-from homotopy.engine.knots import Knots
-from homotopy.engine.tolerances import EPSILON, data_tolerance
+from homotopy.engine import EPSILON, Knots, data_tolerance
 from homotopy.optimality.freedom import freedom_along
 from homotopy.optimality.least_squares import fitted_variables, least_squares
 from homotopy.optimality.parabolas import Parabolas

@@ -11,8 +11,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.knots import Dependence, Knots, Point
-from homotopy.engine.tolerances import EPSILON, NULL_ENTRY_NOISE, SNAP
+from homotopy.engine import EPSILON, NULL_ENTRY_NOISE, SNAP, Dependence, Knots, Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares, unpenalised
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_choice

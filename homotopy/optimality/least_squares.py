@@ -10,12 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine.columns import Columns
-from homotopy.engine.knots import Point
-from homotopy.engine.runs import Goal
-from homotopy.engine.solve import first_arithmetic, trace_paths
-from homotopy.engine.state import IMPRECISE
-from homotopy.engine.system import System
+from homotopy.engine import IMPRECISE, Columns, Goal, Point, System, first_arithmetic, trace_paths
 from homotopy.errors import PrecisionError
 from homotopy.problem.model import Features, Problem
 

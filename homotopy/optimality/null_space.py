@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.knots import Knots, Point
-from homotopy.engine.log import OFF, RIDING
+from homotopy.engine import OFF, RIDING, Knots, Point
 from homotopy.lazy import lazy
 from homotopy.optimality.polyhedron import Polyhedron
 from homotopy.problem.model import Features

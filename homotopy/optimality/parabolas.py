@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.tolerances import EPSILON
+from homotopy.engine import EPSILON
 
 _ENTRIES_AT_ONCE = 2**20
 _SAME_HEIGHT = 8 * EPSILON  # a residual errs by a few roundings of the first one's size

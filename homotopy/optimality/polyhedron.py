@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.tolerances import NULL_ENTRY_NOISE
+from homotopy.engine import NULL_ENTRY_NOISE
 
 
 def cleaned_sum(terms: Array, changes: Array) -> Array:

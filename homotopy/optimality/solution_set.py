@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine.knots import Knots, Point
+from homotopy.engine import Knots, Point
 from homotopy.lazy import lazy
 from homotopy.optimality.least_squares import least_squares
 from homotopy.optimality.null_space import Block, NullSpaces

@@ -7,8 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
-from homotopy.engine.face import inverse
-from homotopy.engine.tolerances import TIE_WINDOW, data_tolerance
+from homotopy.engine import TIE_WINDOW, data_tolerance, inverse
 from homotopy.errors import PrecisionError
 from homotopy.lazy import lazy
 from homotopy.optimality.least_squares import least_squares, unpenalised

@@ -7,7 +7,7 @@ towards the sign of its certificate.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine.knots import Knots, Point
+from homotopy.engine import Knots, Point
 from homotopy.lazy import lazy
 from homotopy.optimality.null_space import NullSpaces
 from homotopy.problem.model import Features

@@ -9,8 +9,7 @@ from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
-from homotopy.engine.columns import Columns
-from homotopy.engine.whole import WholeColumns, small_wholes
+from homotopy.engine import Columns, WholeColumns, small_wholes
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
 from homotopy.problem.inputs import Inputs

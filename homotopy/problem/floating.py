@@ -6,7 +6,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine.columns import Columns
+from homotopy.engine import Columns
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import checked_float_gram, refuse_indefinite
 from homotopy.problem.inputs import Inputs

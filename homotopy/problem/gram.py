@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine.tolerances import EPSILON
+from homotopy.engine import EPSILON
 from homotopy.problem.containers import Table, beside, read_matrix, read_vector
 
 # A Gram matrix comes out of long sums, so its entries are off by many roundings.

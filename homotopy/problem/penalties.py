@@ -7,9 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.columns import Columns
-from homotopy.engine.runs import Goal
-from homotopy.engine.system import System
+from homotopy.engine import Columns, Goal, System
 from homotopy.problem.containers import Table
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.options import METHODS, Options

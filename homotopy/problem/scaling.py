@@ -4,10 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, kernel, runnable, worth_compiling
+from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import copy, transpose
-from homotopy.engine.columns import Columns, probe
-from homotopy.engine.tolerances import EPSILON, LARGEST_BLUR
+from homotopy.compiled import runnable, worth_compiling
+from homotopy.engine import EPSILON, LARGEST_BLUR, Columns, probe
 from homotopy.problem.containers import Table
 
 LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided by each other

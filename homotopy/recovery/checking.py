@@ -11,7 +11,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.recovery import check_document
 from homotopy.display.shown import Shown
-from homotopy.engine.tolerances import SNAP, data_tolerance
+from homotopy.engine import SNAP, data_tolerance
 from homotopy.optimality.certificate import correlations, squared_length
 from homotopy.optimality.solution_set import user_coefs
 from homotopy.optimality.verification import TOLERANCE, column_norms

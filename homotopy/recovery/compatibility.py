@@ -12,7 +12,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.recovery import compatibility_document
 from homotopy.display.shown import Shown
-from homotopy.engine.tolerances import data_tolerance
+from homotopy.engine import data_tolerance
 from homotopy.optimality.certificate import squared_length
 from homotopy.optimality.compatibility import flattest_direction
 from homotopy.parallel import Workforce

@@ -12,7 +12,7 @@ from homotopy.compute import follow
 from homotopy.display.document import Document
 from homotopy.display.recovery import guarantee_document, noiseless_document
 from homotopy.display.shown import Shown
-from homotopy.engine.tolerances import SNAP
+from homotopy.engine import SNAP
 from homotopy.optimality.support import Support
 from homotopy.optimality.verification import column_norms
 from homotopy.problem.model import Features

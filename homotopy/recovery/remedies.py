@@ -11,7 +11,7 @@ from homotopy.compute import follow
 from homotopy.display.document import Document
 from homotopy.display.recovery import thresholded_document
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Point
+from homotopy.engine import Point
 from homotopy.optimality.least_squares import least_squares
 from homotopy.optimality.solution_set import user_coefs
 from homotopy.problem.containers import Table

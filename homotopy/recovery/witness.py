@@ -9,7 +9,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.recovery import witness_document
 from homotopy.display.shown import Shown
-from homotopy.engine.tolerances import SNAP
+from homotopy.engine import SNAP
 from homotopy.optimality.support import Support, snapped_to_one
 from homotopy.problem.model import Problem
 from homotopy.problem.options import Options

@@ -9,8 +9,7 @@ import numpy as np
 from homotopy.display.document import Document
 from homotopy.display.paths import event_document
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Knots
-from homotopy.engine.log import OFF
+from homotopy.engine import OFF, Knots
 from homotopy.optimality.least_squares import unpenalised
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features

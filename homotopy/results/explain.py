@@ -8,7 +8,7 @@ import numpy as np
 from homotopy.display.document import Document
 from homotopy.display.explanation import Correlation, Working, worked_solution
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Point
+from homotopy.engine import Point
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.model import Problem
 

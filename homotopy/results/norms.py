@@ -6,8 +6,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.text import number_text
-from homotopy.engine.knots import interpolate
-from homotopy.engine.tolerances import EPSILON
+from homotopy.engine import EPSILON, interpolate
 from homotopy.optimality.criteria import residual_noise
 from homotopy.optimality.parabolas import Parabolas, square_root
 from homotopy.problem.model import Features, Problem

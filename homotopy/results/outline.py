@@ -4,7 +4,7 @@ from typing import Any
 
 from homotopy.display.document import FIRST_ROWS, LAST_ROWS, Document, Table
 from homotopy.display.paths import event_table, long_event_table, path_document
-from homotopy.engine.knots import Knots
+from homotopy.engine import Knots
 from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Features
 from homotopy.results.events import Event, find_events

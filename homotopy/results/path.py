@@ -11,7 +11,7 @@ from homotopy.display.plots.explorer import Explorer
 from homotopy.display.plots.paths import draw_certificate, draw_path
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text
-from homotopy.engine.knots import Knots, interpolate
+from homotopy.engine import Knots, interpolate
 from homotopy.lazy import lazy
 from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
 from homotopy.optimality.freedom import freedom_along

@@ -7,7 +7,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
 from homotopy.display.selection import refit_document
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Point
+from homotopy.engine import Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares
 from homotopy.problem.model import Problem
 from homotopy.results.frames import coef_frame

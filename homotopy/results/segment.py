@@ -9,8 +9,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
 from homotopy.display.paths import segment_document
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Knots
-from homotopy.engine.log import RIDING
+from homotopy.engine import RIDING, Knots
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.solution_set import user_coefs

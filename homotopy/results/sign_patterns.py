@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.knots import Knots
+from homotopy.engine import Knots
 
 
 def intervals_with_signs(knots: Knots, wanted: Array) -> list[tuple[Number, Number]]:

@@ -12,8 +12,7 @@ from homotopy.display.paths import solution_document
 from homotopy.display.plots.geometry import draw_plane
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
-from homotopy.engine.knots import Knots, Point
-from homotopy.engine.log import OFF
+from homotopy.engine import OFF, Knots, Point
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.freedom import degrees_of_freedom

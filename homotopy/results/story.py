@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.display.story import Move, Step, told_path
-from homotopy.engine.knots import Knots
-from homotopy.engine.log import RIDING
+from homotopy.engine import RIDING, Knots
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Problem

@@ -11,7 +11,7 @@ from homotopy.display.document import Document
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.display.uniqueness import membership_document, uniqueness_document
-from homotopy.engine.knots import Knots, Point
+from homotopy.engine import Knots, Point
 from homotopy.optimality.solution_set import SolutionSet, user_coefs
 from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.labels import Labels

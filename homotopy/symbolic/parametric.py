@@ -13,7 +13,7 @@ from homotopy.display.document import Document
 from homotopy.display.paths import regime_document
 from homotopy.display.progress import Progress
 from homotopy.display.shown import Shown
-from homotopy.engine.knots import Knots
+from homotopy.engine import Knots
 from homotopy.optimality.verification import Verification
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs

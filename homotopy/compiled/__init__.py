@@ -1,0 +1,44 @@
+"""Run kernels under numba. All that imports numba or llvmlite is in this package.
+
+This module imports neither, so a tiny problem never waits for them.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from homotopy.arithmetic.kernels import Function
+
+# Loading compiled code takes about this long, so interpreting pays until it has cost as much.
+PATIENCE_SECONDS = 2.0
+_interpreted_seconds = 0.0
+_compiled: dict[Any, Any] = {}
+
+
+def runnable(entry: Function, compiled: bool) -> Function:
+    """Return a kernel for Python to call: its compiled form, or itself."""
+    if not compiled:
+        return entry
+    if entry not in _compiled:
+        from homotopy.compiled import native
+
+        _compiled[entry] = native.compile_entry(entry)
+    function: Function = _compiled[entry]
+    return function
+
+
+def worth_compiling(tiny: bool) -> bool:
+    """Whether a float64 job should run compiled."""
+    loaded = "homotopy.compiled.native" in sys.modules
+    return not tiny or loaded or _interpreted_seconds > PATIENCE_SECONDS
+
+
+@contextmanager
+def spending_patience() -> Iterator[None]:
+    """Count the time inside as interpreting that compiled code would have saved."""
+    global _interpreted_seconds
+    began = time.perf_counter()
+    yield
+    _interpreted_seconds += time.perf_counter() - began

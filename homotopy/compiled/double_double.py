@@ -1,0 +1,157 @@
+"""A numba number type with 106 bits: the unevaluated sum of two floats (Dekker 1971).
+
+It exists only inside compiled code. Sums are the "sloppy" kind, whose error is relative to the
+operands and not to the result, which is all that the engine's error bounds assume.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.core import cgutils
+from numba.core.typeconv import Conversion
+from numba.extending import (
+    intrinsic,
+    lower_cast,
+    make_attribute_wrapper,
+    models,
+    overload,
+    register_jitable,
+    register_model,
+)
+
+from homotopy.arithmetic import linear
+from homotopy.compiled.linking import INNER
+
+# The error terms below are zero in real arithmetic, so the optimiser must not reorder them.
+STRICT = {**INNER, "fastmath": False}
+
+
+class DoubleDoubleType(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="double_double")
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        return Conversion.safe if isinstance(other, (types.Integer, types.Float)) else None
+
+
+double_double = DoubleDoubleType()
+DTYPE = types.DType(double_double)
+
+
+@register_model(DoubleDoubleType)
+class _Model(models.StructModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, [("high", types.float64), ("low", types.float64)])
+
+
+make_attribute_wrapper(DoubleDoubleType, "high", "high")
+make_attribute_wrapper(DoubleDoubleType, "low", "low")
+
+
+def _pack(context: Any, builder: Any, high: Any, low: Any) -> Any:
+    return cgutils.make_anonymous_struct(builder, [high, low])
+
+
+@lower_cast(types.Integer, DoubleDoubleType)
+@lower_cast(types.Float, DoubleDoubleType)
+def _from_number(context: Any, builder: Any, source: Any, target: Any, value: Any) -> Any:
+    high = context.cast(builder, value, source, types.float64)
+    return _pack(context, builder, high, context.get_constant(types.float64, 0.0))
+
+
+@intrinsic
+def _pair(typing_context: Any, high: Any, low: Any) -> Any:
+    signature = double_double(types.float64, types.float64)
+    return signature, lambda context, builder, _, values: _pack(context, builder, *values)
+
+
+@intrinsic
+def _widen(typing_context: Any, number: Any) -> Any:
+    return double_double(double_double), lambda context, builder, _, values: values[0]
+
+
+@intrinsic
+def _fused(typing_context: Any, a: Any, b: Any, c: Any) -> Any:
+    """a * b + c with one rounding."""
+    signature = types.float64(types.float64, types.float64, types.float64)
+    return signature, lambda context, builder, _, values: builder.fma(*values)
+
+
+@intrinsic
+def _dtype(typing_context: Any) -> Any:
+    return DTYPE(), lambda context, builder, _, values: context.get_dummy_value()
+
+
+@register_jitable
+def square_matrix(size: int) -> Any:
+    """Return an uninitialised matrix of double-doubles."""
+    return np.empty((size, size), _dtype())
+
+
+@register_jitable(**STRICT)
+def _normalised(high: float, low: float) -> Any:
+    total = high + low
+    return _pair(total, low - (total - high))
+
+
+@register_jitable(**STRICT)
+def _add(a: Any, b: Any) -> Any:
+    total = a.high + b.high
+    part = total - a.high
+    return _normalised(total, (a.high - (total - part)) + (b.high - part) + (a.low + b.low))
+
+
+@register_jitable(**STRICT)
+def _subtract(a: Any, b: Any) -> Any:
+    return _add(a, _pair(-b.high, -b.low))
+
+
+@register_jitable(**STRICT)
+def _multiply(a: Any, b: Any) -> Any:
+    product = a.high * b.high
+    error = _fused(a.high, b.high, -product)
+    return _normalised(product, _fused(a.high, b.low, _fused(a.low, b.high, error)))
+
+
+@register_jitable(**STRICT)
+def _divide(a: Any, b: Any) -> Any:
+    quotient = a.high / b.high
+    remainder = _subtract(a, _multiply(b, _pair(quotient, 0.0)))
+    return _normalised(quotient, remainder.high / b.high)
+
+
+def _comparison(compare: Callable[[Any, Any], Any]) -> Any:
+    return register_jitable(**STRICT)(lambda a, b: compare(_subtract(a, b).high, 0.0))
+
+
+def _define(operation: Callable[..., Any], implementation: Any) -> None:
+    @overload(operation, jit_options=STRICT, strict=False)
+    def choose(a: Any, b: Any) -> Any:
+        if double_double in (a, b):
+            return lambda a, b: implementation(_widen(a), _widen(b))
+        return None
+
+
+for _name, _function in (
+    ("add", _add),
+    ("sub", _subtract),
+    ("mul", _multiply),
+    ("truediv", _divide),
+):
+    _define(getattr(operator, _name), _function)
+    _define(getattr(operator, f"i{_name}"), _function)
+for _name in ("lt", "le", "eq", "ne", "ge", "gt"):
+    _define(getattr(operator, _name), _comparison(getattr(operator, _name)))
+
+
+@overload(operator.neg, strict=False)
+def _negative(a: Any) -> Any:
+    return (lambda a: _pair(-a.high, -a.low)) if a == double_double else None
+
+
+@overload(linear.rough, strict=False)
+def _rough(number: Any) -> Any:
+    return (lambda number: number.high) if number == double_double else None

@@ -1,0 +1,189 @@
+"""Compiled forms of the operations in `linear` at which plain loops beat BLAS.
+
+Arrays start on a cache line. Rows are taken by index, which BLAS cannot do, and four at a time, so
+that a loaded number serves several sums. A last group of fewer than four repeats a row.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, register_jitable
+from numba.np.arrayobj import populate_array
+
+from homotopy.arithmetic import linear
+from homotopy.arithmetic.kernels import Array, Number
+from homotopy.compiled.linking import INNER
+
+Implementation = Callable[..., Any]
+Four = tuple[Any, Any, Any, Any]
+
+CACHE_LINE = 64
+LANES = 32
+_STRETCH = 512  # entries of each row that are multiplied while they are in cache
+
+
+@intrinsic
+def _allocate(typing_context: Any, like: Any, shape: Any) -> Any:
+    """np.empty, but starting on a cache line: a vector load across two lines costs double."""
+    kind = types.Array(like.dtype, len(shape), "C")
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        item, lengths = context.get_data_type(like.dtype), cgutils.unpack_tuple(builder, values[1])
+        steps = [cgutils.intp_t(context.get_abi_sizeof(item))]
+        for length in reversed(lengths):
+            steps.insert(0, builder.mul(steps[0], length))
+        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], CACHE_LINE)
+        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), item.as_pointer())
+        array = context.make_array(kind)(context, builder)
+        return populate_array(array, data, lengths, steps[1:], steps[-1], memory)._getvalue()
+
+    return kind(like, types.UniTuple(types.intp, len(shape))), generate
+
+
+@intrinsic
+def _zero(typing_context: Any, like: Any) -> Any:
+    return like.dtype(like), lambda context, *_: context.get_constant_null(like.dtype)
+
+
+@intrinsic
+def _larger_float(typing_context: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kind = ir.FunctionType(ir.DoubleType(), [ir.DoubleType()] * 2)
+        maximum = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f64")
+        return builder.call(maximum, values, fastmath=("nnan", "nsz"))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@overload(linear.larger, jit_options=INNER, strict=False)
+def _larger(left: Any, right: Any) -> Implementation:
+    if isinstance(left, types.Float):
+        return lambda left, right: _larger_float(left, right)
+    return lambda left, right: right if right > left else left
+
+
+@overload(linear.blank, jit_options=INNER, strict=False)
+def _blank(like: Any, height: Any, width: Any) -> Implementation:
+    return lambda like, height, width: _allocate(like, (np.intp(height), np.intp(width)))
+
+
+@overload(linear.zeros, jit_options=INNER, strict=False)
+def _zeros(like: Any, size: Any) -> Implementation:
+    def zeros(like: Array, size: int) -> Array:
+        vector: Array = _allocate(like, (np.intp(size),))
+        linear.clear(vector, size)
+        return vector
+
+    return zeros
+
+
+@register_jitable(**INNER)
+def _next_term(factors: Array, start: int, otherwise: int) -> tuple[Number, int, int]:
+    """Return the next nonzero factor, its place and where to go on; or a zero in another place."""
+    for place in range(start, len(factors)):
+        if factors[place] != 0:
+            return factors[place], place, place + 1
+    return _zero(factors), otherwise, len(factors)
+
+
+@overload(linear.subtract_rows, jit_options=INNER, strict=False)
+def _subtract_rows(out: Any, factors: Any, matrix: Any, rows: Any) -> Implementation:
+    def subtract_rows(out: Array, factors: Array, matrix: Array, rows: Array) -> None:
+        done = 0
+        while True:
+            f, i, done = _next_term(factors, done, 0)
+            if f == 0:
+                return
+            g, j, done = _next_term(factors, done, i)
+            h, k, done = _next_term(factors, done, i)
+            e, m, done = _next_term(factors, done, i)
+            a, b, c, d = matrix[rows[i]], matrix[rows[j]], matrix[rows[k]], matrix[rows[m]]
+            for t in range(len(out)):
+                out[t] -= f * a[t] + g * b[t] + h * c[t] + e * d[t]
+
+    return subtract_rows
+
+
+@register_jitable(**INNER)
+def four_from(first: int, count: int) -> Four:
+    last = count - 1
+    return first, min(first + 1, last), min(first + 2, last), min(first + 3, last)
+
+
+@register_jitable(**INNER)
+def _entries(matrix: Array, rows: Four, column: Any) -> Four:
+    a, b, c, d = rows
+    return matrix[a, column], matrix[b, column], matrix[c, column], matrix[d, column]
+
+
+@register_jitable(**INNER)
+def _add(sums: Four, factor: Number, terms: Four) -> Four:
+    a, b, c, d = sums
+    return (
+        a + factor * terms[0],
+        b + factor * terms[1],
+        c + factor * terms[2],
+        d + factor * terms[3],
+    )
+
+
+@register_jitable(**INNER)
+def _store(out: Array, places: Four, numbers: Four) -> None:
+    out[places[0]], out[places[1]], out[places[2]], out[places[3]] = numbers
+
+
+@overload(linear.set_dots, jit_options=INNER, strict=False)
+def _set_dots(out: Any, matrix: Any, rows: Any, vector: Any) -> Implementation:
+    def set_dots(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
+        zero = _zero(out)
+        for first in range(0, len(rows), 4):
+            a, b, c, d = four_from(first, len(rows))
+            chosen, sums = (rows[a], rows[b], rows[c], rows[d]), (zero, zero, zero, zero)
+            for k in range(len(vector)):
+                sums = _add(sums, vector[k], _entries(matrix, chosen, k))
+            _store(out, (a, b, c, d), sums)
+
+    def in_lanes(out: Array, matrix: Array, rows: Array, vector: Array) -> None:
+        lanes = linear.zeros(out, LANES)
+        for i in range(len(rows)):
+            out[i] = dot_in_lanes(matrix[rows[i]], vector, len(vector), lanes)
+
+    return set_dots if isinstance(out.dtype, types.Float) else in_lanes
+
+
+@register_jitable(**INNER)
+def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
+    """Keep many partial sums, for a number type whose sums the compiler may not reorder."""
+    linear.clear(lanes, LANES)
+    for start in range(0, size, LANES):
+        for k in range(min(LANES, size - start)):
+            lanes[k] += left[start + k] * right[start + k]
+    for half in (LANES // 2, LANES // 4, LANES // 8, LANES // 16, 1):
+        for k in range(half):
+            lanes[k] += lanes[half + k]
+    return lanes[0]
+
+
+@register_jitable(**INNER)
+def gram_by_dots(out: Array, rows: Array) -> None:
+    """`set_gram` for floats. It copies nothing, and wastes little along the diagonal."""
+    count, length = rows.shape
+    for i in range(count):
+        linear.clear(out[i], min(i + 4, count))
+    for start in range(0, length, _STRETCH):
+        for top in range(0, count, 4):
+            for left in range(0, top + 1, 4):
+                upper, lower = four_from(top, count), four_from(left, count)
+                s = t = u = v = (0.0, 0.0, 0.0, 0.0)
+                for k in range(start, min(start + _STRETCH, length)):
+                    (a, b, c, d), terms = _entries(rows, upper, k), _entries(rows, lower, k)
+                    s, t = _add(s, a, terms), _add(t, b, terms)
+                    u, v = _add(u, c, terms), _add(v, d, terms)
+                for i in range(min(4, count - top)):
+                    sums, line = (s, t, u, v)[i], out[top + i]
+                    old = line[lower[0]], line[lower[1]], line[lower[2]], line[lower[3]]
+                    _store(line, lower, _add(old, 1.0, sums))

@@ -1,0 +1,1 @@
+"""The second stage: of all solutions, the shortest."""
