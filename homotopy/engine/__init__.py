@@ -10,7 +10,7 @@ from homotopy.engine.core.log import OFF, RIDING
 from homotopy.engine.core.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
 from homotopy.engine.driver.runs import Arithmetic, Goal, Report, Trace, cancellation
 from homotopy.engine.driver.solve import batch_arithmetic, first_arithmetic, trace_paths
-from homotopy.engine.knots import Dependence, Knots, Point, interpolate
+from homotopy.engine.knots import Knots, NullVector, Point, interpolate
 from homotopy.engine.least_norm.face import inverse
 from homotopy.engine.rounding.tolerances import (
     EPSILON,
@@ -37,9 +37,9 @@ __all__ = [
     "TOO_LONG",
     "Arithmetic",
     "Columns",
-    "Dependence",
     "Goal",
     "Knots",
+    "NullVector",
     "Point",
     "Report",
     "System",

@@ -26,21 +26,14 @@ class Point(NamedTuple):
 
 
 class NullVector(NamedTuple):
-    birth: int  # it holds on the segments birth <= i < death
-    death: int
-    variables: Array  # its owner first
-    entries: Array
+    """X[:, variables] @ entries = 0, among variables that are on the boundary or unpenalised.
 
-
-class Dependence(NamedTuple):
-    """X[:, variables] @ entries = 0, with all of them in E (or unpenalised) for low < lam < high.
-
-    On a segment, the dependences that hold there and the twins span the null space of X_E.
+    On a segment, the vectors that hold there and the twins span the null space of those columns.
     """
 
-    high: Number
-    low: Number
-    variables: Array
+    birth: int  # it holds on the segments birth <= i < death
+    death: int
+    variables: Array  # its owner first, which has the entry 1 and is in no other vector there
     entries: Array
 
 
@@ -52,7 +45,7 @@ class Knots(NamedTuple):
     variables: Array
     coefs: Array
     marks: Array
-    dependences: tuple[Dependence, ...] = ()
+    null_vectors: Sequence[NullVector] = ()
 
     @staticmethod
     def of(points: Sequence[Point]) -> "Knots":
@@ -72,7 +65,7 @@ class Knots(NamedTuple):
     def head(self, count: int) -> "Knots":
         end = self.starts[count]
         entries = (self.variables[:end], self.coefs[:end], self.marks[:end])
-        return Knots(self.lams[:count], self.starts[: count + 1], *entries, self.dependences)
+        return Knots(self.lams[:count], self.starts[: count + 1], *entries, self.null_vectors)
 
     def select(self, kept: Array) -> "Knots":
         """Return the points at which a mask is true."""
@@ -80,7 +73,8 @@ class Knots(NamedTuple):
         entries = np.repeat(kept, lengths)
         starts = np.concatenate([[0], np.cumsum(lengths[kept])])
         variables, coefs, marks = self.variables[entries], self.coefs[entries], self.marks[entries]
-        return Knots(self.lams[kept], starts, variables, coefs, marks)
+        vectors = renumbered(self.null_vectors, np.append(0, np.cumsum(kept)))
+        return Knots(self.lams[kept], starts, variables, coefs, marks, vectors)
 
     def ends(self, segment: int) -> tuple[Point, Point]:
         """Return both ends of a segment, with the variables and marks of its inside."""
@@ -150,6 +144,13 @@ class Knots(NamedTuple):
         return used, signs
 
 
+def renumbered(vectors: Sequence[NullVector], places: Array) -> list[NullVector]:
+    """Move births and deaths from each point i to places[i]. The last place is past the end."""
+    new, end = places.tolist(), len(places) - 1
+    moved = (NullVector(new[birth], new[min(death, end)], *rest) for birth, death, *rest in vectors)
+    return [vector for vector in moved if vector.birth < vector.death]
+
+
 def interpolate(high: Number, top: Array, low: Number, bottom: Array, lam: Number) -> Array:
     """Weigh the two ends, which keeps signs and zeros, and small values near either end."""
     values: Array = top * ((lam - low) / (high - low)) + bottom * ((high - lam) / (high - low))
@@ -195,7 +196,7 @@ def end_at(knots: Knots, end: float) -> Knots:
     elif len(lams) > 1 and lams[-1] < end * (1 - SNAP):
         points = [knots.point(i) for i in range(len(lams) - 1)]
         points.append(knots.between(len(lams) - 2, end))
-        return Knots.of(points)._replace(dependences=knots.dependences)
+        return Knots.of(points)._replace(null_vectors=knots.null_vectors)
     return knots._replace(lams=np.append(knots.lams[:-1], end))
 
 

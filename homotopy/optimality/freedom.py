@@ -5,13 +5,14 @@ An intercept counts as one more column.
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import EPSILON, NULL_ENTRY_NOISE, SNAP, Dependence, Knots, Point
+from homotopy.engine import EPSILON, NULL_ENTRY_NOISE, Knots, NullVector, Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares, unpenalised
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_choice
@@ -69,22 +70,17 @@ def _ranks_within_boundary(features: Features, knots: Knots, used: Array, member
     if twins is not None:
         members = members & (twins.leaders[used] == used)
     ranks = members.sum(axis=1)
-    if not knots.dependences:
-        return np.asarray(ranks)
-    highs, lows = (np.array([vector[end] for vector in knots.dependences]) for end in (0, 1))
-    probes, inside = knots.lams.copy(), np.zeros(features.count, bool)
-    if not features.field.exact:
-        probes[-1] *= 1 + 2 * SNAP  # an early end may have been moved by rounding
-    for point, lam in enumerate(probes):
-        alive = (lows <= lam) & (lam < highs) if point else highs == highs.max()
+    births, deaths = np.array([vector[:2] for vector in knots.null_vectors]).reshape(-1, 2).T
+    inside = np.zeros(features.count, bool)
+    for point in range(len(ranks) if len(births) else 0):
+        above = max(point - 1, 0)
+        alive = list(compress(knots.null_vectors, (births <= above) & (above < deaths)))
         inside[used] = members[point]
-        ranks[point] -= _nullity(
-            features.field, [knots.dependences[i] for i in np.flatnonzero(alive)], inside
-        )
+        ranks[point] -= _nullity(features.field, alive, inside)
     return np.asarray(ranks)
 
 
-def _nullity(field: Field, vectors: Sequence[Dependence], inside: Array) -> int:
+def _nullity(field: Field, vectors: Sequence[NullVector], inside: Array) -> int:
     """Count the independent combinations of the vectors that vanish outside a set of variables."""
     straying = [vector for vector in vectors if not inside[vector.variables].all()]
     if len(straying) < 2:

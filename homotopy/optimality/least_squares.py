@@ -45,7 +45,7 @@ def least_squares(problem: Problem, variables: Array) -> LeastSquares:
         )
     point = trace.knots.point(0)
     coefs[point.variables] = point.coefs
-    rank = len(variables) - len(trace.knots.dependences)
+    rank = len(variables) - len(trace.knots.null_vectors)
     return LeastSquares(coefs * features.scales[variables], rank)
 
 

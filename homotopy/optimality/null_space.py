@@ -48,18 +48,16 @@ class NullSpaces:
 
     @lazy
     def spans(self) -> Array:
-        """For each dependence, the first segment on which it holds, and the first after that."""
-        dependences, lams = self.knots.dependences, self.knots.lams
-        ends = np.array([(d.high, d.low) for d in dependences], lams.dtype).reshape(-1, 2)
-        spans = len(lams) - np.searchsorted(lams[::-1], ends, "right")
-        bounds = self.features.system.bounds
-        for place in np.flatnonzero(spans[:, 0] == 0):
-            if (bounds[dependences[place].variables] == 0).all():
+        """Each null vector's birth and death. Unpenalised ones hold above the first point too."""
+        vectors, bounds = self.knots.null_vectors, self.features.system.bounds
+        spans = np.array([vector[:2] for vector in vectors], int).reshape(-1, 2)
+        for place in np.flatnonzero(spans[:, 0] == 0).tolist():
+            if (bounds[vectors[place].variables] == 0).all():
                 spans[place, 0] = -1
         return np.asarray(spans)
 
     def live(self, segment: int) -> Array:
-        """Return the places of the dependences that hold on a segment."""
+        """Return the places of the null vectors that hold on a segment."""
         return np.flatnonzero((self.spans[:, 0] <= segment) & (segment < self.spans[:, 1]))
 
     def members(self, segment: int) -> Point:
@@ -77,7 +75,7 @@ class NullSpaces:
         """Return a basis of the null space on a segment."""
         system, owned = self.features.system, {j: {j: 1} for j in self.idle.tolist()}
         for place in self.live(segment):
-            _, _, variables, entries = self.knots.dependences[place]
+            _, _, variables, entries = self.knots.null_vectors[place]
             owned[int(variables[0])] = dict(zip(variables.tolist(), entries, strict=True))
         for j in self.followers(self.members(segment).variables).tolist():
             assert system.twins is not None

@@ -40,14 +40,14 @@ class Verdicts:
             shared = np.zeros(len(knots.lams), bool)
             shared[points] = True
             loose |= _with_segments(shared)
-        if knots.dependences:
+        if knots.null_vectors:
             used, signs = knots.signs()
             movable = _with_segments((signs != 0) | (system.bounds[used] == 0))
-            for dependence, (first, end) in zip(knots.dependences, spaces.spans, strict=True):
+            for vector, (first, end) in zip(knots.null_vectors, spaces.spans, strict=True):
                 places = slice(2 * first + 2, 2 * end + 2)
                 if not (dependent[places] & loose[places]).all():
                     dependent[places] = True
-                    columns = np.searchsorted(used, dependence.variables)
+                    columns = np.searchsorted(used, vector.variables)
                     loose[places] |= movable[places, columns].all(axis=1)
         return dependent.tolist(), loose.tolist()
 

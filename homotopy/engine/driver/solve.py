@@ -19,10 +19,10 @@ from homotopy.engine.driver.runs import (
     spare_slots,
     work_of,
 )
-from homotopy.engine.knots import Dependence, Knots, end_at, ends_at, first_crowded
-from homotopy.engine.least_norm.face import Norm, UnresolvedError
-from homotopy.engine.least_norm.shortest import require_same_fit, shorten
-from homotopy.engine.rounding.tolerances import CROWDING, LEAST_NORM_NOISES, SPLIT_TIE
+from homotopy.engine.knots import end_at, ends_at, first_crowded
+from homotopy.engine.least_norm.face import UnresolvedError
+from homotopy.engine.least_norm.shortest import least_norm_path
+from homotopy.engine.rounding.tolerances import CROWDING, SPLIT_TIE
 from homotopy.engine.system import System
 
 # Limits on `work_of`.
@@ -213,33 +213,11 @@ def _complete(
     return trace
 
 
-def _shortened(system: System, trace: Trace, weights: Array, method: int) -> Knots:
-    def attempt(noise: float) -> Knots:
-        knots = shorten(trace.knots, list(trace.null_vectors), Norm(weights, noise), method)
-        if not system.exact:
-            require_same_fit(trace.knots, knots, system)
-        return knots
-
-    try:
-        return attempt(LEAST_NORM_NOISES[0])
-    except UnresolvedError:
-        return attempt(LEAST_NORM_NOISES[1])
-
-
 def _second_stage(system: System, trace: Trace, method: int) -> Trace:
-    knots, twins = trace.knots, system.twins
-    if trace.null_vectors:
-        weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
-        try:
-            knots = _shortened(system, trace, weights, method)
-        except UnresolvedError as error:
-            culprit, point = error.args
-            return _second_stage(system, _cut(trace, point, int(culprit)), method)
-    lams = trace.knots.lams
-    dependences = tuple(
-        Dependence(lams[birth], lams[min(death, len(lams) - 1)], variables, entries)
-        for birth, death, variables, entries in trace.null_vectors
-    )
-    knots = (twins.expand(knots) if twins else knots)._replace(dependences=dependences)
+    try:
+        knots = least_norm_path(system, trace.knots, trace.null_vectors, method)
+    except UnresolvedError as error:
+        culprit, point = error.args
+        return _second_stage(system, _cut(trace, point, int(culprit)), method)
     trace = Trace(knots, [], trace.status, trace.culprit)
-    return separated(trace) if dependences and not system.exact else trace
+    return separated(trace) if knots.null_vectors and not system.exact else trace

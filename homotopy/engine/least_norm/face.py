@@ -13,7 +13,10 @@ from homotopy.engine.rounding.tolerances import EPSILON, NULL_ENTRY_NOISE, TIE_W
 
 
 class UnresolvedError(Exception):
-    """Rounding has spoilt the null vectors, or made the pivots cycle, at the variable given."""
+    """Rounding has spoilt the null vectors, or made the pivots cycle.
+
+    The arguments are the variable at fault, or NONE, and the last point that is sound.
+    """
 
 
 class Norm(NamedTuple):

@@ -6,7 +6,7 @@ followed alone, for as long as it lives.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,7 +16,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.core.log import OFF, RIDING, TOUCHING
 from homotopy.engine.core.state import LASSO, NONE, STAGEWISE
-from homotopy.engine.knots import Knots, NullVector, Point, interpolate
+from homotopy.engine.knots import Knots, NullVector, Point, interpolate, renumbered
 from homotopy.engine.least_norm.face import Bend, Face, Norm, UnresolvedError
 from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_NOISES
 from homotopy.engine.system import System
@@ -37,11 +37,37 @@ class Detour(NamedTuple):
     stops: list[tuple[Bend, Array]]
 
 
-def shorten(knots: Knots, vectors: list[NullVector], norm: Norm, method: int) -> Knots:
+def least_norm_path(
+    system: System, knots: Knots, null_vectors: Sequence[NullVector], method: int
+) -> Knots:
+    """Return the path of least norm with the tracker's fit, or raise `UnresolvedError`.
+
+    It has the twins of the tracked variables too, and the null vectors, by its own points.
+    """
+    twins = system.twins
+    if null_vectors:
+        weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
+        tracked = knots._replace(null_vectors=null_vectors)
+
+        def attempt(noise: float) -> Knots:
+            shortest = shorten(tracked, Norm(weights, noise), method)
+            if not system.exact:
+                require_same_fit(tracked, shortest, system)
+            return shortest
+
+        try:
+            knots = attempt(LEAST_NORM_NOISES[0])
+        except UnresolvedError:
+            knots = attempt(LEAST_NORM_NOISES[1])
+    return twins.expand(knots)._replace(null_vectors=knots.null_vectors) if twins else knots
+
+
+def shorten(knots: Knots, norm: Norm, method: int) -> Knots:
     """Return the path that has the same fit and the least norm."""
-    if len(knots.lams) == 1:  # only unpenalised variables can be nonzero; give them a segment
-        twice = Knots.of([knots.point(0)] * 2)
-        return _shorten_steps(twice, vectors, norm, False).head(1)
+    vectors = list(knots.null_vectors)
+    if len(knots.lams) == 1:  # give the null vectors a segment to hold on
+        twice = Knots.of([knots.point(0)] * 2)._replace(null_vectors=vectors)
+        return shorten(twice, norm, method).head(1)
     if method != LASSO:
         return _shorten_steps(knots, vectors, norm, method == STAGEWISE)
     index, coefs = _EntryIndex(knots, vectors), knots.coefs.copy()
@@ -126,7 +152,7 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: 
     listed[entries] |= knots.marks == OFF
     starts = np.append(0, np.cumsum(listed.sum(axis=1)))
     variables = used[np.nonzero(listed)[1]].astype(np.int32)
-    return Knots(knots.lams, starts, variables, coefs[listed], marks[listed])
+    return Knots(knots.lams, starts, variables, coefs[listed], marks[listed], vectors)
 
 
 def _running_sums(steps: Array) -> Array:
@@ -170,9 +196,15 @@ class _EntryIndex:
         return bool(self.knots.marks[self.entries[np.searchsorted(self.keys, key)]] != OFF)
 
     def ends(self) -> Array:
-        """Mark the entries at which a variable reaches the boundary or quits it: they are zero."""
+        """Mark the entries at which a variable reaches the boundary or quits it: they are zero.
+
+        At the first point, none is known to have just arrived unless the path starts from zero.
+        """
+        first = self.knots.point(0)
         marks = abs(self.knots.marks[self.entries])
         continued = np.append(False, (np.diff(self.keys) == 1) & (marks[:-1] >= RIDING))
+        if (first.coefs[first.marks != OFF] != 0).any():
+            continued |= self.keys % self.stride == 0
         ends = np.zeros(len(self.knots.marks), bool)
         ends[self.entries] = (marks != OFF) & ~continued
         inner = self.keys % self.stride < len(self.knots.lams) - 1
@@ -231,12 +263,15 @@ def _face(block: Block, variables: Array, flips: Array, norm: Norm, signed: Arra
 def _insert(knots: Knots, detours: dict[int, list[Detour]]) -> Knots:
     if not detours:
         return knots
-    points = []
+    points: list[Point] = []
+    places = []
     for segment in range(len(knots.lams)):
+        places.append(len(points))
         points.append(knots.point(segment))
         if segment in detours:
             points += _inner_points(knots, segment, detours[segment])
-    return Knots.of(points)
+    vectors = renumbered(knots.null_vectors, np.array([*places, len(points)]))
+    return Knots.of(points)._replace(null_vectors=vectors)
 
 
 def _inner_points(knots: Knots, segment: int, detours: list[Detour]) -> Iterator[Point]:
