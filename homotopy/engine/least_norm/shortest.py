@@ -47,7 +47,8 @@ def least_norm_path(
     twins = system.twins
     if null_vectors:
         weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
-        tracked = knots._replace(null_vectors=null_vectors)
+        vectors = renumbered(null_vectors, np.arange(len(knots.lams) + 1))
+        tracked = knots._replace(null_vectors=vectors)
 
         def attempt(noise: float) -> Knots:
             shortest = shorten(tracked, Norm(weights, noise), method)
