@@ -34,7 +34,7 @@ from homotopy.selection.curve import CrossValidation
 from homotopy.selection.validation import cross_validate
 from homotopy.symbolic.parametric import Regime, regimes
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "Affine",

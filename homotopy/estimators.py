@@ -1,5 +1,6 @@
 """The lasso as scikit-learn estimators: `alpha` is lambda under the mean loss."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.compute import compute_path
 from homotopy.optimality.criteria import UnknownVarianceError, noise_variance, scaled_lasso_variance
+from homotopy.problem.containers import read_matrix, require_same_labels, row_labels
 from homotopy.problem.options import require_choice
 from homotopy.problem.penalties import read_nonnegative
 from homotopy.results.path import Path
@@ -34,14 +36,19 @@ _SPARSE_FORMATS = ("csr", "csc", "coo")
 class _PathRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A linear model at one point of a path."""
 
-    def _read(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, Any, dict[str, Any]]:
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None
+    ) -> tuple[Any, Any, dict[str, Any]]:
         """Return the data, checked as scikit-learn does, and the options for their path."""
+        _require_same_rows(X=X, y=y, sample_weight=sample_weight, groups=groups)
+        names = getattr(X, "columns", None) if hasattr(X, "iloc") else None
         X, y = validate_data(self, X, y, accept_sparse=_SPARSE_FORMATS, y_numeric=True)
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, X, dtype=np.float64)
         options = {name: value for name, value in vars(self).items() if name in _PATH_OPTIONS}
         options.update(loss="mean", exact=False, progress=False, sample_weight=sample_weight)
-        return X, y, options | {"names": getattr(self, "feature_names_in_", None)}
+        # scikit-learn keeps the labels only if all of them are text.
+        return X, y, options | {"names": getattr(self, "feature_names_in_", names)}
 
     def _adopt(self, path: Path, solution: Solution) -> Any:
         self.path_, self.solution_ = path, solution
@@ -55,13 +62,31 @@ class _PathRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         array([2.5])
         """
         check_is_fitted(self, "coef_")
-        X = validate_data(self, X, accept_sparse=_SPARSE_FORMATS, reset=False)
-        return X @ self.coef_ + self.intercept_
+        values = validate_data(self, X, accept_sparse=_SPARSE_FORMATS, reset=False)
+        table, coef = read_matrix(values, "X"), self.coef_
+        if hasattr(X, "iloc") and not hasattr(self, "feature_names_in_"):
+            labels = self.path_._problem.features.labels
+            order = labels.order_in(replace(table, columns=X.columns))
+            coef = coef if order is None else coef[np.argsort(order)]
+        return table.values @ coef + self.intercept_
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """Return R^2, the share of the variance of y that the predictions explain.
+
+        >>> HomotopyLasso(alpha=0.25).fit([[0], [1]], [0, 2]).score([[0], [1]], [0, 2])
+        0.75
+        """
+        _require_same_rows(X=X, y=y, sample_weight=sample_weight)
+        return super().score(X, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
         return tags
+
+
+def _require_same_rows(**arguments: Any) -> None:
+    require_same_labels({name: row_labels(data) for name, data in arguments.items()})
 
 
 def _nonnegative(value: Any, name: str) -> float:
@@ -150,7 +175,7 @@ class HomotopyLassoCV(_PathRegressor):
         from joblib import effective_n_jobs  # type: ignore[import-untyped]
 
         require_choice("rule", self.rule, ("min", "1se"))
-        X, y, options = self._read(X, y, sample_weight)
+        X, y, options = self._read(X, y, sample_weight, groups)
         seed = self.random_state
         self.cv_ = cross_validate(
             *(X, y, 5 if self.cv is None else self.cv),

@@ -1,6 +1,8 @@
 """Data as people hold it gives the clean result, or an error that says what to do."""
 
+import re
 from decimal import Decimal
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -52,8 +54,8 @@ RESPONSES = {
     "int8": y.astype("i1"),
     "big-endian": read_only(y.astype(">f4")),
     "series": SERIES.astype("Int64"),
-    "shuffled series": SERIES.iloc[[3, 0, 4, 2, 1]],
-    "shuffled frame": SERIES.to_frame().iloc[::-1],
+    "frame": SERIES.to_frame(),
+    "row of a frame": SERIES.to_frame().T,
 }
 
 
@@ -174,10 +176,41 @@ def test_bad_input_is_named_and_placed(design, response, options, message):
         compute_path(design, response, **options)
 
 
+def test_complex_data_are_to_be_stacked_and_not_cut_to_their_real_part():
+    for design in (X * 1j, (X * 1j).tolist(), FRAME.assign(b=1j), sparse.csr_array(X * 1j)):
+        with pytest.raises(TypeError, match="stack the real and imaginary parts as rows"):
+            compute_path(design, y)
+
+
+def test_the_hint_for_alpha_gives_both_of_its_meanings():
+    with pytest.raises(TypeError, match=r"scikit-learn's alpha.*lambda_min.*glmnet's alpha.*ridge"):
+        compute_path(X, y, alpha=0.5)
+
+
+BAD_COLUMNS = {
+    "words": list("pqrst"),
+    "levels": pd.Categorical([1, 2, 1, 2, 1]),
+    "dates": pd.Timestamp(0),
+    "gaps": [1, np.nan, 2, 3, 4],
+    "nulls": pd.array([1, None, 2, 3, 4], "Int64"),
+    "huge": np.inf,
+    "waves": 1j,
+}
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("bad", [*combinations(BAD_COLUMNS, 2), tuple(BAD_COLUMNS)])
+def test_one_error_lists_all_bad_columns_of_a_frame(bad, exact):
+    with pytest.raises((ValueError, TypeError), match=f"{len(bad)} columns are bad") as caught:
+        compute_path(FRAME.assign(**{name: BAD_COLUMNS[name] for name in bad}), y, exact=exact)
+    listed = str(caught.value).partition("are bad")[2]
+    assert re.findall(r"'(\w+)'", listed) == list(bad)
+
+
 def test_exact_mode_reads_each_column_of_a_mixed_frame_in_its_own_type():
     frame = pd.DataFrame({"a": np.float32([0.1, 0.3]), "b": [0.2, 0.7], "c": [0, 2**60 + 1]})
     listed = [[0.1, 0.2, 0], [0.3, 0.7, 2**60 + 1]]
-    response = pd.Series([2, 0.1], [1, 0], "Float32")
+    response = pd.Series([0.1, 2], dtype="Float32")
     path, expected = (
         compute_path(frame, response, exact=True),
         compute_path(listed, [0.1, 2], exact=True),

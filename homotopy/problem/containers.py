@@ -1,17 +1,22 @@
 """Read arrays, lists, DataFrames and sparse matrices, and say where and why one is unusable."""
 
-import numbers
 import sys
 from dataclasses import dataclass, replace
-from decimal import Decimal
-from fractions import Fraction
 from typing import Any, NoReturn
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.problem.entries import (
+    COMPLEX,
+    INFINITE,
+    MISSING,
+    TEXT,
+    flaw_of_type,
+    is_exact_number,
+    list_bad_columns,
+)
 
-_MISSING = "Drop or impute the missing values first."
 _LONG = 2.0**53  # integers from here on may not be floats
 
 
@@ -20,7 +25,7 @@ class Table:
     """A real vector or matrix, as given, with its labels. NaN and inf are not yet ruled out."""
 
     name: str
-    values: Any  # a numeric array, an object array of real numbers, or a sparse matrix
+    values: Any  # a numeric array, an object array of real numbers, or canonical CSR or CSC
     index: Any = None  # pandas' row labels
     columns: Any = None
     source: Any = None  # pandas data of mixed types, which `values` has as float64
@@ -43,7 +48,9 @@ class Table:
         return ", ".join(parts)
 
     def refuse(self, position: tuple[Any, ...], what: str, remedy: str) -> str:
-        return f"{self.name} has {what} at {self.place(position)}. {remedy}"
+        framed = self.columns is not None and self.values.ndim == 2
+        others = list_bad_columns(self.values, self.columns, {}) if framed else ""
+        return f"{self.name} has {what} at {self.place(position)}. {remedy}{others}"
 
     def require_finite(self) -> None:
         if self.sparse:
@@ -53,13 +60,10 @@ class Table:
         else:
             values = self.values.astype(float)
             positions, found = np.argwhere(~np.isfinite(values)), values[~np.isfinite(values)]
-        if len(found) and np.isnan(found[0]):
-            raise ValueError(self.refuse(tuple(positions[0]), "a missing value (NaN)", _MISSING))
         if len(found):
-            remedy = "Drop that row, or replace the value."
-            raise ValueError(
-                self.refuse(tuple(positions[0]), f"an infinite value ({found[0]})", remedy)
-            )
+            flaw, shown = (MISSING, "NaN") if np.isnan(found[0]) else (INFINITE, found[0])
+            what = f"{flaw.what} ({shown})"
+            raise ValueError(self.refuse(tuple(positions[0]), what, flaw.remedy))
 
     def floats(self) -> Array:
         """Return a finite float64 copy of dense values."""
@@ -69,7 +73,7 @@ class Table:
         return values
 
     def aligned(self, labels: Any, owner: str) -> "Table":
-        """Put the rows in the order of another argument's pandas labels, if this one has any."""
+        """Put rows that stand for variables in the order of their names, if they have any."""
         if self.index is None or self.index.equals(labels):
             return self
         order = match_labels(self.index, labels, f"index of {self.name}", owner)
@@ -104,13 +108,6 @@ def match_labels(given: Any, wanted: Any, whose: str, owner: str) -> list[int]:
     )
 
 
-def is_exact_number(value: Any) -> bool:
-    if type(value) in (int, float):
-        return False
-    sympy = sys.modules.get("sympy")
-    return isinstance(value, Fraction) or bool(sympy and isinstance(value, sympy.Basic))
-
-
 def read_table(data: Any, name: str) -> Table:
     """Read anything array-like, of any shape."""
     if type(data) is np.ndarray and data.dtype.kind in "fiub":
@@ -119,7 +116,7 @@ def read_table(data: Any, name: str) -> Table:
     if pandas and isinstance(data, (pandas.DataFrame, pandas.Series)):
         table = _read_pandas(data, name, pandas)
     elif sparse and sparse.issparse(data):
-        table = Table(name, data)
+        table = Table(name, _canonical(data, sparse))
     else:
         columns = getattr(data, "column_names", getattr(data, "columns", None))
         table = Table(name, _as_array(data, name), columns=columns)
@@ -128,20 +125,31 @@ def read_table(data: Any, name: str) -> Table:
     return table
 
 
+def _canonical(matrix: Any, sparse: Any) -> Any:
+    """Return the entries that `toarray` would give, sorted and each stored once.
+
+    scipy puts any other matrix into that form in place, even to take its sum.
+    """
+    if matrix.ndim != 2:
+        return matrix.toarray() if matrix.ndim == 1 else matrix
+    shared = (sparse.csc_array if matrix.format == "csc" else sparse.csr_array)(matrix)
+    if shared.has_canonical_format:
+        return shared
+    own = shared.copy()
+    own.sum_duplicates()
+    return own
+
+
 def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
     columns = data.columns if data.ndim == 2 else None if data.name is None else [data.name]
     dtypes = data.dtypes.tolist() if data.ndim == 2 else [data.dtype]
     kinds = set(dtypes)
-    for kind in kinds:
-        if isinstance(kind, pandas.CategoricalDtype) or kind.kind in "mM":
-            where = f" in column {data.columns[dtypes.index(kind)]!r}" if data.ndim == 2 else ""
-            raise TypeError(
-                f"{name} has {kind} data{where}. Convert it to numbers, for categories "
-                "with pandas.get_dummies."
-            )
+    wrong = {k for k in kinds if isinstance(k, pandas.CategoricalDtype) or k.kind in "mM"}
+    if wrong:
+        _refuse_types(data, name, {j: f"{k} data" for j, k in enumerate(dtypes) if k in wrong})
     sparse = [isinstance(kind, pandas.SparseDtype) and kind.fill_value == 0 for kind in kinds]
     if data.ndim == 2 and kinds and all(sparse):
-        values = data.astype(pandas.SparseDtype(float, 0)).sparse.to_coo()
+        values = data.astype(pandas.SparseDtype(float, 0)).sparse.to_coo().tocsc()
     elif not all(kind.kind in "fiub" for kind in kinds):
         values = data.to_numpy(object)
     elif len(kinds) == 1 and isinstance(dtypes[0], np.dtype):
@@ -151,13 +159,25 @@ def _read_pandas(data: Any, name: str, pandas: Any) -> Table:
     return Table(name, values, data.index, columns)
 
 
+def _refuse_types(data: Any, name: str, wrong_types: dict[int, str]) -> NoReturn:
+    first, where, others = min(wrong_types), "", ""
+    if data.ndim == 2:
+        where = f" in column {list(data.columns)[first]!r}"
+        others = list_bad_columns(data.to_numpy(object), data.columns, wrong_types)
+    raise TypeError(
+        f"{name} has {wrong_types[first]}{where}. Convert it to numbers, for categories with "
+        f"pandas.get_dummies.{others}"
+    )
+
+
 def _as_array(data: Any, name: str) -> Array:
     masked = sys.modules.get("numpy.ma")
     rows = data if isinstance(data, (list, tuple)) else [data]
     if masked and any(isinstance(row, masked.MaskedArray) for row in rows):
         data = masked.array(data)
         for position in np.argwhere(masked.getmaskarray(data))[:1]:
-            raise ValueError(Table(name, data).refuse(tuple(position), "a masked value", _MISSING))
+            table = Table(name, data)
+            raise ValueError(table.refuse(tuple(position), "a masked value", MISSING.remedy))
     try:
         values = np.asarray(data.tolist() if getattr(data, "is_Matrix", False) else data)
     except ValueError:
@@ -183,23 +203,13 @@ def _require_real(table: Table) -> None:
     if kind == "c":
         imaginary = table.values.imag.nonzero()
         position = tuple(axis[0] if len(axis) else 0 for axis in imaginary)
-        raise TypeError(
-            table.refuse(position, "a complex value", "Pass real numbers, such as .real.")
-        )
+        raise TypeError(table.refuse(position, COMPLEX.what, COMPLEX.remedy))
     if kind != "O":
         raise TypeError(f"{table.name} has {table.values.dtype} data. Convert it to numbers.")
     for position, value in np.ndenumerate(table.values):
-        if isinstance(value, (numbers.Real, np.bool_, Decimal)) or is_exact_number(value):
-            continue
-        if value is None or type(value).__name__ in ("NAType", "NaTType"):
-            raise ValueError(table.refuse(position, f"a missing value ({value})", _MISSING))
-        if isinstance(value, (str, bytes)):
-            remedy = (
-                "Convert it with pandas.to_numeric, or encode categories with pandas.get_dummies."
-            )
-            raise TypeError(table.refuse(position, f"text ({str(value)[:40]!r})", remedy))
-        what = f"a {type(value).__name__} value"
-        raise TypeError(table.refuse(position, what, "Pass real numbers."))
+        if flaw := flaw_of_type(value):
+            shown = {MISSING: f" ({value})", TEXT: f" ({str(value)[:40]!r})"}.get(flaw, "")
+            raise flaw.error(table.refuse(position, flaw.what + shown, flaw.remedy))
 
 
 def read_matrix(data: Any, name: str) -> Table:
@@ -222,12 +232,12 @@ def read_vector(data: Any, name: str) -> Table:
     table = read_table(data, name)
     values = table.values
     if values.ndim == 2 and 1 in values.shape:
-        index = table.index if values.shape[1] == 1 else None
+        index = table.index if values.shape[1] == 1 or table.index is None else table.columns
         return Table(
             name,
             (values.toarray() if table.sparse else values).reshape(-1),
             index,
-            source=table.source if index is not None else None,
+            source=table.source,
         )
     if values.ndim != 1:
         found = f"shape {values.shape}" if values.ndim else f"a {type(data).__name__}"
@@ -235,17 +245,38 @@ def read_vector(data: Any, name: str) -> Table:
             " For several responses use compute_paths." if name == "y" and values.ndim == 2 else ""
         )
         raise ValueError(f"{name} must be a vector, not {found}.{hint}")
-    return Table(
-        name, values.toarray() if table.sparse else values, table.index, source=table.source
-    )
+    return Table(name, values, table.index, source=table.source)
 
 
 def beside(table: Table, other: Table) -> Table:
-    """Check that a table has one row for each of another's, and align it by label."""
+    """Return a table, after checking that it has the same rows as another."""
+    require_same_length(table, other)
+    require_same_labels({other.name: other.index, table.name: table.index})
+    return table
+
+
+def require_same_length(table: Table, other: Table) -> None:
     rows, expected = table.values.shape[0], other.values.shape[0]
     if rows != expected:
         raise ValueError(
             f"{other.name} has {expected} rows (shape {other.values.shape}) but {table.name} has "
             f"{rows}. They must have the same number, in the same order."
         )
-    return table if other.index is None else table.aligned(other.index, f"that of {other.name}")
+
+
+def row_labels(data: Any) -> Any:
+    """Return the index of pandas data, and None for anything else."""
+    return data.index if hasattr(data, "iloc") else None
+
+
+def require_same_labels(indexes: dict[str, Any]) -> None:
+    """Refuse arguments whose row labels differ: either labels or positions could be meant."""
+    labelled = [(name, index) for name, index in indexes.items() if index is not None]
+    for name, index in labelled[1:]:
+        owner, expected = labelled[0]
+        if not (index.equals(expected) or index.tolist() == expected.tolist()):
+            raise ValueError(
+                f"The index of {name} and that of {owner} differ, in their labels or their order, "
+                "so it is unclear which rows belong together. To pair them by position, pass "
+                f"{name}.to_numpy(). To pair them by label, pass {name}.loc[{owner}.index]."
+            )

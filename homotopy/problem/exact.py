@@ -8,13 +8,13 @@ from flint import fmpq
 from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
+from homotopy.arithmetic.matrices import is_plainly_solvable, null_space, product, rationals
 from homotopy.engine import Columns, WholeColumns, small_wholes
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.model import Features, Responses
-from homotopy.problem.penalties import excluded_by, goal_of, require_weights, system_of
+from homotopy.problem.penalties import excluded_by, goal_of, gram_ridges, require_weights, system_of
 
 MOST_VARIABLES = 1000
 MOST_ENTRIES = 1_000_000
@@ -30,7 +30,8 @@ def build_exact(inputs: Inputs, field: ExactField) -> tuple[Features, Responses 
     if inputs.is_gram:
         require_symmetric(inputs.matrix, columns.stored != columns.stored.T)
         if field.ordered:
-            _require_solvable(columns.stored, None if responses is None else responses.stored)
+            xtx, xty = columns.stored, None if responses is None else responses.stored
+            _require_minimum(xtx, xty, gram_ridges(options, field, xtx.diagonal()))
     features = _features(inputs, field, columns)
     return features, None if responses is None else _responses(features, responses)
 
@@ -72,6 +73,16 @@ def read_numbers(table: Table, field: ExactField) -> Array:
     return numbers
 
 
+def _require_minimum(xtx: Array, responses: Array | None, ridges: Array) -> None:
+    for j in np.flatnonzero(xtx.diagonal() < 0)[:1]:
+        raise refuse_indefinite(int(j))
+    ridged, held = xtx + np.diag(ridges), np.flatnonzero(ridges != 0)
+    if len(held):  # a ridge that only just cancels a negative variance leaves no single solution
+        for vector in null_space(ridged[np.ix_(held, held)])[:1]:
+            raise refuse_indefinite(int(held[np.argmax(vector != 0)]))
+    _require_solvable(ridged, responses)
+
+
 def _require_solvable(xtx: Array, responses: Array | None) -> None:
     """Refuse an indefinite matrix, or a right side outside its range, by symmetric elimination."""
     count = len(xtx)
@@ -104,6 +115,8 @@ def _features(inputs: Inputs, field: ExactField, columns: Columns) -> Features:
         traced = _inner_products(columns, columns, weights)
     squares = _squared_norms(traced, by_gram)
     ones, factors, nonzero = field.zeros(count) + 1, None, squares != 0
+    if inputs.is_gram:  # a ridge alone can bound a coefficient
+        nonzero = nonzero | (gram_ridges(options, field, squares) != 0)
     if inputs.factors is not None:
         excluded = excluded_by(inputs.factors)
         finite = replace(inputs.factors, values=np.where(excluded, 1, inputs.factors.values))

@@ -8,11 +8,12 @@ from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import Columns
 from homotopy.problem.containers import Table
-from homotopy.problem.gram import checked_float_gram, refuse_indefinite
+from homotopy.problem.gram import refuse_indefinite
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.model import Features, Responses
-from homotopy.problem.penalties import excluded_by, goal_of, require_weights, system_of
+from homotopy.problem.penalties import excluded_by, goal_of, gram_ridges, require_weights, system_of
 from homotopy.problem.scaling import Scaled, powers_of_two, require_in_range, scale_columns
+from homotopy.problem.semidefinite import epsilon_of, solvable_gram
 
 
 def float_features(inputs: Inputs) -> Features:
@@ -79,9 +80,12 @@ def _scale_gram(inputs: Inputs) -> Scaled:
         raise refuse_indefinite(int(xtx.diagonal().argmin()))
     norms = np.sqrt(xtx.diagonal())
     require_in_range(inputs.matrix, norms)
+    ridges = gram_ridges(inputs.options, FLOATS, xtx.diagonal())
+    norms = np.where(norms != 0, norms, np.sqrt(ridges))  # a ridge alone can bound a coefficient
     scales, zeros = powers_of_two(norms), np.zeros(len(norms))
-    xty = None if inputs.responses is None else inputs.responses.floats() * scales
-    matrix = checked_float_gram(inputs.matrix, xtx * scales * scales[:, None], xty)
+    xtx, ridges = xtx * scales * scales[:, None], ridges * scales * scales
+    xty = zeros if inputs.responses is None else inputs.responses.floats() * scales
+    matrix = solvable_gram(inputs.matrix, xtx, xty, ridges, epsilon_of(inputs.responses))
     return Scaled(Columns(np.ascontiguousarray(matrix)), zeros, scales, norms, zeros)
 
 

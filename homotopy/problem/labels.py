@@ -121,6 +121,9 @@ class Labels:
         known = self.columns if self.columns is not None else self.given
         if table.columns is None or known is None or list(table.columns) == list(known):
             return None
-        if self.given is not None and set(table.columns) == set(self.given):
+        names = list(map(str, table.columns))
+        if self.given is not None and set(names) == set(self.names):
             known = self.given
-        return match_labels(table.columns, known, f"columns of {table.name}", "those of the path")
+        return match_labels(
+            names, list(map(str, known)), f"columns of {table.name}", "those of the path"
+        )

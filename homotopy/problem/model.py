@@ -13,6 +13,20 @@ from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
 
 
+class Remains(NamedTuple):
+    """What a path without data still knows of them."""
+
+    unique: Array | None  # for the lasso, two verdicts for each breakpoint: just above, and at it
+    squares: Array  # under `standardize`, of the size of each column that the path uses
+
+
+def refuse_without_data(what: str) -> ValueError:
+    return ValueError(
+        f"{what} needs the data, which a saved estimator and a path from without_data() do not "
+        "hold. Ask before saving, or compute the path again from X and y."
+    )
+
+
 @dataclass(eq=False)
 class Features:
     """X and the options: all that several responses share. It owns its copy of X.
@@ -33,6 +47,7 @@ class Features:
     divisor: Number  # the total weight under the mean loss, else 1
     system: System
     goal: Goal
+    remains: Remains | None = None  # set once the data have been dropped
 
     @property
     def count(self) -> int:
@@ -54,7 +69,12 @@ class Features:
     def ridges(self) -> Array:
         return np.asarray(self.system.ridge / self.scales / self.scales / self.divisor)
 
+    def require_data(self, what: str) -> None:
+        if self.remains is not None:
+            raise refuse_without_data(what)
+
     def require_rows(self, what: str) -> None:
+        self.require_data(what)
         if self.is_gram:
             raise ValueError(
                 f"{what} needs the rows of X, and a Gram has none. Pass X and y instead."

@@ -9,12 +9,16 @@ import numpy as np
 
 METHODS = ("lasso", "lar", "stagewise")  # in the order of the engine's codes
 _ELSEWHERE = {
-    "alpha": "lambda_min",
     "alpha_min": "lambda_min",
     "normalize": "standardize",
     "intercept": "fit_intercept",
     "weights": "sample_weight",
+    "l1_ratio": "ridge",
 }
+_ALPHA = (
+    ' scikit-learn\'s alpha is lambda under loss="mean": use path.at(alpha), or stop there with '
+    "'lambda_min'. glmnet's alpha mixes in a squared penalty: for that use 'ridge'."
+)
 
 
 class Options(NamedTuple):
@@ -40,7 +44,7 @@ def read_options(given: Mapping[str, Any]) -> Options:
     for name, value in given.items():
         if name not in Options._fields:
             close = difflib.get_close_matches(_ELSEWHERE.get(name, name), Options._fields, 1)
-            hint = f" Did you mean {close[0]!r}?" if close else ""
+            hint = _ALPHA if name == "alpha" else f" Did you mean {close[0]!r}?" if close else ""
             known = ", ".join(Options._fields)
             raise TypeError(f"Unknown option {name!r}.{hint} The options are {known}.")
         if value is not None or Options._field_defaults[name] is not None:

@@ -41,6 +41,12 @@ def excluded_by(factors: Table) -> Array:
     return np.asarray(factors.values == math.inf, bool)
 
 
+def gram_ridges(options: Options, field: Field, diagonal: Array) -> Array:
+    """Return what the ridge adds to the diagonal of a `Gram`."""
+    squares = diagonal if options.standardize else field.zeros(len(diagonal)) + 1
+    return np.asarray(squares * read_nonnegative(field, options.ridge, "ridge"))
+
+
 def goal_of(options: Options, field: Field) -> Goal:
     return Goal(
         method=METHODS.index(options.method),

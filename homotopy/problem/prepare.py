@@ -13,8 +13,10 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array
-from homotopy.problem.containers import Table, is_exact_number
+from homotopy.problem.containers import Table
+from homotopy.problem.entries import is_exact_number
 from homotopy.problem.floating import float_features, float_responses
+from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import Options
@@ -92,6 +94,23 @@ def require_response(inputs: Inputs) -> None:
     if inputs.responses is None:
         missing = "Gram(xtx, xty)" if inputs.is_gram else "X and y, or a Gram"
         raise TypeError(f"The response is missing. Pass {missing}.")
+
+
+def require_least_squares(problem: Problem, variables: Array) -> None:
+    """Refuse to drop the ridge of a `Gram` if these variables have no minimum without it."""
+    features = problem.features
+    if not (features.is_gram and features.system.ridge.any() and len(variables)):
+        return
+    xtx, xty = features.columns.stored[np.ix_(variables, variables)], problem.response[variables]
+    export = features.field.export_array
+    options = Options(exact=features.field.exact, max_active=0)
+    try:
+        prepare(Gram(export(xtx), export(xty)), None, options)
+    except ValueError as error:
+        raise ValueError(
+            f"Least squares on these {len(variables)} variables has no minimum: xtx and xty have "
+            "one only with the ridge. Use the penalised coefficients, or fewer variables."
+        ) from error
 
 
 def prepare_problem(X: Any, y: Any, options: Options, extra: Iterable[Any] = ()) -> Problem:

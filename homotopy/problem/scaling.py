@@ -159,7 +159,6 @@ def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     from scipy import sparse
 
     stored = sparse.csr_array(table.values.T.astype(float, copy=True))
-    stored.sum_duplicates()
     stored.eliminate_zeros()
     (count, rows), lengths = stored.shape, np.diff(stored.indptr)
     owners = np.repeat(np.arange(count, dtype=np.int32), lengths)

@@ -95,6 +95,7 @@ def estimation_errors(path: Path, beta: Any) -> EstimationErrors:
     if not isinstance(path, Path):
         raise TypeError(f"path must come from compute_path, but it is a {type(path).__name__}.")
     features, lams, (used, coefs) = path._problem.features, path._knots.lams, path._compact
+    features.require_data("estimation_errors")
     beta = read_in(features.field, features.labels.per_variable(beta, "beta", 0))
     variables = np.union1d(used, [0, *np.flatnonzero(beta != 0)])  # 0 keeps it from being empty
     gaps = np.repeat(-beta[None, variables], len(lams), axis=0)

@@ -19,7 +19,13 @@ from homotopy.problem.inputs import read_inputs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import read_options
 from homotopy.problem.penalties import excluded_by, require_nonnegative
-from homotopy.problem.prepare import build, prepare, read_in, require_response
+from homotopy.problem.prepare import (
+    build,
+    prepare,
+    read_in,
+    require_least_squares,
+    require_response,
+)
 from homotopy.recovery.reading import options_without, read_number, solve_at, with_gram
 from homotopy.results.path import Path
 from homotopy.results.refit import Refit, refit
@@ -87,6 +93,7 @@ def _least_squares_start(problem: Problem, excluded: Array) -> Array:
     variables = np.flatnonzero(features.system.eligible & ~excluded)
     rank = features.system.shape[0]
     if len(variables) <= rank:
+        require_least_squares(problem, variables)
         coefs, rank = least_squares(problem, variables)
     if rank < len(variables):
         raise ValueError(

@@ -5,9 +5,9 @@ from typing import Any
 from homotopy.display.document import FIRST_ROWS, LAST_ROWS, Document, Table
 from homotopy.display.paths import event_table, long_event_table, path_document
 from homotopy.engine import Knots
-from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Features
 from homotopy.results.events import Event, find_events
+from homotopy.results.without_data import verdicts_of
 
 _MOST_BREAKPOINTS = 24
 
@@ -47,5 +47,5 @@ def _events_between(features: Features, knots: Knots, start: int, stop: int) -> 
 def _has_many_solutions(features: Features, knots: Knots) -> bool:
     if features.options.method != "lasso":
         return False
-    verdicts = Verdicts(features, knots)
+    verdicts = verdicts_of(features, knots)
     return not all(map(verdicts.on_segment, range(-1, len(knots.lams) - 1)))

@@ -31,6 +31,7 @@ from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
 from homotopy.results.solution import Solution, solution_at
 from homotopy.results.story import explain_path
+from homotopy.results.without_data import without_data
 
 
 class Path(Shown):
@@ -256,6 +257,7 @@ class Path(Shown):
         >>> compute_path([[1, 1, 0], [0, 0, 1]], [3, -1]).degrees_of_freedom()
         array([0, 1, 2])
         """
+        self._problem.features.require_data("degrees_of_freedom")
         freedoms = freedom_along(self._problem, self._knots, count)
         return self._problem.features.field.export_array(freedoms)
 
@@ -356,11 +358,21 @@ class Path(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).verify().ok
         True
         """
+        self._problem.features.require_data("verify")
         if self._problem.features.field.exact:
             from homotopy.optimality.proof import prove_path
 
             return prove_path(self._problem, self._knots.lams, *self._compact)
         return verify_floats(self._problem, self._knots.lams, *self._compact)
+
+    def without_data(self) -> "Path":
+        """Return this path with no row of X or y, and no weight. What needs them is then an error.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).without_data().predict([[1, 1]], 0.5)
+        array([2.])
+        """
+        return Path(*without_data(self._problem, self._knots))
 
     def piecewise(self, lam: Any = None) -> Any:
         """Return each coefficient as a sympy `Piecewise` in a symbol for lambda.
@@ -399,6 +411,7 @@ class Path(Shown):
         The lasso path ...
           FALSE ENTRY (early): x3 has (Gamma z)_j = 1.3. Shrinkage bias lets it in: ...
         """
+        self._problem.features.require_data("explain")
         return explain_path(self, support, signs, limit)
 
     def plot(

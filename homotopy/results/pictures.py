@@ -13,11 +13,11 @@ from homotopy.display.text import set_text
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.optimality.solution_set import SolutionSet
-from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.options import require_choice
 from homotopy.results.blame import read_support
 from homotopy.results.events import KINDS
 from homotopy.results.floats import as_floats, lambda_span, rounded_into
+from homotopy.results.without_data import column_squares, verdicts_of
 
 _MOST_ANCHORS = 1500  # breakpoints at which a certificate is computed: more than there are pixels
 _MOST_RANGES = 48  # lambdas at which ranges are computed, each by linear programs
@@ -39,19 +39,15 @@ class Pictures:
         self._top, self._end = lambda_span(self._lams, x)
         used, coefs = path._compact
         self._standardised = bool(features.options.standardize) and not raw
-        units = self._column_sizes(used) if self._standardised else np.ones(len(used))
+        units = np.ones(len(used))
+        if self._standardised:
+            units = np.sqrt(self._floats(column_squares(features, used)))
         coefs = self._floats(coefs) * units
         given = support is not None or signs is not None
         true = read_support(features.labels, support, signs) if given else None
         order, self._cast = self._casting(used, coefs, true)
         self._variables, self._coefs = used[order], coefs[:, order]
         self._units = units[order]
-
-    def _column_sizes(self, variables: Array) -> Array:
-        """Return what standardising divides each column by."""
-        features = self._features
-        squares = [features.hessian([j], [j])[0, 0] - features.ridges[j] for j in variables]
-        return np.asarray(np.sqrt(self._floats(np.array(squares, self._knots.lams.dtype))))
 
     def _floats(self, numbers: Array) -> Array:
         return as_floats(self._features.field.export_array(numbers))
@@ -106,9 +102,9 @@ class Pictures:
 
     def _bands(self) -> list[Band]:
         """The solutions on one segment form a convex set, so chords never overstate a range."""
-        if self._features.options.method != "lasso":
+        if self._features.options.method != "lasso" or self._features.remains is not None:
             return []
-        verdicts, count = Verdicts(self._features, self._knots), len(self._lams) - 1
+        verdicts, count = verdicts_of(self._features, self._knots), len(self._lams) - 1
         loose = [i for i in range(count) if not verdicts.on_segment(i)]
         if len(loose) > _MOST_RANGES // 2:
             x = self._x(self._lams[loose])

@@ -10,6 +10,7 @@ from homotopy.display.shown import Shown
 from homotopy.engine import Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares
 from homotopy.problem.model import Problem
+from homotopy.problem.prepare import require_least_squares
 from homotopy.results.frames import coef_frame
 from homotopy.results.prediction import predict
 
@@ -136,5 +137,7 @@ class Refit(Shown):
 
 
 def refit(problem: Problem, point: Point) -> Refit:
+    problem.features.require_data("refit")
     variables = fitted_variables(problem.features, point)
+    require_least_squares(problem, variables)
     return Refit(problem, variables, *least_squares(problem, variables))

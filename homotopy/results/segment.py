@@ -17,6 +17,7 @@ from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Problem
 from homotopy.results.formulas import exact_line, segment_formulas
 from homotopy.results.solution import sorted_tuple
+from homotopy.results.without_data import KnownVerdicts, verdicts_of
 
 
 class Affine(NamedTuple):
@@ -49,7 +50,7 @@ class Segment(Shown):
 
     _problem: Problem
     _knots: Knots
-    _verdicts: Verdicts
+    _verdicts: Verdicts | KnownVerdicts
     _index: int
 
     @property
@@ -182,5 +183,5 @@ class Segment(Shown):
 
 
 def segments_of(problem: Problem, knots: Knots) -> tuple[Segment, ...]:
-    verdicts = Verdicts(problem.features, knots)
+    verdicts = verdicts_of(problem.features, knots)
     return tuple(Segment(problem, knots, verdicts, i) for i in range(len(knots.lams) - 1))

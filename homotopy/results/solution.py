@@ -24,6 +24,7 @@ from homotopy.results.frames import coef_frame
 from homotopy.results.plane import plane_of
 from homotopy.results.refit import Refit, refit
 from homotopy.results.uniqueness import Membership, Uniqueness, membership_in, uniqueness_at
+from homotopy.results.without_data import verdicts_of
 
 
 def sorted_tuple(variables: Array) -> tuple[int, ...]:
@@ -152,6 +153,7 @@ class Solution(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).certificate
         array([ 1. , -0.5])
         """
+        self._problem.features.require_data("certificate")
         field, point = self._problem.features.field, self._point
         if point.lam != 0:
             return field.export_array(correlations(self._problem, point) / point.lam)
@@ -205,6 +207,7 @@ class Solution(Shown):
 
     @lazy
     def _solutions(self) -> SolutionSet:
+        self._problem.features.require_data("The set of all solutions")
         return SolutionSet(self._problem, self._knots, self._point)
 
     @property
@@ -227,7 +230,11 @@ class Solution(Shown):
         >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).is_unique
         False
         """
-        return self._solutions.witness is None
+        if self._problem.features.remains is None:
+            return self._solutions.witness is None
+        verdicts = verdicts_of(self._problem.features, self._knots)
+        [below], [hit] = self._knots.locate(np.array([self._point.lam], self._knots.lams.dtype))
+        return verdicts.at_breakpoint(below) if hit else verdicts.on_segment(below - 1)
 
     @property
     def witness(self) -> Array | None:
@@ -306,6 +313,7 @@ class Solution(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).df
         1
         """
+        self._problem.features.require_data("df")
         return degrees_of_freedom(self._problem, self._point)
 
     def refit(self) -> Refit:

@@ -13,9 +13,9 @@ from homotopy.display.text import set_text
 from homotopy.display.uniqueness import membership_document, uniqueness_document
 from homotopy.engine import Knots, Point
 from homotopy.optimality.solution_set import SolutionSet, user_coefs
-from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Problem
+from homotopy.results.without_data import verdicts_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,7 +102,7 @@ def uniqueness_changes(
     problem: Problem, knots: Knots, segments: Sequence[Any]
 ) -> tuple[UniquenessChange, ...]:
     """The lambdas with a unique solution form a closed set, so each change is at one of them."""
-    verdicts = segments[0]._verdicts if segments else Verdicts(problem.features, knots)
+    verdicts = segments[0]._verdicts if segments else verdicts_of(problem.features, knots)
     export = problem.features.field.export
     if not verdicts.on_segment(-1):  # unpenalised columns are dependent, whatever lambda is
         return (UniquenessChange(export(math.inf), "lost"),)
