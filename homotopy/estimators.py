@@ -1,5 +1,7 @@
 """The lasso as scikit-learn estimators: `alpha` is lambda under the mean loss."""
 
+import inspect
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +16,7 @@ from homotopy.problem.penalties import read_nonnegative
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
 from homotopy.selection.validation import cross_validate
+from homotopy.storage.state import read_state, write_state
 
 try:
     from sklearn.base import BaseEstimator, RegressorMixin
@@ -78,6 +81,26 @@ class _PathRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         """
         _require_same_rows(X=X, y=y, sample_weight=sample_weight)
         return super().score(X, y, sample_weight)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return write_state(self.__dict__)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # A parameter that is newer than the file takes its default.
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
+        self.__dict__.update(defaults | read_state(state))
+
+    def __copy__(self) -> Any:
+        """Copies keep the data, which going through the stored format would drop."""
+        twin = object.__new__(type(self))
+        twin.__dict__.update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Any:
+        memo[id(self)] = twin = object.__new__(type(self))
+        twin.__dict__.update(deepcopy(vars(self), memo))
+        return twin
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
