@@ -44,6 +44,12 @@ def test_weights_are_compared_with_y_if_x_has_no_labels():
         hp.compute_path(X, pd.Series(y), sample_weight=pd.Series(np.ones(12))[::-1])
 
 
+def test_groups_are_compared_with_the_weights_if_nothing_else_has_labels():
+    column = pd.Series(np.arange(1, 13))
+    with pytest.raises(ValueError, match="index of groups and that of sample_weight differ"):
+        hp.cross_validate(X, y, 3, groups=column[::-1], sample_weight=column)
+
+
 @pytest.mark.parametrize(
     "index", [np.arange(12)[::-1], [0, 1] * 6, [np.nan, *range(11)], list("abcdefghijkl")]
 )

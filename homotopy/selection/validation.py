@@ -15,7 +15,7 @@ from homotopy.errors import IncompletePathError, PrecisionError
 from homotopy.optimality.criteria import row_weights, warn_of_early_end
 from homotopy.optimality.parabolas import Parabolas, square_root
 from homotopy.parallel import Workforce
-from homotopy.problem.containers import Table
+from homotopy.problem.containers import Table, require_same_labels, row_labels
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.options import read_options
@@ -83,6 +83,8 @@ def cross_validate(
     inputs = read_inputs(X, y, read_options({"fit_intercept": True, **options}))
     require_response(inputs)
     assert inputs.responses is not None
+    weights = options.get("sample_weight")
+    require_same_labels({"sample_weight": row_labels(weights), "groups": row_labels(groups)})
     folds = read_folds(cv, groups, seed, inputs.matrix, inputs.responses)
     path = _path_of(inputs)
     study = _plan(inputs, path, folds)
