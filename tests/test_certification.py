@@ -101,7 +101,7 @@ def test_numbers_beyond_the_range_of_floats_are_tracked(tracked):
 
 
 def test_a_prime_that_divides_a_pivot_is_passed_over(tracked):
-    prime = int(modular._primes()[0])
+    prime = next(modular._primes())
     path = compute_path([[prime, 0], [0, 1]], [1, 2], exact=True)
     assert not tracked and path.coefs[-1].tolist() == [Fraction(1, prime), 2]
 

@@ -75,7 +75,7 @@ def test_unpenalised_copies_must_share_equally():
 
 
 def test_the_trackers_first_solution_passes_just_if_it_is_the_shortest(monkeypatch):
-    monkeypatch.setattr("homotopy.engine.driver.solve.shorten", lambda knots, *_: knots)
+    monkeypatch.setattr("homotopy.engine.least_norm.shortest.shorten", lambda knots, *_: knots)
     verdicts = []
     for seed in range(80):
         X, y = degenerate(seed, most=5)

@@ -11,11 +11,9 @@ from homotopy.engine.core.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
 from homotopy.engine.driver.runs import Arithmetic, Goal, Report, Trace, cancellation
 from homotopy.engine.driver.solve import batch_arithmetic, first_arithmetic, trace_paths
 from homotopy.engine.knots import Knots, NullVector, Point, interpolate
-from homotopy.engine.least_norm.face import inverse
 from homotopy.engine.rounding.tolerances import (
     EPSILON,
     LARGEST_BLUR,
-    NULL_ENTRY_NOISE,
     SNAP,
     TIE_WINDOW,
     data_tolerance,
@@ -28,7 +26,6 @@ __all__ = [
     "IMPRECISE",
     "LARGEST_BLUR",
     "NONE",
-    "NULL_ENTRY_NOISE",
     "OFF",
     "RIDING",
     "SNAP",
@@ -50,7 +47,6 @@ __all__ = [
     "data_tolerance",
     "first_arithmetic",
     "interpolate",
-    "inverse",
     "probe",
     "small_wholes",
     "trace_paths",

@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import exchange, reduce_rows
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import EPSILON, NULL_ENTRY_NOISE, Knots, NullVector, Point
+from homotopy.engine import EPSILON, Knots, NullVector, Point
 from homotopy.optimality.least_squares import fitted_variables, least_squares, unpenalised
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_choice
@@ -90,21 +91,7 @@ def _nullity(field: Field, vectors: Sequence[NullVector], inside: Array) -> int:
     for row, (_, _, variables, entries) in zip(rows, straying, strict=True):
         stray = ~inside[variables]
         row[np.searchsorted(outside, variables[stray])] += entries[stray]
-    return len(vectors) - _row_rank(rows)
-
-
-def _row_rank(rows: Array) -> int:
-    """Eliminate in place. An entry that all but cancels is a structural zero."""
-    rank = 0
-    for place, row in enumerate(rows):
-        column, below = np.argmax(abs(row)), rows[place + 1 :]
-        if row[column] != 0:
-            rank += 1
-            change = np.outer(below[:, column], row / row[column])
-            below -= change
-            if rows.dtype != object:
-                below[abs(below) <= NULL_ENTRY_NOISE * abs(change)] = 0
-    return rank
+    return len(vectors) - len(reduce_rows(rows))
 
 
 def _nested_ranks(problem: Problem, used: Array, members: Array) -> Array:
@@ -132,33 +119,19 @@ def _nested_ranks(problem: Problem, used: Array, members: Array) -> Array:
 def _traces(features: Features, used: Array, members: Array) -> Iterator[Number]:
     """Yield sum(1 - ridge_j inv(H)_jj) over each set, keeping H swept on the set."""
     scales = features.scales[used]
-    tableau = features.hessian(used, used) * np.outer(scales, scales)
+    tableau = np.multiply(features.hessian(used, used), np.outer(scales, scales), order="C")
     ridges, swept = features.ridges[used] * scales * scales, np.zeros(len(used), bool)
     least_pivots, sound = None if features.field.exact else _SAFE_PIVOT * tableau.diagonal(), True
     for chosen in members:
         for j in np.flatnonzero(chosen != swept).tolist():
             sound = sound and (least_pivots is None or swept[j] or tableau[j, j] > least_pivots[j])
             if sound:
-                _sweep(tableau, j, -1 if swept[j] else 1)
+                exchange(tableau, j, j, clean=False)
         swept = chosen
         if sound:
-            yield (1 + ridges * tableau.diagonal())[chosen].sum() + features.field.zeros(1)[0]
+            yield (1 - ridges * tableau.diagonal())[chosen].sum() + features.field.zeros(1)[0]
         else:
             yield _spectral_trace(features, used[chosen])
-
-
-def _sweep(tableau: Array, j: int, direction: int) -> None:
-    pivot, column = tableau[j, j], tableau[j] / tableau[j, j]
-    if tableau.dtype == object:
-        tableau -= np.outer(column, tableau[j])
-    else:
-        from scipy.linalg.blas import dger
-
-        # The matrix is symmetric, so either memory order serves for an update in place.
-        fortran = tableau if tableau.flags.f_contiguous else tableau.T
-        dger(-pivot, column, column, a=fortran, overwrite_a=True)
-    tableau[j] = tableau[:, j] = column * direction
-    tableau[j, j] = -1 / pivot
 
 
 def _spectral_trace(features: Features, variables: Array) -> float:

@@ -4,16 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import CANCELLED, cleaned_sum, exchange
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import NULL_ENTRY_NOISE
-
-
-def cleaned_sum(terms: Array, changes: Array) -> Array:
-    """Add, and in floats take what cancels down to rounding for zero."""
-    sums: Array = terms + changes
-    if sums.dtype != object:
-        sums[abs(sums) <= NULL_ENTRY_NOISE * abs(changes)] = 0
-    return sums
 
 
 @dataclass(eq=False)
@@ -43,14 +35,7 @@ class Polyhedron:
         return np.asarray(move)
 
     def pivot(self, row: int, column: int) -> None:
-        rates, pivot = self.rates, self.rates[row, column]
-        solved = rates[row] / -pivot
-        solved[column] = 1 / pivot
-        touched = np.flatnonzero(rates[:, column] != 0)
-        changes = np.outer(rates[touched, column], solved)
-        rates[:, column] *= 0
-        rates[touched] = cleaned_sum(rates[touched], changes)
-        rates[row] = solved
+        exchange(self.rates, row, column)
         self.basic[row], self.nonbasic[column] = self.nonbasic[column], self.basic[row]
 
     def _blocker(self, changes: Array) -> tuple[int, Number] | None:
@@ -89,7 +74,7 @@ class Polyhedron:
                 self._move(column, -height)
                 continue
             self._move(column, -blocker[1])
-            if self.values.dtype == object or height - blocker[1] > NULL_ENTRY_NOISE * height:
+            if self.values.dtype == object or height - blocker[1] > CANCELLED * height:
                 self.pivot(blocker[0], column)
             else:
                 self.values[self.nonbasic[column]] = 0
@@ -101,7 +86,7 @@ class Polyhedron:
             rows = np.flatnonzero(weights[self.basic])
             terms = self.rates[rows] * weights[self.basic[rows], None]
             gains = terms.sum(axis=0) + weights[self.nonbasic]
-            noise = 0 if gains.dtype == object else NULL_ENTRY_NOISE * abs(terms).sum(axis=0)
+            noise = 0 if gains.dtype == object else CANCELLED * abs(terms).sum(axis=0)
             rising = np.flatnonzero(gains > noise)
             if not len(rising):
                 return None
@@ -155,7 +140,7 @@ class Polyhedron:
                     walker.climb(weights)
                     lows, highs = np.minimum(lows, walker.values), np.maximum(highs, walker.values)
         if lows.dtype != object:  # a coordinate that cannot move may still have picked up rounding
-            still = highs - lows <= NULL_ENTRY_NOISE * abs(self.values)
+            still = highs - lows <= CANCELLED * abs(self.values)
             lows[still] = highs[still] = self.values[still]
         return np.column_stack([lows, highs]), endless
 

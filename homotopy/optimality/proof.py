@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import null_space
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.arithmetic.matrices import eliminate, null_space, product
+from homotopy.arithmetic.matrices import ZERO, product
 from homotopy.lazy import lazy
 from homotopy.optimality.verification import Verification, required_sides, shape_fault
 from homotopy.problem.model import Problem
@@ -165,7 +166,7 @@ def _in_cone(generators: Array, target: Array) -> Any:
         if basis[row] == generators.shape[1] and rows[row, -1] != 0:
             return False
         if rows[row, basis[row]] != 0:
-            eliminate(rows, row, basis[row])
+            _eliminate(rows, row, basis[row])
     while True:
         negative = np.flatnonzero(rows[:, -1] < 0)
         if not len(negative):
@@ -175,4 +176,10 @@ def _in_cone(generators: Array, target: Array) -> Any:
         if not len(raising):
             return False
         basis[row] = int(raising[0])
-        eliminate(rows, row, basis[row])
+        _eliminate(rows, row, basis[row])
+
+
+def _eliminate(rows: Array, row: int, column: int) -> None:
+    unit = rows[row] / (rows[row, column] + ZERO)
+    rows -= np.outer(rows[:, column], unit)
+    rows[row] = unit

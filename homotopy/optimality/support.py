@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import inverse, null_space
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
-from homotopy.engine import TIE_WINDOW, data_tolerance, inverse
+from homotopy.engine import TIE_WINDOW, data_tolerance
 from homotopy.errors import PrecisionError
 from homotopy.lazy import lazy
 from homotopy.optimality.least_squares import least_squares, unpenalised
@@ -67,8 +68,6 @@ class Support:
         if not len(fitted) or features.system.ridge.any():
             return
         if features.field.exact:  # with a symbol the tracker could not compare
-            from homotopy.arithmetic.matrices import null_space
-
             involved = (null_space(features.hessian(fitted, fitted)) != 0).any(axis=0)
         else:
             blank = Problem(features, np.zeros(features.columns.stored.shape[1]), 0)

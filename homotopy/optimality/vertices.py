@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import cleaned_sum
 from homotopy.arithmetic.kernels import Array
-from homotopy.optimality.polyhedron import Polyhedron, cleaned_sum
+from homotopy.optimality.polyhedron import Polyhedron
 
 
 def list_vertices(polyhedron: Polyhedron, pinned: Array, limit: int) -> list[Array] | None:

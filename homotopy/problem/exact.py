@@ -6,9 +6,10 @@ import numpy as np
 from flint import fmpq
 
 from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
+from homotopy.arithmetic.elimination import null_space, triangle
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
-from homotopy.arithmetic.matrices import is_plainly_solvable, null_space, product, rationals
+from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
 from homotopy.engine import Columns, WholeColumns, small_wholes
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
@@ -86,15 +87,12 @@ def _require_minimum(xtx: Array, responses: Array | None, ridges: Array) -> None
 def _require_solvable(xtx: Array, responses: Array | None) -> None:
     """Refuse an indefinite matrix, or a right side outside its range, by symmetric elimination."""
     count = len(xtx)
-    rows = xtx.copy() if responses is None else np.hstack([xtx, responses.T])
+    rows = xtx if responses is None else np.hstack([xtx, responses.T])
     if is_plainly_solvable(rows):
         return
+    rows = triangle(rows)
     for j in range(count):
-        row = rows[j, j:]
-        if row[0] > 0:
-            for i in np.flatnonzero(row[: count - j] != 0)[1:]:
-                rows[j + i, j + i :] -= row[i:] * (row[i] / row[0])
-        elif (row[: count - j] != 0).any():
+        if not rows[j, j] > 0 and (rows[j, :count] != 0).any():
             raise refuse_indefinite(j)
     for j in range(count):
         if rows[j, j] == 0 and (rows[j, count:] != 0).any():

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import triangle
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
 from homotopy.display.recovery import errors_document
@@ -118,9 +119,5 @@ def _sum_of_squares(features: Features, variables: Array) -> tuple[Array, Array]
     if not features.field.exact:
         values, vectors = np.linalg.eigh(gram)
         return vectors.T / features.scales[variables], np.maximum(values, 0)
-    rows, weights = gram * 0, gram[0] * 0
-    for k in range(len(gram)):
-        if gram[k, k] != 0:
-            rows[k], weights[k] = gram[k] / gram[k, k], gram[k, k]
-            gram = gram - np.outer(gram[k], rows[k])
-    return rows, weights
+    rows = triangle(gram)
+    return rows, np.array([1 / pivot if pivot != 0 else pivot for pivot in rows.diagonal()])

@@ -13,11 +13,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpz
 
+from homotopy.arithmetic.elimination import null_space
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.arithmetic.matrices import null_space, product, whole
+from homotopy.arithmetic.matrices import product, whole
 from homotopy.engine.core.log import BASIC, RIDING, STILL_OPEN
 from homotopy.engine.core.state import COMPLETE, STOPPED
-from homotopy.engine.driver.modular import FREE, MOST_BITS, NO_TRIGGER, Integers, determinants
+from homotopy.engine.driver.modular import FREE, MOST_BITS, NO_TRIGGER, determinants
 from homotopy.engine.driver.runs import Trace
 from homotopy.engine.knots import Knots, NullVector
 from homotopy.engine.rounding.tolerances import EPSILON
@@ -38,41 +39,29 @@ def require(condition: Any) -> None:
 
 
 class Points:
-    """A row for each point: a divisor, then that times lambda and times each coefficient."""
+    """A row of ints for each point: a positive divisor, that times lambda, and each coefficient."""
 
-    def __init__(self, numbers: Integers, solved: Array) -> None:
-        self.numbers, self.places = numbers, np.full(solved.shape, -1)
-        self.places[solved] = np.arange(len(numbers.mantissas) - 1)
-        mantissas, exponents = numbers.mantissas[self.places], numbers.exponents[self.places]
-        require(mantissas[:, 0].all())
-        self.last: Array | None = None  # in place of the last row
-        ratios = mantissas[:, 1:] / mantissas[:, :1]
-        self.signs = np.sign(ratios).astype(np.int8)
-        self.floats = np.ldexp(ratios, exponents[:, 1:] - exponents[:, :1])
-
-    def row(self, point: int) -> Array:
-        """Return one row, with a positive divisor."""
-        replaced = self.last is not None and point == len(self.places) - 1
-        row: Any = self.last if replaced else self.numbers.exactly(self.places[point])
-        return np.asarray(row if row[0] > 0 else -row)
+    def __init__(self, numbers: Array, solved: Array) -> None:
+        self.rows = np.zeros(solved.shape, object)
+        self.rows[solved] = numbers
+        require(self.rows[:, 0].all())
+        self.rows[self.rows[:, 0] < 0] *= -1
 
     def stop_at(self, end: Number) -> None:
         """Move the last point from lambda = 0 up its segment."""
-        above, limit = self.row(len(self.places) - 2), self.row(len(self.places) - 1)
+        above, limit = self.rows[-2:]
         require(above[1] > 0)
         share, whole_way = int(end.p) * above[0], int(end.q) * above[1]
-        self.last = above * (int(end.p) * limit[0]) + limit * (whole_way - share)
-        self.signs[-1], self.floats[-1] = np.sign(self.last[1:]), self.last[1:] / self.last[0]
+        self.rows[-1] = above * (int(end.p) * limit[0]) + limit * (whole_way - share)
+
+    @lazy
+    def floats(self) -> Array:
+        return np.asarray(self.rows[:, 1:] / self.rows[:, :1], float)
 
     def fractions(self, points: Array, columns: Array, unit: Number) -> Array:
         """Return entries over their divisors, times a unit."""
-        tops = self.numbers.exactly(self.places[points, columns])
-        divisors = self.numbers.exactly(self.places[:, 0])
-        if self.last is not None:
-            at_end = points == len(self.places) - 1
-            tops, divisors[-1] = np.where(at_end, self.last[columns], tops), self.last[0]
-        bottoms = np.fromiter(map(fmpz, divisors), object)[points]
-        fractions = np.fromiter(map(fmpq, tops, bottoms), object, len(tops))
+        bottoms = np.fromiter(map(fmpz, self.rows[:, 0]), object)[points]
+        fractions = np.fromiter(map(fmpq, self.rows[points, columns], bottoms), object)
         return fractions if unit == 1 else fractions * unit
 
 
@@ -207,7 +196,7 @@ class Proposal:
             require((stays[-1] == (sides[-1] != 0)).all())
 
     def _check_signs(self, points: Points) -> None:
-        signed = points.signs[:, 1:] * self.bases * ~self.free
+        signed = np.sign(points.rows[:, 2:]).astype(np.int8) * self.bases * ~self.free
         basic = (self.bases != 0) & ~self.free
         require((signed >= 0).all() and not (signed[:-1] * ~basic[1:]).any())
         require(((signed[:-1] | signed[1:]) == basic[1:]).all())
@@ -225,7 +214,7 @@ class Proposal:
         triggered = np.flatnonzero(self.triggers[:, 0] != NO_TRIGGER)
         doubtful[triggered, self.used[self.triggers[triggered, 0]]] = False
         for point in np.flatnonzero(doubtful.any(axis=1)).tolist():
-            self._check_exactly(points.row(point), point, np.flatnonzero(doubtful[point]))
+            self._check_exactly(points.rows[point], point, np.flatnonzero(doubtful[point]))
 
     def _check_exactly(self, row: Array, point: int, variables: Array) -> None:
         basic, table = np.flatnonzero(self.bases[point]), self.table[:, variables]

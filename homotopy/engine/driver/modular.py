@@ -5,10 +5,12 @@ machine integers, and the Chinese remainder theorem recovers the determinants fr
 """
 
 import math
-from functools import lru_cache
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
 
 import numpy as np
+from flint import fmpz
 
 from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.compiled import runnable
@@ -19,40 +21,27 @@ NO_TRIGGER = -1  # the point lies at lambda = 0
 # Products of residues take 52 bits, so an int64 holds a sum of 1024 of them.
 _PRIME_BITS = 26
 _SWEEPS_BETWEEN_REDUCTIONS = 1024
-_LIMB_BYTES = 3
 _DIGIT_BITS = 36  # a residue times 2^36, plus a digit, fits an int64 too
-MOST_BITS = 200_000  # fewer than 2^13 primes, so that sums of residue * limb fit
+MOST_BITS = 200_000
 _WORK_BETWEEN_INTERRUPTS = 3 * 10**8
+_RESIDUES_AT_ONCE = 10**5
 
 
-class Integers(NamedTuple):
-    """Large whole numbers. Each is mantissa * 2^exponent, to within two roundings."""
-
-    octets: Array  # in rows, in two's complement
-    mantissas: Array
-    exponents: Array
-
-    def exactly(self, places: Array) -> Array:
-        rows = self.octets[places.ravel()].view(f"V{self.octets.shape[1]}").ravel().tolist()
-        numbers = [int.from_bytes(row, "little", signed=True) for row in rows]
-        return np.array(numbers, object).reshape(places.shape)
-
-
-def determinants(table: Array, bases: Array, triggers: Array, bits: float) -> Integers | None:
+def determinants(table: Array, bases: Array, triggers: Array, bits: float) -> Array | None:
     """Return, point after point, d, d * lambda and d * coefficient for each variable of the basis.
 
-    Each d is nonzero just if the point is defined. One more number, a zero, ends the list.
+    Each d is nonzero just if the point is defined.
     `table` holds the Gram matrix, X'y and the bounds, as rows of ints. Row k of `bases` has the
     signs of the basis above point k. Row k of `triggers` has a variable that reaches its limit at
     the point, and its side. No result may have more than `bits` bits. None: a basis is singular.
     """
     digits, wanted = _digits(table), math.ceil((bits + 2) / (_PRIME_BITS - 0.01))
-    residues = np.zeros((wanted, 1 + 2 * len(bases) + np.count_nonzero(bases)), np.int32)
+    residues = np.zeros((wanted, 2 * len(bases) + np.count_nonzero(bases)), np.int32)
     batch = 1 + _WORK_BETWEEN_INTERRUPTS // (len(bases) * table.size)
     primes: list[int] = []
-    tried = 0
+    tried, unused = 0, _primes()
     while len(primes) < wanted:
-        fresh = _primes()[tried : tried + min(batch, wanted - len(primes))].copy()
+        fresh = np.fromiter(islice(unused, min(batch, wanted - len(primes))), np.int64)
         tried += len(fresh)
         done = runnable(sweep_residues, True)(
             fresh, digits, bases, triggers, residues[len(primes) :]
@@ -61,17 +50,11 @@ def determinants(table: Array, bases: Array, triggers: Array, bits: float) -> In
         # A prime seldom divides a pivot that is not zero.
         if tried - len(primes) > 3 + len(primes):
             return None
-    return _recover(tuple(primes), residues)
+    return _recover(primes, residues)
 
 
-@lru_cache(maxsize=1)
-def _primes() -> Array:
-    """Return over 10,000 primes just below 2^26."""
-    first, top = 2**_PRIME_BITS - 400_000, 2**_PRIME_BITS
-    prime = np.ones(top - first, bool)
-    for divisor in [2, *range(3, math.isqrt(top) + 1, 2)]:
-        prime[-first % divisor :: divisor] = False
-    return np.asarray(first + np.flatnonzero(prime)[::-1])
+def _primes() -> Iterator[int]:
+    return (odd for odd in range(2**_PRIME_BITS - 1, 2, -2) if fmpz(odd).is_prime())
 
 
 def _digits(table: Array) -> Array:
@@ -83,61 +66,14 @@ def _digits(table: Array) -> Array:
         return np.concatenate([_digits(table >> _DIGIT_BITS), lower[None]])
 
 
-@lru_cache(maxsize=4)
-def _remainder_tables(primes: tuple[int, ...]) -> tuple[Array, Array, Array]:
-    """Return the primes, the inverses of their cofactors, and in limbs those and the product."""
+def _recover(primes: list[int], residues: Array) -> Array:
+    """Return the whole numbers of least size that have these residues, a row for each prime."""
     modulus = math.prod(primes)
-    cofactors, limbs = [modulus // prime for prime in primes], modulus.bit_length() // 24 + 1
-    inverses = [pow(cofactor, -1, prime) for cofactor, prime in zip(cofactors, primes, strict=True)]
-    octets = b"".join(n.to_bytes(limbs * _LIMB_BYTES, "little") for n in [*cofactors, modulus])
-    parts = np.frombuffer(octets, np.uint8).reshape(-1, limbs, _LIMB_BYTES)
-    return np.array(primes), np.array(inverses), (parts @ [1, 2**8, 2**16]).astype(np.int32)
-
-
-def _recover(primes: tuple[int, ...], residues: Array) -> Integers:
-    moduli, inverses, limbs = _remainder_tables(primes)
-    count, batch = residues.shape[1], 1 + _WORK_BETWEEN_INTERRUPTS // limbs.size
-    octets = np.empty((count, _LIMB_BYTES * limbs.shape[1]), np.uint8)
-    numbers = Integers(octets, np.empty(count), np.empty(count, np.int32))
-    for first in range(0, count, batch):
-        parts = (part[first : first + batch] for part in numbers)
-        runnable(combine_residues, True)(moduli, inverses, limbs, residues, first, *parts)
-    return numbers
-
-
-@kernel
-def combine_residues(
-    primes: Array,
-    inverses: Array,
-    limbs: Array,
-    residues: Array,
-    first: int,
-    octets: Array,
-    mantissas: Array,
-    exponents: Array,
-) -> None:
-    """Write the numbers of least size that have these residues."""
-    sums, reciprocals = np.zeros(limbs.shape[1], np.int64), 1 / primes
-    for entry in range(len(octets)):
-        turns = 0.0
-        for i in range(len(primes)):
-            weight = reduced(residues[i, first + entry] * inverses[i], primes[i], reciprocals[i])
-            turns += weight * reciprocals[i]
-            for k in range(len(sums)):
-                sums[k] += np.int64(weight) * limbs[i, k]
-        carry, wraps = 0, np.int64(np.rint(turns))
-        for k in range(len(sums)):
-            carry += sums[k] - wraps * limbs[len(primes), k]
-            sums[k] = 0
-            for octet in range(_LIMB_BYTES):
-                octets[entry, _LIMB_BYTES * k + octet] = carry & 255
-                carry >>= 8
-        # The carry is now the sign. The leading octets give all that a float holds.
-        left = octets.shape[1]
-        while left and abs(carry) < 2**54:
-            left -= 1
-            carry = carry * 256 + int(np.int64(octets[entry, left]))
-        mantissas[entry], exponents[entry] = carry, 8 * left
+    units = np.array([modulus // p * pow(modulus // p, -1, p) for p in primes], object)
+    # Python's ints do this product in less time than FLINT takes to read the residues.
+    parts = np.array_split(residues.T, 1 + residues.size // _RESIDUES_AT_ONCE)
+    sums = np.concatenate([part.astype(object, "C") @ units for part in parts])
+    return np.asarray((sums + modulus // 2) % modulus - modulus // 2)
 
 
 @kernel
@@ -229,7 +165,7 @@ def sweep_modulo(
 
 @kernel
 def invert_modulo(number: int, prime: int) -> int:
-    """Euclid's algorithm. It gives 0 for 0."""
+    """Euclid's algorithm, since compiled code cannot call FLINT. It gives 0 for 0."""
     larger, smaller, before, factor = prime, number + 0, 0, 1
     while smaller:
         quotient = larger // smaller

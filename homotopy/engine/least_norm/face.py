@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.elimination import cleaned_sum, inverse
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.rounding.tolerances import EPSILON, NULL_ENTRY_NOISE, TIE_WINDOW
+from homotopy.engine.rounding.tolerances import EPSILON, TIE_WINDOW
 
 
 class UnresolvedError(Exception):
@@ -35,19 +36,6 @@ class Bend(NamedTuple):
     blur: Number  # the error of the share
 
 
-def inverse(matrix: Array) -> Array:
-    """Invert a positive definite matrix of any number type."""
-    if matrix.dtype == float:
-        scales = np.outer(*[matrix.diagonal() ** -0.5] * 2)
-        return np.asarray(np.linalg.inv(matrix * scales) * scales)
-    rows = np.hstack([matrix, np.identity(len(matrix), object)])
-    for k in range(len(rows)):
-        row = rows[k] / rows[k, k]
-        rows = rows - np.outer(rows[:, k], row)
-        rows[k] = row
-    return rows[:, len(rows) :]
-
-
 class Face:
     """A null basis N, kept so that N[owners] is the identity. Pinned variables are owners."""
 
@@ -63,10 +51,7 @@ class Face:
     def _exchange(self, variable: int, column: int) -> None:
         basis = self.basis
         unit = basis[:, column] / basis[variable, column]
-        change = np.outer(unit, basis[variable])
-        self.basis = basis - change
-        if not self.exact:
-            self.basis[abs(self.basis) <= NULL_ENTRY_NOISE * abs(change)] = 0
+        self.basis = cleaned_sum(basis, np.outer(-unit, basis[variable]))
         self.basis[:, column], self.owners[column] = unit, variable
 
     def pin(self, variable: int) -> bool:
@@ -110,7 +95,7 @@ class Face:
             self._balance()
         basis, pinned, weights = self.basis, self.pinned, self.weights[:, None]
         free, pulls = basis[:, ~pinned], (basis * weights).T
-        spread = inverse(pulls[~pinned] @ free)
+        spread = inverse(pulls[~pinned] @ free) if free.size else free[:0]
         values = corners - basis @ corners[self.owners]
         if not pinned.all():
             values = values - free @ (spread @ (pulls[~pinned] @ values))

@@ -67,8 +67,6 @@ LEAST_NORM_NOISES = (2.0**-38, 2.0**-46)
 SPLIT_TIE = 1e-8
 # So it is if a coefficient that may pass through zero is this small a share of all, and uncertain.
 DOUBTFUL_ZERO = 1e-10
-# An entry of a null basis that cancels to this, relatively, is a structural zero.
-NULL_ENTRY_NOISE = 2.0**-32
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
 NUDGE = 2e-14
 # On a very long path with distinct events this close, relatively, no tie can be trusted.
