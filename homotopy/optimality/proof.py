@@ -6,23 +6,23 @@ them. So it holds throughout once it holds at both ends, for the signs of the se
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.elimination import null_space
-from homotopy.arithmetic.kernels import Array, Number
+from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import ZERO, product
 from homotopy.lazy import lazy
-from homotopy.optimality.verification import Verification, required_sides, shape_fault
+from homotopy.optimality.verification import (
+    NO_BEND,
+    NOT_SHORTEST,
+    Fault,
+    Verification,
+    required_sides,
+    shape_fault,
+)
 from homotopy.problem.model import Problem
-
-
-class Fault(NamedTuple):
-    problem: str
-    point: int
-    variable: int | None = None
-    miss: Number = None  # by how much an optimality condition fails
 
 
 def prove_path(problem: Problem, lams: Array, variables: Array, coefs: Array) -> Verification:
@@ -128,7 +128,7 @@ class Claim:
             cone = null[:, held] * signed[held].astype(object)
             pulls = vectors[:, face] * features.system.norm_weights[face]
             if not all(_in_cone(cone, null @ pull) for pull in pulls):
-                yield Fault("the path is optimal, but not the solution of least norm", point)
+                yield Fault(NOT_SHORTEST, point)
 
     def _faces(self, coefs: Array) -> Iterator[tuple[int, Array, Array]]:
         """Yield each stretch's first point and certificate on E, with the vectors to test there."""
@@ -155,7 +155,7 @@ class Claim:
             # A coefficient that is zero here settles it at once, at almost any breakpoint.
             order = np.argsort(here != 0, kind="stable")
             if all((above[j] - here[j]) * fall == (here[j] - below[j]) * rise for j in order):
-                yield Fault("the path does not bend at a breakpoint", point)
+                yield Fault(NO_BEND, point)
 
 
 def _in_cone(generators: Array, target: Array) -> Any:

@@ -1,18 +1,32 @@
-"""Check a float path against the optimality conditions, with no help from the tracker."""
+"""Check a float path, with no help from the engine: all that `proof` does, to rounding error."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.paths import verification_document
 from homotopy.display.shown import Shown
+from homotopy.lazy import lazy
+from homotopy.optimality.unit_columns import ENTRIES_AT_ONCE, ROUNDING, UnitColumns
 from homotopy.problem.model import Features, Problem
 
 TOLERANCE = 1e-10
-_ENTRIES_AT_ONCE = 2**21
+_ON_BOUND = 1e-6  # relative to lambda
+_TINY = np.finfo(float).tiny
+
+NOT_SHORTEST = "the path is optimal, but not the solution of least norm"
+NO_BEND = "the path does not bend at a breakpoint"
+
+
+class Fault(NamedTuple):
+    problem: str
+    point: int
+    variable: int | None = None
+    miss: Number = None  # by how much a condition fails
 
 
 @dataclass(frozen=True, repr=False)
@@ -20,7 +34,8 @@ class Verification(Shown):
     """Whether a path is optimal, and where it comes closest to failing.
 
     `worst` is the largest miss in a variable's optimality condition, relative to
-    `|x_j| (|y| + sum |x_k| |b_k|)`. A float path is `ok` if that is below 1e-10.
+    `|x_j| (|y| + sum |x_k| |b_k|)`. A float path is `ok` if that is below 1e-10, and if it
+    is of least norm, bends at each breakpoint and, when complete, ends at least squares.
 
     >>> from homotopy import compute_path
     >>> report = compute_path([[1, 0], [0, 1]], [3, -1]).verify()
@@ -42,48 +57,198 @@ class Verification(Shown):
 
 
 def verify_floats(problem: Problem, lams: Array, variables: Array, coefs: Array) -> Verification:
-    """Check the path on which `variables` have these coefficients, and all others are zero.
+    """Check the path on which `variables` have these coefficients, and all others are zero."""
+    shape = shape_fault(problem, lams, variables, coefs)
+    if shape:
+        return Verification(False, np.inf, problem=shape)
+    claim = _Claim(problem, lams, variables, coefs)
+    closest = claim.survey.closest
+    fault = (
+        (None if closest.miss < TOLERANCE else closest)
+        or next(claim.early_ends(), None)
+        or next(claim.norm_faults(), None)
+        or next(claim.needless_breakpoints(), None)
+    )
+    if fault is None:
+        return Verification(True, closest.miss, float(lams[closest.point]), closest.variable)
+    worst = np.inf if fault.miss is None else fault.miss
+    return Verification(False, worst, float(lams[fault.point]), fault.variable, fault.problem)
 
-    Gradients are affine between breakpoints. So a segment is optimal throughout if, at both of its
-    ends, all of them are within their bounds and those of its own variables are on them.
-    """
-    features = problem.features
-    fault = shape_fault(problem, lams, variables, coefs)
-    if fault:
-        return Verification(False, np.inf, problem=fault)
-    norms, penalties = column_norms(features), features.penalties
-    units = np.where(features.system.eligible, features.divisor / np.where(norms, norms, 1), 0)
-    response = np.sqrt(problem.response @ features.weighted(problem.response))
-    sizes = np.maximum(response + abs(coefs) @ norms[variables], np.finfo(float).tiny)
-    worst, lam, variable = 0.0, None, None
-    step = max(_ENTRIES_AT_ONCE // max(features.count, len(problem.response)), 16)
-    # LAR holds a variable to its bound from its join onwards, whatever its coefficient does.
-    held = np.logical_or.accumulate(coefs != 0) if features.options.method == "lar" else coefs
-    for first in range(0, max(len(lams) - 1, 1), step):
-        rows = slice(first, first + step + 1)
-        nonzero = held[rows].any(axis=0) | (penalties[variables] == 0)
-        own, block = variables[nonzero], coefs[rows][:, nonzero]
-        gradients, limits = problem.gradients(own, block), np.outer(lams[rows], penalties)
-        inner, bounds = gradients[:, own], limits[:, own]
-        misses = np.abs(gradients, out=gradients) if features.system.two_sided else gradients
-        misses -= limits
-        sides = required_sides(problem, held[rows][:, nonzero], inner)
-        own_misses = np.where(penalties[own] == 0, abs(inner), misses[:, own])
+
+class _Survey(NamedTuple):
+    """What one pass over all gradients finds."""
+
+    closest: Fault
+    riders: Array  # rows of (segment, variable, side), for those on a bound with no need to be
+    sides: Array  # `required_sides` of the path's own variables
+
+
+@dataclass(frozen=True, eq=False)
+class _Claim:
+    """A float path, and the ways in which it could be wrong."""
+
+    problem: Problem
+    lams: Array
+    variables: Array
+    coefs: Array
+
+    @lazy
+    def columns(self) -> UnitColumns:
+        return UnitColumns(self.problem.features, column_norms(self.problem.features))
+
+    @lazy
+    def sizes(self) -> Array:
+        """At each breakpoint, the size of the terms that make up the residual."""
+        features, response = self.problem.features, self.problem.response
+        fits = abs(self.coefs) @ self.columns.norms[self.variables]
+        return np.asarray(np.maximum(np.sqrt(response @ features.weighted(response)) + fits, _TINY))
+
+    @lazy
+    def blurs(self) -> Array:
+        """At each breakpoint, the share of `sizes` that is rounding which centring has exposed."""
+        features, columns = self.problem.features, self.columns
+        if not features.options.fit_intercept:
+            return np.zeros(len(self.lams))
+        fits = abs(self.coefs) @ (columns.cancelled * columns.norms)[self.variables]
+        response = abs(self.problem.offset) * features.total_weight**0.5
+        return np.asarray(
+            ROUNDING * (response + fits) / np.maximum(self.sizes, ROUNDING * response)
+        )
+
+    @lazy
+    def unpenalised(self) -> Array:
+        features = self.problem.features
+        return np.flatnonzero(features.system.eligible & (features.penalties == 0))
+
+    @lazy
+    def survey(self) -> _Survey:
+        """Gradients are affine between breakpoints, so a segment is optimal if its ends are."""
+        features, coefs = self.problem.features, self.coefs
+        closest, riders = Fault("an optimality condition fails", 0, None, 0.0), []
+        sides = np.zeros((len(coefs) - 1, len(self.variables)), np.int8)
+        # LAR holds a variable to its bound from its join onwards, whatever its coefficient does.
+        held = np.logical_or.accumulate(coefs != 0) if features.options.method == "lar" else coefs
+        step = max(ENTRIES_AT_ONCE // max(features.count, len(self.problem.response)), 16)
+        for first in range(0, max(len(coefs) - 1, 1), step):
+            rows = slice(first, first + step + 1)
+            penalised = features.penalties[self.variables] != 0
+            nonzero = held[rows].any(axis=0) | ~penalised
+            own = self.variables[nonzero]
+            gradients = self.problem.gradients(own, coefs[rows][:, nonzero])
+            required = required_sides(self.problem, held[rows][:, nonzero], gradients[:, own])
+            required = required * penalised[nonzero]
+            sides[first : first + step, nonzero] = required
+            misses = self._misses(rows, gradients, own, required)
+            peaks = misses.max(axis=1)
+            riders.append(self._riders(first, gradients, misses, peaks, own, required))
+            if features.options.fit_intercept:
+                misses -= ROUNDING * self.columns.cancelled
+                peaks = misses.max(axis=1) - self.blurs[rows]
+            if not peaks.max() <= closest.miss:
+                row = int(np.argmax(peaks))
+                variable, miss = int(misses[row].argmax()), float(peaks[row])
+                closest = Fault(closest.problem, first + row, variable, miss)
+            if np.isnan(closest.miss):
+                break
+        return _Survey(closest, np.concatenate(riders), sides)
+
+    def _misses(self, rows: slice, gradients: Array, own: Array, sides: Array) -> Array:
+        """Return how far each gradient is past its bound, or off the one that it is held to."""
+        features, inner = self.problem.features, gradients[:, own]
+        limits = np.outer(self.lams[rows], features.penalties)
+        bounds = limits[:, own]
+        misses = np.subtract(
+            abs(gradients) if features.system.two_sided else gradients, limits, out=limits
+        )
+        misses[:, self.unpenalised] = abs(gradients[:, self.unpenalised])
+        own_misses = misses[:, own]
         for end in (slice(None, -1), slice(1, None)):
-            off = abs(inner[end] - sides * bounds[end]) * (sides != 0)
-            np.maximum(own_misses[end], off, out=own_misses[end])
+            off = abs(inner[end] - sides * bounds[end])
+            np.maximum(own_misses[end], off, out=own_misses[end], where=sides != 0)
         misses[:, own] = own_misses
-        misses *= units
-        peaks = misses.max(axis=1) / sizes[rows]
-        if not peaks.max() <= worst:
-            row = int(np.argmax(peaks))
-            worst, lam, variable = (
-                float(peaks[row]),
-                float(lams[first + row]),
-                int(misses[row].argmax()),
-            )
-    ok = worst < TOLERANCE
-    return Verification(ok, worst, lam, variable, None if ok else "an optimality condition fails")
+        misses *= features.divisor * self.columns.inverse_norms
+        misses /= self.sizes[rows, None]
+        return np.asarray(misses)
+
+    def _riders(
+        self, first: int, gradients: Array, misses: Array, peaks: Array, own: Array, sides: Array
+    ) -> Array:
+        """Find the other variables that keep as close to a bound as the path's own do."""
+        features = self.problem.features
+        reach = 4 * (abs(peaks) + self.blurs[first : first + len(peaks)] + 4 * ROUNDING)
+        near = misses >= -reach[:, None]
+        near = near[:-1] & near[1:] & (features.system.eligible & (features.penalties != 0))
+        near[:, own] &= sides == 0
+        rows, variables = np.divmod(np.flatnonzero(near), features.count)
+        # Far down a path, every gradient is within rounding of its bound.
+        middles = gradients[rows, variables] + gradients[rows + 1, variables]
+        lams = self.lams[first + rows] + self.lams[first + rows + 1]
+        on = abs(abs(middles) / (lams * features.penalties[variables]) - 1) < _ON_BOUND
+        riders = np.column_stack([first + rows, variables, np.where(middles > 0, 1, -1)])
+        return np.asarray(riders[on])
+
+    def early_ends(self) -> Iterator[Fault]:
+        """Look for more that least squares would explain, if the path claims to be complete."""
+        features, end, size = self.problem.features, self.coefs[-1], self.sizes[-1]
+        if self.lams[-1] != 0:
+            return
+        negligible, residual = (TOLERANCE + self.blurs[-1]) * size, size
+        if not features.is_gram:
+            residuals = self.problem.residuals(self.variables, end)
+            ridge = features.divisor * (end * features.ridges[self.variables]) @ end
+            residual = np.sqrt(residuals @ features.weighted(residuals) + ridge)
+        if residual <= negligible:
+            return
+        from homotopy.optimality.remainder import explicable
+
+        two_sided = features.system.two_sided
+        free = end != 0 if two_sided else self.survey.sides[-1:].any(axis=0)
+        fitted = np.union1d(self.variables[free], self.unpenalised)
+        gradients = self.problem.gradients(self.variables, end) * self.columns.inverse_norms
+        gradients *= features.divisor / size
+        miss = explicable(self.columns, gradients, fitted, two_sided, residual / negligible)
+        if not miss * size <= negligible:
+            yield Fault("the path ends short of least squares", len(self.lams) - 1, None, miss)
+
+    def norm_faults(self) -> Iterator[Fault]:
+        features, (_, riders, own_sides) = self.problem.features, self.survey
+        if features.options.ridge:
+            return
+        from homotopy.optimality.shortest import Stretches, longer_stretches
+
+        variables = np.unique(np.concatenate([self.variables, riders[:, 1], self.unpenalised]))
+        own = np.searchsorted(variables, self.variables)
+        # Stretch 0 lies above the first breakpoint, and stretch k ends at breakpoint k.
+        sides = np.zeros((len(self.lams), len(variables)), np.int8)
+        sides[1:, own] = own_sides
+        sides[riders[:, 0] + 1, np.searchsorted(variables, riders[:, 1])] = riders[:, 2]
+        faces = (sides != 0) | (features.penalties[variables] == 0)
+        coefs = np.zeros((len(self.lams) + 1, len(variables)))
+        coefs[1:, own] = self.coefs
+        lasso = features.options.method == "lasso"
+        vectors = (coefs[:-1], coefs[1:]) if lasso else (np.diff(coefs, axis=0),)
+        errors = (TOLERANCE + self.blurs) * self.sizes
+        errors[1:] = np.maximum(errors[1:], errors[:-1])
+        for row in longer_stretches(
+            self.columns, Stretches(variables, faces, sides, vectors, errors)
+        ):
+            yield Fault(NOT_SHORTEST, max(row - 1, 0))
+
+    def needless_breakpoints(self) -> Iterator[Fault]:
+        """Look for a breakpoint at which the same variables go on, with the same slopes."""
+        lams, coefs = self.lams, self.coefs
+        if self.problem.features.options.method == "stagewise":
+            moving = coefs[:-1] != coefs[1:]
+        else:
+            moving = (coefs[:-1] != 0) | (coefs[1:] != 0)
+        moving &= self.problem.features.penalties[self.variables] != 0
+        if len(moving) and not moving[0].any():
+            yield Fault(NO_BEND, 0)
+        for point in np.flatnonzero((moving[:-1] == moving[1:]).all(axis=1)) + 1:
+            (high, lam, low), three = lams[point - 1 : point + 2], coefs[point - 1 : point + 2]
+            shares = np.array([(lam - low) / (high - low), -1, (high - lam) / (high - low)])
+            if (abs(shares @ three) <= TOLERANCE * abs(shares) @ abs(three)).all():
+                yield Fault(NO_BEND, int(point))
 
 
 def shape_fault(problem: Problem, lams: Array, variables: Array, coefs: Array) -> str | None:
