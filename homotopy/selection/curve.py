@@ -13,6 +13,7 @@ from homotopy.display.plots.curves import draw_cross_validation
 from homotopy.display.selection import cross_validation_document
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
+from homotopy.optimality.criteria import row_weights
 from homotopy.optimality.parabolas import Parabolas, square_root, total
 from homotopy.problem.options import require_choice
 from homotopy.results.floats import as_floats, lambda_span, rounded_into
@@ -55,6 +56,15 @@ class CrossValidation(Shown):
     def _curve(self) -> Parabolas:
         curves, weights = zip(*self._counted, strict=True)
         return total(curves).times(1 / sum(weights))
+
+    @lazy
+    def _freedom(self) -> Number:
+        """The degrees of freedom of the spread between the folds. If 0, it tells nothing."""
+        return self.folds.freedom(row_weights(self.path._problem.features))
+
+    @lazy
+    def _has_spread(self) -> bool:
+        return bool(self._freedom != 0)
 
     def _lifted(self, lam: Number) -> Number:
         """Where every fold is empty, stand at a lambda at which the full path is empty too."""
@@ -149,6 +159,8 @@ class CrossValidation(Shown):
     def standard_error(self, lam: Any) -> Any:
         """Return the standard error of `error`, from the spread between the folds.
 
+        Folds that share held-out rows count for less, so repeating a splitter does not shrink it.
+
         >>> from homotopy import cross_validate
         >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
         >>> round(result.standard_error(0), 3)
@@ -177,15 +189,16 @@ class CrossValidation(Shown):
     def _variances(self, lams: Array) -> tuple[Array, Array]:
         """Return the variance of the mean error in units of some sizes, and those sizes."""
         weights = [score.weight for score in self._counted]
-        if len(weights) < 2:
+        if not self._has_spread:
             raise ValueError(
-                "A standard error needs two or more folds. Use lam_min, or more folds."
+                "A standard error needs two or more folds that hold out different rows. Use "
+                "lam_min, or more folds."
             )
         means = self._curve.heights(lams)
         sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
         pairs = zip(weights, self._fold_errors(lams), strict=True)
         spread = sum(((errors - means) / sizes) ** 2 * weight for weight, errors in pairs)
-        return np.asarray(spread / (sum(weights) * (len(weights) - 1))), sizes
+        return np.asarray(spread / (sum(weights) * self._freedom)), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:
         return self._field.export_array(values) if np.ndim(lam) else self._field.export(values[0])
@@ -200,13 +213,13 @@ class CrossValidation(Shown):
         """
         lams = self.breakpoints if lam is None else np.atleast_1d(lam)
         columns = {"error": self.error(lams)}
-        if len(self._counted) > 1:
+        if self._has_spread:
             columns["standard_error"] = self.standard_error(lams)
         return frame_by_lambda(lams, columns)
 
     def _choices(self) -> list[tuple[str, Any, Any, Any, tuple[str, ...]]]:
         """For printing: each rule with its lambda, error, standard error and variables."""
-        several = len(self._counted) > 1
+        several = self._has_spread
         rules = {"lam_min": self.solution} | ({"lam_1se": self.solution_1se} if several else {})
         return [
             (rule, s.lam, self.error(s.lam), self.standard_error(s.lam) if several else None,
@@ -229,7 +242,7 @@ class CrossValidation(Shown):
         lams = np.union1d(spaced, [lam for lam, _ in chosen.values() if lam >= end])[::-1]
         own = np.array([max(rounded_into(self._field, lam), self._curve.lams[-1]) for lam in lams])
         errors, spreads = self._field.export_array(self._curve.heights(own)), None
-        if len(self._counted) > 1:  # exact roots would be slow, and no sharper on the page
+        if self._has_spread:  # exact roots would be slow, and no sharper on the page
             variances, sizes = (
                 as_floats(self._field.export_array(a)) for a in self._variances(own)
             )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.problem.containers import Table, beside
 from homotopy.problem.options import require_count
 
@@ -29,6 +29,22 @@ class Folds(Sequence[tuple[Array, Array]]):
             return Folds(self.rows, self.splits[index])
         train, test = self.splits[index]
         return _others(test, self.rows) if train is None else train.copy(), test.copy()
+
+    def freedom(self, weights: Array) -> Number:
+        """Return how many folds with no held-out row in common these are worth, less one.
+
+        If the rows' errors are independent, the expected variance between the folds is this times
+        the variance of their mean. For K folds, however often repeated, it is K - 1.
+        """
+        held, squares = np.zeros((2, self.rows), np.int64)
+        count = 0
+        for _, test in self.splits:
+            rows, times = np.unique(test, return_counts=True)
+            held[rows] += times
+            squares[rows] += times**2
+            count += bool((weights[rows] != 0).any())
+        apart, together = (a.astype(weights.dtype) for a in (count * squares - held**2, held**2))
+        return weights @ apart / (weights @ together)
 
     def __repr__(self) -> str:
         return f"{len(self)} (train, test) pairs of {self.rows} rows"

@@ -24,7 +24,7 @@ _CURVE = ("breakpoints", "floors", "curvatures", "centres")
 def write_validation(result: CrossValidation) -> dict[str, Any]:
     if isinstance(result, _Saved):
         return dict(plain(result._saved))
-    several = len(result._counted) > 1
+    several = result._has_spread
     chosen = [result.lam_min, *([result.lam_1se] if several else [])]
     lams = np.union1d(result.path.breakpoints, chosen)[::-1].copy()
     spreads = np.array(result.standard_error(lams)) if several else None
@@ -92,7 +92,8 @@ class _Saved(CrossValidation):
 
     def __post_init__(self) -> None:
         vars(self)["_lam_min"] = self._saved["lam_min"]
-        if self._saved["lam_1se"] is not None:
+        vars(self)["_has_spread"] = self._saved["lam_1se"] is not None
+        if self._has_spread:
             vars(self)["_lam_1se"] = self._saved["lam_1se"]
 
     def _variances(self, lams: Array) -> tuple[Array, Array]:
@@ -123,7 +124,6 @@ class _Tabulated(_Saved):
     def __post_init__(self) -> None:
         super().__post_init__()
         vars(self)["_curve"] = _Table(self._saved["lams"], self._saved["errors"])
-        vars(self)["_counted"] = range(1 if self._saved["lam_1se"] is None else len(self.folds))
 
     def _fold_errors(self, lams: Array) -> Any:
         raise refuse_without_data(f"With folds of under {_FEWEST_ROWS} rows, fold_errors")
