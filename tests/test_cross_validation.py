@@ -11,7 +11,14 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import ElasticNet
-from sklearn.model_selection import GroupKFold, KFold, LeaveOneOut, ShuffleSplit, TimeSeriesSplit
+from sklearn.model_selection import (
+    GroupKFold,
+    KFold,
+    LeaveOneOut,
+    RepeatedKFold,
+    ShuffleSplit,
+    TimeSeriesSplit,
+)
 
 from homotopy import Gram, PathLimitError, compute_path, cross_validate
 from tests.oracle import Oracle
@@ -259,3 +266,50 @@ def test_without_noise_the_least_error_is_at_zero_with_the_true_support(seed):
     X = correlated(60, 20, seed)[0]
     result = cross_validate(X, X[:, :3] @ [0.3, -1.7, 2.1])
     assert (result.lam_min, result.solution.support) == (0, (0, 1, 2))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_listing_every_fold_again_changes_no_standard_error(exact):
+    X, y = (part.round(1) for part in correlated(13, 3))
+    folds, options = list(KFold(4).split(X)), {"sample_weight": np.arange(13) % 3, "exact": exact}
+    once, thrice = (cross_validate(X, y, folds * times, **options) for times in (1, 3))
+    assert_allclose(float(thrice.standard_error(1)), float(once.standard_error(1)), rtol=1e-12)
+    assert_allclose(float(thrice.lam_1se), float(once.lam_1se), rtol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "cv",
+    [
+        RepeatedKFold(n_splits=10, n_repeats=30, random_state=0),
+        ShuffleSplit(300, test_size=0.1, random_state=0),
+        ShuffleSplit(300, test_size=0.5, random_state=0),
+    ],
+)
+def test_folds_that_share_rows_give_the_standard_error_of_a_mean_over_the_rows(cv):
+    X, y = correlated(200, 2)
+    result = cross_validate(X, y, cv, fit_intercept=False)
+    # The empty model errs by y^2 on each row, whatever the fold.
+    assert_allclose(result.standard_error(1e9), (y**2).std(ddof=1) / 200**0.5, rtol=0.1)
+
+
+def test_one_test_set_gives_no_standard_error_however_often_it_is_used():
+    folds = [(range(first, 15), range(15, 20)) for first in range(3)]
+    result = cross_validate(*correlated(20, 3), folds)
+    assert "lam_1se" not in repr(result)
+    with pytest.raises(ValueError, match="different rows"):
+        result.standard_error(1)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_an_exact_result_with_long_radicals_prints_and_agrees_with_floats(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(30, 8)).round(2)
+    y = (X[:, 0] + rng.normal(size=30)).round(2)
+    exact, floats = cross_validate(X, y, exact=True), cross_validate(X, y)
+    for text in (repr(exact), exact._repr_html_(), exact._repr_latex_()):
+        assert f"{floats.standard_error(floats.lam_1se):.6g}" in text
+    assert pickle.loads(pickle.dumps(exact)).lam_1se == exact.lam_1se
+    gap = exact.error(exact.lam_1se) - exact.error(exact.lam_min)
+    if exact.solution_1se.support:  # else the curve never rises by a whole standard error
+        assert abs((gap - exact.standard_error(exact.lam_min)).evalf(60, chop=True)) < 1e-50
+    assert_allclose(float(exact.lam_1se), floats.lam_1se, rtol=1e-9)

@@ -148,3 +148,9 @@ def test_exact_lines_and_predictions_come_multiplied_out():
     assert path.predict([[root]], 0)[0] == root + sympy.sqrt(6)
     line = hp.compute_path([[1 + root]], [1]).segments[0].coef
     assert line(root)[0] == 3 - 2 * root
+
+
+def test_a_radical_or_formula_with_thousands_of_digits_is_written_rounded():
+    nearly_one = sympy.Rational(10**5000 + 1, 10**5000)
+    assert number_text(nearly_one * sympy.sqrt(2)) == "~1.41421"
+    assert number_text(nearly_one * sympy.Symbol("t") + 1) == "~1.0*t + 1.0"

@@ -6,6 +6,7 @@ from typing import Any
 _MOST_NAMES = 6
 _LONGEST_NUMBER = 24
 _LARGEST_PRINTED = 10**_LONGEST_NUMBER
+_LARGEST_IN_FORMULA = 10**640  # Python may be set to write no more digits than this
 
 
 def number_text(number: Any) -> str:
@@ -17,15 +18,24 @@ def number_text(number: Any) -> str:
     """
     if isinstance(number, float):
         return f"{number + 0.0:.6g}"
-    sizes = abs(getattr(number, "numerator", 0)), getattr(number, "denominator", 0)
-    if max(sizes) < _LARGEST_PRINTED:
+    formula = bool(getattr(number, "free_symbols", None))
+    if longest_integer(number) < (_LARGEST_IN_FORMULA if formula else _LARGEST_PRINTED):
         text = str(number)
-        if len(text) <= _LONGEST_NUMBER or getattr(number, "free_symbols", None):
+        if len(text) <= _LONGEST_NUMBER or formula:
             return text
+    if formula:
+        return f"~{number.evalf(6)!s}"
     if not hasattr(number, "evalf"):
         return f"~{float(number):.6g}"
     rounded = number.evalf(15)  # it may lie outside the range of floats
     return f"~{float(rounded):.6g}" if 1e-300 < abs(rounded) < 1e300 else f"~{rounded.evalf(6)!s}"
+
+
+def longest_integer(number: Any) -> int:
+    """Return the largest numerator or denominator in a number, or anywhere in a sympy formula."""
+    parts = number.atoms() if hasattr(number, "atoms") else [number]
+    sizes = (getattr(part, name, 0) for part in parts for name in ("numerator", "denominator"))
+    return int(max(map(abs, sizes)))
 
 
 def printable(name: str) -> str:

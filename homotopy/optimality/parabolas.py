@@ -105,9 +105,9 @@ def total(curves: Sequence[Parabolas]) -> Parabolas:
 def square_root(field: Field, number: Number) -> Number:
     if not field.exact:
         return float(np.sqrt(number))
-    import sympy
+    from homotopy.optimality.radicals import radical
 
-    return field.number(sympy.sqrt(field.export(number)), "this result")
+    return field.number(radical(field.export(number)), "this result")
 
 
 def _first_as_low(heights: Array, level: Number) -> int:
