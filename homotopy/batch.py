@@ -24,8 +24,8 @@ def compute_paths(
     """Compute one path for each column of Y. The options are those of `compute_path`.
 
     Work on X is done once. The paths run on `workers` threads, by default one for each core, or in
-    chunks on any `concurrent.futures` executor, such as Dask's `client.get_executor()`. There
-    `workers` says how many the executor has. Results do not depend on either.
+    chunks on any `concurrent.futures` executor or Dask `Client`. There `workers` says how many the
+    executor has. Results do not depend on either.
 
     >>> paths = compute_paths([[1, 0], [0, 1]], [[3, 1], [-1, 2]])
     >>> [path.breakpoints.tolist() for path in paths]

@@ -25,27 +25,35 @@ def _limit() -> Any:
     return _controller().limit(limits=1, user_api="blas")
 
 
-def _hold() -> ExitStack:
-    """Set the limit from a thread of its own, since threadpoolctl lets only that one lift it."""
-    hold, limit = ExitStack(), ExitStack()
-    keeper = hold.enter_context(ThreadPoolExecutor(1))
+def _hand_over(hold: ExitStack) -> None:
+    """Set the limit again from a thread of its own, so that any caller can have it lifted."""
+    limit, keeper = ExitStack(), hold.enter_context(ThreadPoolExecutor(1))
     keeper.submit(lambda: limit.enter_context(_limit())).result()
     hold.callback(keeper.submit, limit.close)
-    return hold
 
 
 @contextmanager
 def one_blas_thread() -> Iterator[None]:
-    """Limit the whole process, until the last of the callers that overlap has left."""
+    """Limit the whole process, until the last of the callers that overlap has left.
+
+    threadpoolctl lets only the thread that set a limit lift it. So the first caller sets it, and
+    hands it over if it leaves before the others.
+    """
     with _lock:
-        _holds.append(_holds[0] if _holds else _hold())
+        first = not _holds
+        hold = ExitStack() if first else _holds[0]
+        if first:
+            hold.enter_context(_limit())
+        _holds.append(hold)
     try:
         yield
     finally:
         with _lock:
-            hold = _holds.pop()
-            if not _holds:
+            _holds.pop()
+            if first or not _holds:
                 hold.close()
+            if first and _holds:
+                _hand_over(hold)
 
 
 def on_one_blas_thread(function: Callable[..., Result], *arguments: Any) -> Result:

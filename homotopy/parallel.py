@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar, cast
 
 from homotopy.blas_threads import on_one_blas_thread, one_blas_thread
 from homotopy.display.progress import Progress
@@ -18,7 +18,10 @@ _POLL_SECONDS = 0.1
 
 
 class Workforce(NamedTuple):
-    """Where chunks run: on `executor`, or else on `workers` threads (by default, one a core)."""
+    """Where chunks run: on `executor`, or else on `workers` threads (by default, one a core).
+
+    `executor` may be a Dask `Client`. A single worker is the calling thread itself.
+    """
 
     executor: Executor | None = None
     workers: int | None = None
@@ -43,21 +46,36 @@ class Workforce(NamedTuple):
 
         Progress counts `unit`, of which each chunk has its size, or 1.
         """
-        sizes, stop = sizes or [1] * len(chunks), threading.Event()
+        sizes = sizes or [1] * len(chunks)
         with ExitStack() as stack:
             bar = stack.enter_context(Progress(self.progress, unit, sum(sizes)))
-            pool = self.executor
-            if pool is None:
-                stack.enter_context(one_blas_thread())
-                pool = ThreadPoolExecutor(self.size, initializer=cancellation.set, initargs=(stop,))
-                stack.callback(pool.shutdown, wait=False)
-            futures = [pool.submit(on_one_blas_thread, function, chunk) for chunk in chunks]
-            stack.callback(stop.set)
+            pool = self._pool(stack)
+            futures = [pool.submit(on_one_blas_thread, function, c) for c in chunks] if pool else []
             stack.callback(lambda: [future.cancel() for future in futures])
             results: list[Result] = []
-            for place, future in enumerate(futures):
-                while not wait([future], _POLL_SECONDS).done:
+            for place, chunk in enumerate(chunks):
+                # `wait` alone never sees a future that a shutdown has cancelled.
+                while futures and not futures[place].done():
+                    wait([futures[place]], _POLL_SECONDS)
                     bar.show(sum(sizes[:place]))
-                results.append(future.result())
+                results.append(
+                    futures[place].result() if futures else on_one_blas_thread(function, chunk)
+                )
                 bar.show(sum(sizes[: place + 1]))
         return results
+
+    def _pool(self, stack: ExitStack) -> Executor | None:
+        """Return where to submit the chunks, or None to run them in the calling thread."""
+        if hasattr(self.executor, "get_executor"):
+            # A Dask client. Pure tasks would be hashed, and shared with other callers.
+            return cast(Executor, cast(Any, self.executor).get_executor(pure=False))
+        if self.executor is not None:
+            return self.executor
+        stack.enter_context(one_blas_thread())
+        if self.size == 1:
+            return None
+        stop = threading.Event()
+        pool = ThreadPoolExecutor(self.size, initializer=cancellation.set, initargs=(stop,))
+        stack.callback(pool.shutdown, wait=False)
+        stack.callback(stop.set)
+        return pool

@@ -13,9 +13,10 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from homotopy import PathLimitError, compute_path, compute_paths
+from homotopy import PathLimitError, compute_path, compute_paths, cross_validate
 from homotopy.display import progress
 from homotopy.engine.driver import runs
+from homotopy.parallel import Workforce
 from tests.checks import assert_same_path
 from tests.problems import correlated
 
@@ -75,6 +76,9 @@ with ThreadPoolExecutor(2) as pool:
     assert counts() == before
     assert list(pool.map(lambda s: Workforce().map(counts, [s], ""), [0.05, 0.2])) == [[{1}]] * 2
     assert counts() == before
+    alone = Workforce(workers=1)
+    assert list(pool.map(lambda s: alone.map(counts, [s], ""), [0.05, 0.2])) == [[{1}]] * 2
+    assert counts() == before
     assert pool.submit(lambda: (threadpool_limits(1), counts())[1]).result() == {1}
 """
 
@@ -97,6 +101,9 @@ def test_a_batch_runs_on_a_dask_cluster():
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with Client(host="127.0.0.1", **settings) as client:
         remote = compute_paths(*WIDE, executor=client.get_executor())
+        assert_identical(compute_paths(*WIDE, executor=client), local)
+        X, y = correlated(30, 5)
+        assert cross_validate(X, y, executor=client).lam_1se == cross_validate(X, y).lam_1se
     assert_identical(remote, local)
 
 
@@ -135,3 +142,38 @@ def test_progress_shows_only_in_a_terminal_and_when_wanted(monkeypatch, terminal
     monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
     compute_paths(*BINARY, progress=wanted)
     assert ("/40" in stream.getvalue()) == (terminal and wanted)
+
+
+def test_one_worker_starts_no_thread(monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    X, y = correlated(30, 5)
+    paths, result = compute_paths(*BINARY, workers=2), cross_validate(X, y, workers=2)
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert_identical(compute_paths(*BINARY, workers=1), paths)
+    assert cross_validate(X, y, workers=1).lam_min == result.lam_min
+
+
+def test_a_shutdown_that_cancels_the_chunks_releases_the_caller():
+    pool, submitted, outcome = ThreadPoolExecutor(1), threading.Event(), []
+
+    class Chunks(list):
+        def __iter__(self):
+            yield from super().__iter__()
+            submitted.set()
+
+    def shut_down(_):
+        submitted.wait()
+        pool.shutdown(wait=False, cancel_futures=True)
+
+    def call():
+        try:
+            Workforce(pool).map(shut_down, Chunks(range(3)), "")
+        except CancelledError as error:
+            outcome.append(error)
+
+    caller = threading.Thread(target=call, daemon=True)
+    caller.start()
+    caller.join(30)
+    assert len(outcome) == 1

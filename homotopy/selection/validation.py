@@ -68,7 +68,7 @@ def cross_validate(
             `TimeSeriesSplit`, or (train, test) pairs of row positions.
         groups: A label for each row. Rows with one label are held out together.
         seed: For the shuffle.
-        executor: Run the folds there, instead of on threads.
+        executor: A `concurrent.futures` executor or Dask `Client` to run the folds on.
         workers: The number of threads, by default one for each core. Results do not depend on it.
 
     >>> X, y = [[0, 1], [1, 0], [2, 2], [3, 1], [4, 0], [5, 2]], [1, 1, 3, 2, 6, 5]
