@@ -22,11 +22,13 @@ from homotopy.recovery.guarantees import (
 from homotopy.recovery.remedies import ThresholdedLasso, adaptive_lasso, thresholded_lasso
 from homotopy.recovery.simulation import recovery_curve, recovery_probability
 from homotopy.recovery.witness import PrimalDualWitness, primal_dual_witness
+from homotopy.response import response_path
 from homotopy.results.events import Event, FalseEntry
 from homotopy.results.explain import Explanation
 from homotopy.results.formulas import Formulas
 from homotopy.results.path import Path
 from homotopy.results.refit import Refit
+from homotopy.results.response import ResponseEvent, ResponsePath, ResponseSegment
 from homotopy.results.segment import Affine, Segment
 from homotopy.results.solution import Solution
 from homotopy.results.uniqueness import Membership, Uniqueness, UniquenessChange
@@ -60,6 +62,9 @@ __all__ = [
     "RecoveryGuarantee",
     "Refit",
     "Regime",
+    "ResponseEvent",
+    "ResponsePath",
+    "ResponseSegment",
     "Segment",
     "Solution",
     "SolutionCheck",
@@ -83,6 +88,7 @@ __all__ = [
     "recovery_guarantee",
     "recovery_probability",
     "regimes",
+    "response_path",
     "textbook",
     "thresholded_lasso",
 ]

@@ -3,16 +3,16 @@
 import copy
 from concurrent.futures import Executor
 from functools import partial
+from itertools import chain
 from typing import Any
 
-from homotopy.arithmetic.kernels import Array
-from homotopy.compute import as_path, spell_out_options
-from homotopy.engine import Arithmetic, Goal, Trace, batch_arithmetic, trace_paths
+from homotopy.compute import spell_out_options
+from homotopy.engine import Goal, Result, Route, Task, batch_route, solve
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import prepare
-from homotopy.results.path import Path
+from homotopy.results.path import Path, path_of
 
 _CHUNKS_FOR_EACH_WORKER = 8  # enough to even out the load, and to show progress
 _LONGEST_CHUNK = 500
@@ -37,25 +37,26 @@ def compute_paths(
 
 def follow_all(features: Features, responses: Responses, workforce: Workforce) -> list[Path]:
     """Compute the paths of a prepared problem."""
-    count, local = len(responses.traced), workforce.executor is None
-    arithmetic = batch_arithmetic(features.system, features.goal, responses.traced, responses.blurs)
+    task, local = responses.task, workforce.executor is None
+    route, count = batch_route(features.system, features.goal, task), len(task.responses)
     if local:
-        arithmetic.share()
+        route.share()
     length = min(-(-count // (workforce.size * _CHUNKS_FOR_EACH_WORKER)), _LONGEST_CHUNK)
-    spans = [slice(first, first + length) for first in range(0, count, length)]
-    chunks = [(responses.traced[span], responses.blurs[span]) for span in spans]
-    task = partial(_trace_chunk, arithmetic, features.goal, local)
-    results = workforce.map(task, chunks, "paths", [len(blurs) for _, blurs in chunks])
-    traces = (trace for result in results for trace in result)
-    return [as_path(responses.problem(features, i), trace, i) for i, trace in enumerate(traces)]
+    chunks = [task.part(slice(first, first + length)) for first in range(0, count, length)]
+    sizes = [len(chunk.responses) for chunk in chunks]
+    solved = workforce.map(
+        partial(_solve_chunk, route, features.goal, local), chunks, "paths", sizes
+    )
+    return [
+        path_of(responses.problem(features, i), result, task, route, i)
+        for i, result in enumerate(chain.from_iterable(solved))
+    ]
 
 
-def _trace_chunk(
-    arithmetic: Arithmetic, goal: Goal, local: bool, chunk: tuple[Array, Array]
-) -> list[Trace]:
+def _solve_chunk(route: Route, goal: Goal, local: bool, chunk: Task) -> list[Result]:
     if not local:  # arrays can arrive read-only, which would be another type to compile for
-        arithmetic, chunk = copy.deepcopy((arithmetic, chunk))
-    return trace_paths(arithmetic, *chunk, goal)
+        route, chunk = copy.deepcopy((route, chunk))
+    return solve(route, chunk, goal)
 
 
 spell_out_options(compute_paths)

@@ -4,22 +4,11 @@ import inspect
 from typing import Any
 
 from homotopy.display.progress import Progress
-from homotopy.display.text import elided, number_text
-from homotopy.engine import (
-    IMPRECISE,
-    NONE,
-    TOO_BIG,
-    TOO_LONG,
-    Report,
-    Trace,
-    first_arithmetic,
-    trace_paths,
-)
-from homotopy.errors import PathLimitError, PrecisionError
-from homotopy.problem.model import Features, Problem, Responses
+from homotopy.engine import Report, Route, first_route, solve
+from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, read_options
 from homotopy.problem.prepare import prepare
-from homotopy.results.path import Path
+from homotopy.results.path import Path, path_of
 
 
 def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
@@ -62,51 +51,22 @@ def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
         )
 
 
-def follow(features: Features, responses: Responses, report: Report | None = None) -> Path:
+def follow(
+    features: Features,
+    responses: Responses,
+    report: Report | None = None,
+    route: Route | None = None,
+) -> Path:
     """Compute the path of a prepared problem with one response."""
-    arithmetic = first_arithmetic(features.system, features.goal)
-    [trace] = trace_paths(arithmetic, responses.traced, responses.blurs, features.goal, report)
-    return as_path(responses.problem(features, 0), trace)
+    route = route or first_route(features.system, features.goal)
+    [result] = solve(route, responses.task, features.goal, report)
+    return path_of(responses.problem(features, 0), result, responses.task, route)
 
 
-def as_path(problem: Problem, trace: Trace, column: int | None = None) -> Path:
-    """Wrap a trace, or raise the error that ended it early. In a batch, give its `column` of Y."""
-    if trace.status < IMPRECISE:
-        return Path(problem, trace.knots)
-    path = Path(problem, trace.knots) if len(trace.knots.lams) else None
-    whose = "path" if column is None else f"path of response {column}"
-    where = f"below lambda = {number_text(path.breakpoints[-1])}" if path else "from its start"
-    kept = " The part above that is in this error's .path." if path else ""
-    options = problem.features.options
-    if trace.status == TOO_LONG:
-        raise PathLimitError(
-            f"The {whose} goes on {where}, past max_breakpoints = {options.max_breakpoints:,}. "
-            f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
-            path,
-        )
-    if trace.status == TOO_BIG:
-        raise PathLimitError(
-            f"The {whose} {where} needs more than max_memory = {options.max_memory:g} bytes. "
-            f"Raise that limit, or stop earlier with lambda_min or max_active.{kept}",
-            path,
-        )
-    suspects = [trace.culprit] if trace.culprit != NONE else []
-    suspects += [
-        j for j in (path.at(path.breakpoints[-1]).support if path else ()) if j not in suspects
-    ]
-    names = elided(problem.features.labels.names_of(suspects)) or "in this design"
-    raise PrecisionError(
-        f"No affordable precision resolves the {whose} {where}: the columns {names} are too "
-        f"nearly dependent, or their events too close. Drop some of them, stop earlier with "
-        f"lambda_min, or use exact=True.{kept}",
-        path,
-    )
-
-
-def spell_out_options(function: Any, **defaults: Any) -> None:
+def spell_out_options(function: Any, without: tuple[str, ...] = (), **defaults: Any) -> None:
     """Let help() and completion see the options."""
     signature, keyword = inspect.signature(function), inspect.Parameter.KEYWORD_ONLY
-    defaults = Options._field_defaults | defaults
+    defaults = {k: v for k, v in (Options._field_defaults | defaults).items() if k not in without}
     options = [inspect.Parameter(name, keyword, default=value) for name, value in defaults.items()]
     function.__signature__ = signature.replace(
         parameters=[*signature.parameters.values()][:-1] + options

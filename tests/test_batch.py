@@ -15,10 +15,11 @@ from scipy import sparse
 
 from homotopy import PathLimitError, compute_path, compute_paths, cross_validate
 from homotopy.display import progress
-from homotopy.engine.driver import runs
+from homotopy.engine.driver import routes
 from homotopy.parallel import Workforce
 from tests.checks import assert_same_path
 from tests.problems import correlated
+from tests.routes import path_by
 
 RNG = np.random.default_rng(0)
 BINARY = RNG.integers(0, 2, (6, 12)), RNG.integers(-2, 3, (6, 40))
@@ -114,22 +115,20 @@ def test_calls_from_several_threads_do_not_interfere():
     assert_identical(paths, [compute_path(*problem) for problem in problems])
 
 
-@pytest.mark.parametrize("kind", [runs.Arithmetic, runs.DoubleDouble])
+@pytest.mark.parametrize("kind", [routes.Floats, routes.DoubleDoubles])
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
 def test_a_gram_matrix_may_be_formed_between_chances_to_interrupt(monkeypatch, kind, container):
     X, y = correlated(70, 45)
     whole = compute_path(X, y, ridge=0.1)
     monkeypatch.setattr(kind, "gram_effort", 1)
-    monkeypatch.setattr(
-        "homotopy.compute.first_arithmetic", lambda system, _: kind(system, 0, True)
-    )
-    assert_same_path(compute_path(container(X), y, ridge=0.1), whole)
+    path = path_by(lambda system: kind(system, 0, True), container(X), y, ridge=0.1)
+    assert_same_path(path, whole)
 
 
 def test_a_worker_stops_once_its_caller_has_been_interrupted():
     stop = threading.Event()
     stop.set()
-    with ThreadPoolExecutor(1, initializer=runs.cancellation.set, initargs=(stop,)) as pool:
+    with ThreadPoolExecutor(1, initializer=routes.cancellation.set, initargs=(stop,)) as pool:
         assert isinstance(pool.submit(compute_path, *correlated(9, 3)).exception(), CancelledError)
 
 

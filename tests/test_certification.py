@@ -6,35 +6,33 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
-import homotopy.compiled.native  # noqa: F401  (small problems are then proposed in floats too)
 from homotopy import compute_path, compute_paths
 from homotopy.engine.driver import modular, proposal
 from homotopy.engine.driver.certification import Proposal, WrongProposalError
-from homotopy.engine.driver.runs import Arithmetic
+from homotopy.engine.driver.routes import Exact
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests.checks import event_list
 from tests.problems import degenerate, random_options
+from tests.routes import path_by
 
 
 @pytest.fixture
 def tracked(monkeypatch):
     """Propose in floats at any size, and list the runs of the exact tracker."""
-    runs, run = [], Arithmetic.run
+    runs, run = [], Exact.run
 
     def counted(self, *arguments):
-        runs.extend([self] * self.system.exact)
+        runs.append(self)
         return run(self, *arguments)
 
-    monkeypatch.setattr(proposal, "_LEAST_WORK", 0)
-    monkeypatch.setattr(Arithmetic, "run", counted)
+    monkeypatch.setattr(proposal, "worth_proposing", proposal.can_propose)
+    monkeypatch.setattr(Exact, "run", counted)
     return runs
 
 
 def by_tracker(X, y, **options):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(proposal, "worth_proposing", lambda *_: False)
-        return compute_path(X, y, exact=True, **options)
+    return path_by("exact", X, y, **options)
 
 
 def facts(path):
@@ -120,15 +118,13 @@ def test_the_marks_of_another_response_pass_only_if_they_give_the_true_path(posi
         other = y + integers(4, 4, seed, size=1)[0][0] * (seed % 3 + 1)
         features, responses = prepare(X, np.column_stack([y, other]), options, several=True)
         system, goal = features.system, features.goal
-        true, wrong = Arithmetic(system, 0, False).run(
-            responses.traced, responses.blurs, goal, None
-        )
+        true, wrong = Exact(system).run(responses.task, goal)
         try:
-            found = Proposal(system, responses.traced[0], wrong, goal.end).certified()
+            found = Proposal(system, responses.task.responses[0], wrong, goal.end).certified()
         except WrongProposalError:
             rejected += 1
             continue
-        if not true.null_vectors:
+        if not true.knots.null_vectors:
             assert found.knots.lams.tolist() == true.knots.lams.tolist()
             for point in range(len(true.knots.lams)):
                 mine, theirs = found.knots.point(point), true.knots.point(point)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from homotopy.arithmetic import linear
 from homotopy.compiled import runnable
-from homotopy.engine.core import tracker
+from homotopy.engine.driver import job
 from homotopy.engine.screening import coarse
 
 RNG = np.random.default_rng(0)
@@ -19,7 +19,7 @@ SIZES = [1, 3, 4, 7, 8, 9, 15, 16, 17, 33]
 
 @pytest.fixture(scope="module", autouse=True)
 def _compiled_forms():
-    runnable(tracker.work, True)
+    runnable(job.work, True)
 
 
 def framed(height, width):

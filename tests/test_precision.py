@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from homotopy import PrecisionError, compute_path, textbook
-from homotopy.engine.driver import solve
+from homotopy.engine.driver import attempts, choice, tuning
 from homotopy.engine.knots import Knots, Point
 from homotopy.engine.least_norm.face import UnresolvedError
 from homotopy.engine.least_norm.shortest import require_same_fit
@@ -134,8 +134,8 @@ def test_a_large_nearly_dependent_problem_goes_on_in_double_double(n, p):
 def test_precision_that_is_unaffordable_is_an_error_with_the_sound_part(monkeypatch):
     X, y = correlated(300, 200)
     X[:, 150] = X[:, 151] + 1e-10 * X[::-1, 0]
-    for limit in ("_DECIMAL_WORK", "_DOUBLE_DOUBLE_WORK"):
-        monkeypatch.setattr(solve, limit, 0)
+    for limit in ("DECIMAL_WORK", "DOUBLE_DOUBLE_WORK"):
+        monkeypatch.setattr(tuning, limit, 0)
     with pytest.raises(PrecisionError, match=r"below lambda = .*x15[12]") as caught:
         compute_path(X, y)
     part = caught.value.path
@@ -214,7 +214,7 @@ def test_unpenalised_time_stamps_may_depend_on_each_other():
 
 
 def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(monkeypatch):
-    monkeypatch.setattr(solve, "Decimals", None)
+    monkeypatch.setattr(choice, "Decimals", None)
     X, y = textbook.worst_case(11)
     with pytest.raises(PrecisionError) as caught:
         compute_path(np.array(X, float), np.array(y, float))
@@ -223,7 +223,7 @@ def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(mon
 
 @pytest.mark.parametrize("seed", range(3))
 def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(monkeypatch, seed):
-    monkeypatch.setattr(solve, "_finer_arithmetics", lambda *_: iter(()))
+    monkeypatch.setattr(attempts, "finer_routes", lambda *_: iter(()))
     t, rng = np.arange(200), np.random.default_rng(seed)
     X = np.maximum(t[:, None] - t[:-1], 0.0)
     y, weights = X[:, rng.choice(199, 5)] @ [1, -1, 2, 1, -2], rng.integers(1, 4, 200)

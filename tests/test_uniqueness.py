@@ -1,9 +1,7 @@
-import json
 import pickle
 from fractions import Fraction
 from itertools import pairwise
 from math import factorial, inf
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,12 +11,12 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 from homotopy import Gram, compute_path
+from tests.contract.test_paths import CASES
 from tests.oracle import Oracle
 from tests.polytope_oracle import SolutionPolytope
 from tests.problems import degenerate, near_columns, random_options
 
 both = pytest.mark.parametrize("exact", [False, True])
-CASES = json.loads((Path(__file__).parent / "small_cases.json").read_text())
 
 
 def assert_equal_numbers(found, expected, exact):

@@ -71,6 +71,7 @@ CALLS = {
     "refit": lambda X, y, w, f, **_: path_of(X, y, w, f).at(1).refit().predict(X),
     "without_data": lambda X, y, w, f, **_: path_of(X, y, w, f).without_data().predict(X, 1),
     "Gram": lambda xtx, xty, **_: hp.compute_path(hp.Gram(xtx, xty)).coefs,
+    "response_path": lambda X, y, w, **_: hp.response_path(X, y, w, 1).coef(2),
     "compute_paths": lambda X, Y, **_: hp.compute_paths(X, Y)[1].coefs,
     "sparse responses": lambda X, **_: hp.compute_paths(X, X)[1].coef(1),
     "cross_validate": lambda X, y, w, groups, lams, **_: hp.cross_validate(

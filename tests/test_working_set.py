@@ -7,26 +7,19 @@ import pytest
 from scipy import sparse
 
 from homotopy import PathLimitError, compute_path
-from homotopy.engine.driver import solve
 from tests.checks import assert_matches_oracle, assert_same_path, backward_error
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options
+from tests.routes import path_by, working_set
 
 
-@pytest.fixture
-def track(monkeypatch):
-    """Return a `compute_path` that keeps this many inactive variables, or all for 0."""
-
-    def compute(spare, X, y, **options):
-        monkeypatch.setattr(solve, "_INTERPRETED_WORK", 0)
-        monkeypatch.setattr(solve, "spare_slots", lambda *_: spare)
-        return compute_path(X, y, **options)
-
-    return compute
+def track(spare, X, y, **options):
+    """`compute_path` that keeps this many inactive variables, or all for 0."""
+    return path_by(working_set(spare), X, y, **options)
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_the_smallest_working_set_gives_the_true_path(track, seed):
+def test_the_smallest_working_set_gives_the_true_path(seed):
     X, y = degenerate(seed, most=6)
     options = random_options(seed, X) if seed % 2 else {}
     data = sparse.csr_array(np.array(X)) if seed % 5 == 0 else X
@@ -41,7 +34,7 @@ def discrete(seed):
 
 
 @pytest.mark.parametrize("seed", range(40))
-def test_ties_outside_the_working_set_are_found(track, seed):
+def test_ties_outside_the_working_set_are_found(seed):
     X, y = discrete(seed)
     options = [{}, {"fit_intercept": True}, {"positive": True}, {"method": "lar"}][seed // 2 % 4]
     path = track(5, X, y, **options)

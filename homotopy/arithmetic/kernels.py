@@ -26,6 +26,6 @@ def kernel(function: Function) -> Function:
 
 
 def record(cls: Class) -> Class:
-    """Mark a dataclass as mutable state that compiled code may build and pass around."""
+    """Mark a dataclass as mutable state that compiled code may build, with its methods."""
     RECORDS.append(cls)
     return cls

@@ -1,10 +1,9 @@
 """Vector and matrix operations for every number type.
 
-The functions that are not kernels are the only ones with a second, compiled form, in `blas`,
-`loops` or `tiles`.
+The functions that are not kernels are the only ones with a second, compiled form, in the package
+`compiled`.
 """
 
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -12,13 +11,6 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number, kernel
 
 _MIRRORED = 8  # rows at a time, which fill a cache line of each column
-
-
-def rough(number: Number) -> float:
-    """Return a float for use in error bounds. Of an exact number only the sign is needed."""
-    if isinstance(number, (float, Decimal)):
-        return float(number)
-    return 1.0 if number > 0 else 0.0 if number == 0 else -1.0
 
 
 def larger(left: Number, right: Number) -> Number:
@@ -72,6 +64,11 @@ def zeros(like: Any, size: int) -> Array:
 def blank(like: Any, height: int, width: int) -> Array:
     """Return an uninitialised matrix, of a type as for `zeros`."""
     return np.empty((height, width), like if isinstance(like, type) else like.dtype)
+
+
+def double_doubles(height: int, width: int) -> Array:
+    """Return an uninitialised matrix of a number type that exists only in compiled code."""
+    raise NotImplementedError
 
 
 @kernel
@@ -137,6 +134,40 @@ def copied(vector: Array) -> Array:
 
 
 @kernel
+def resized(vector: Array, size: int) -> Array:
+    """Return a copy that is cut short, or filled up with zeros."""
+    result = zeros(vector, size)
+    copy(result, vector, min(size, len(vector)))
+    return result
+
+
+@kernel
+def cleared(like: Array, height: int, width: int) -> Array:
+    matrix = blank(like, height, width)
+    for i in range(height):
+        clear(matrix[i], width)
+    return matrix
+
+
+@kernel
+def gathered(vector: Array, places: Array) -> Array:
+    """vector[places], which numba would take far longer to compile."""
+    result = zeros(vector, len(places))
+    for i in range(len(places)):
+        result[i] = vector[places[i]]
+    return result
+
+
+@kernel
+def nonzero(vector: Array) -> Array:
+    places, count = zeros(np.int64, len(vector) + 1), 0
+    for i in range(len(vector)):
+        places[count] = i
+        count += vector[i] != 0
+    return places[:count]
+
+
+@kernel
 def dot(left: Array, right: Array) -> Number:
     total = left[0] * right[0] * 0
     for i in range(len(right)):
@@ -151,8 +182,22 @@ def add_multiple(out: Array, factor: Number, vector: Array, size: int) -> None:
 
 
 @kernel
-def rough_norm(vector: Array) -> float:
+def squared(number: float) -> float:
+    """numba shares one compiled `**` with the user's code, which our flags would then change."""
+    return number * number
+
+
+@kernel
+def norm(vector: Array) -> float:
     total = 0.0
     for i in range(len(vector)):
-        total += rough(vector[i]) * rough(vector[i])
+        total += squared(float(vector[i]))
     return float(np.sqrt(total))
+
+
+@kernel
+def absolute_sum(vector: Array) -> float:
+    total = 0.0
+    for i in range(len(vector)):
+        total += abs(float(vector[i]))
+    return total

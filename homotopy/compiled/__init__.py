@@ -1,6 +1,6 @@
 """Run kernels under numba. All that imports numba or llvmlite is in this package.
 
-This module imports neither, so a tiny problem never waits for them.
+Importing this module loads neither, so a tiny problem never waits for them.
 """
 
 import sys
@@ -24,9 +24,16 @@ def runnable(entry: Function, compiled: bool) -> Function:
     if entry not in _compiled:
         from homotopy.compiled import native
 
-        _compiled[entry] = native.compile_entry(entry)
+        _compiled[entry] = native.Entry(entry)
     function: Function = _compiled[entry]
     return function
+
+
+def can_compile() -> bool:
+    """Whether numba's compiler is switched on. Without it, kernels are interpreted."""
+    import numba
+
+    return not numba.config.DISABLE_JIT
 
 
 def worth_compiling(tiny: bool) -> bool:

@@ -4,7 +4,8 @@ numba's own `@` cannot update in place or take a block of a larger matrix, so sc
 called directly. BLAS is column-major: it sees each of our matrices transposed.
 """
 
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import binding, ir
@@ -14,15 +15,12 @@ from numba.extending import get_cython_function_address, intrinsic, overload, re
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
-from homotopy.compiled.linking import INNER
 from homotopy.compiled.loops import LANES, Implementation, dot_in_lanes, gram_by_dots
-from homotopy.compiled.strips import strip_length
-from homotopy.compiled.tiles import multiply_in_tiles, multiply_strip
+from homotopy.compiled.options import INNER, optional
 
 # Past these counts of multiplications, BLAS gains more from its threads than it loses by copying.
 _SMALL_PRODUCT, _SMALL_GRAM = 3e6, 5e8
-_MANY_ROWS = 400  # likewise, of a Gram matrix
-_FEW_ROWS = 112  # of a Gram matrix, for which whole strips would overshoot the diagonal too far
+_FEW_ROWS = 112  # of a Gram matrix, up to which plain loops beat BLAS
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
 
@@ -51,7 +49,8 @@ def _by_reference(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.Array):
         return context.make_array(kind)(context, builder, value).data
     if isinstance(kind, types.Integer) and kind.signed:
-        value = context.cast(builder, value, kind, types.int32)
+        # A BLAS with 32-bit integers reads the first half: the low one, wherever numba runs.
+        value = context.cast(builder, value, kind, types.int64)
     return cgutils.alloca_once_value(builder, value)
 
 
@@ -79,31 +78,40 @@ def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
 
 @intrinsic
 def _block(typing_context: Any, matrix: Any) -> Any:
-    """Lend a matrix to a callee, without its layout, so that one compiled function serves all."""
+    """Forget the layout of a matrix, so that one compiled function serves all."""
     kind = matrix.copy(layout="A")
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        array = context.make_array(kind)(context, builder, values[0])
-        array.meminfo = cgutils.get_null_value(array.meminfo.type)
-        return array._getvalue()
+        context.nrt.incref(builder, kind, values[0])
+        return values[0]
 
     return kind(kind), generate
 
 
 @register_jitable(**INNER)
-def _multiply(out: Array, left: Array, right: Array, sign: int, keep: bool) -> None:
+def _multiply_by_blas(out: Array, left: Array, right: Array, sign: int, keep: bool) -> None:
     """out = keep * out + sign * left @ right, in float64."""
     (n, k), m = left.shape, right.shape[1]
-    if m >= strip_length(out) and k and m * n * k <= _SMALL_PRODUCT:
-        multiply_in_tiles(out, left, right, sign, keep, False)
-    else:
-        (flag_a, lda), (flag_b, ldb), ldc = _layout(right), _layout(left), _layout(out)[1]
-        dgemm((flag_a, flag_b, m, n, k, float(sign), right, lda, left, ldb, 1.0 * keep, out, ldc))
+    (flag_a, lda), (flag_b, ldb), ldc = _layout(right), _layout(left), _layout(out)[1]
+    dgemm((flag_a, flag_b, m, n, k, float(sign), right, lda, left, ldb, 1.0 * keep, out, ldc))
 
 
-@overload(linear.rough, jit_options=INNER, strict=False)
-def _rough(number: Any) -> Implementation | None:
-    return (lambda number: float(number)) if isinstance(number, types.Number) else None
+@cache
+def _multiplication() -> Any:
+    """Return the like of `_multiply_by_blas` that takes tiles for thin products, if they work."""
+    tiles = optional("tiles")
+    if tiles is None:
+        return _multiply_by_blas
+    multiply_in_tiles, strip_length = tiles.multiply_in_tiles, tiles.strip_length
+
+    def multiply(out: Array, left: Array, right: Array, sign: int, keep: bool) -> None:
+        (n, k), m = left.shape, right.shape[1]
+        if m >= strip_length(out) and k and m * n * k <= _SMALL_PRODUCT:
+            multiply_in_tiles(out, left, right, sign, keep)
+        else:
+            _multiply_by_blas(out, left, right, sign, keep)
+
+    return register_jitable(**INNER)(multiply)
 
 
 @overload(linear.set_product, jit_options=INNER, strict=False)
@@ -114,33 +122,30 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
         _accumulate(out, left, right, 1)
 
     def in_floats(out: Array, left: Array, right: Array) -> None:
-        _multiply(_block(out), _block(left), _block(right), 1, False)
+        multiply(_block(out), _block(left), _block(right), 1, False)
 
-    def by_strips(out: Array, left: Array, right: Array) -> None:
-        for first in range(0, out.shape[1], strip_length(out)):
-            multiply_strip(out[:, first:], left, right[:, first:], 1, False, 0)
-
-    if right.dtype == types.int16:  # only ever in whole strips
-        return by_strips
+    multiply, tiles = _multiplication(), optional("tiles")
+    if right.dtype == types.int16 and tiles:
+        return cast("Implementation", tiles.multiply_whole_strips)
     return in_floats if out.dtype == types.float64 else by_loops
 
 
 @overload(linear.set_gram, jit_options=INNER, strict=False)
 def _set_gram(out: Any, rows: Any) -> Implementation:
-    def by_blas(out: Array, rows: Array) -> None:
+    def in_floats(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n * n * k > _SMALL_GRAM or n > _MANY_ROWS:
+        if n * n * k > _SMALL_GRAM or n > _FEW_ROWS:
             lda, ldc = _layout(_block(rows))[1], _layout(_block(out))[1]
             dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, lda, 0.0, out, ldc))
-        elif n <= _FEW_ROWS:
-            gram_by_dots(out, rows)
         else:
-            multiply_in_tiles(_block(out), _block(rows), _block(rows.T), 1, False, True)
+            gram_by_dots(out, rows)
 
     def by_loops(out: Array, rows: Array) -> None:
-        linear.set_product(out, rows, rows.T)
+        for top in range(0, len(rows), _FEW_ROWS):
+            end = min(top + _FEW_ROWS, len(rows))
+            linear.set_product(out[top:end, :end], rows[top:end], rows[:end].T)
 
-    return by_blas if out.dtype == types.float64 else by_loops
+    return in_floats if out.dtype == types.float64 else by_loops
 
 
 @overload(linear.subtract_product, jit_options=INNER, strict=False)
@@ -149,8 +154,9 @@ def _subtract_product(out: Any, left: Any, right: Any) -> Implementation:
         _accumulate(out, left, right, -1)
 
     def in_floats(out: Array, left: Array, right: Array) -> None:
-        _multiply(_block(out), _block(left), _block(right), -1, True)
+        multiply(_block(out), _block(left), _block(right), -1, True)
 
+    multiply = _multiplication()
     return in_floats if out.dtype == types.float64 else by_loops
 
 

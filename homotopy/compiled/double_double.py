@@ -23,7 +23,7 @@ from numba.extending import (
 )
 
 from homotopy.arithmetic import linear
-from homotopy.compiled.linking import INNER
+from homotopy.compiled.options import INNER
 
 # The error terms below are zero in real arithmetic, so the optimiser must not reorder them.
 STRICT = {**INNER, "fastmath": False}
@@ -85,10 +85,9 @@ def _dtype(typing_context: Any) -> Any:
     return DTYPE(), lambda context, builder, _, values: context.get_dummy_value()
 
 
-@register_jitable
-def square_matrix(size: int) -> Any:
-    """Return an uninitialised matrix of double-doubles."""
-    return np.empty((size, size), _dtype())
+@overload(linear.double_doubles, strict=False)
+def _double_doubles(height: Any, width: Any) -> Any:
+    return lambda height, width: np.empty((height, width), _dtype())
 
 
 @register_jitable(**STRICT)
@@ -152,6 +151,6 @@ def _negative(a: Any) -> Any:
     return (lambda a: _pair(-a.high, -a.low)) if a == double_double else None
 
 
-@overload(linear.rough, strict=False)
-def _rough(number: Any) -> Any:
+@overload(float, jit_options=STRICT, strict=False)
+def _rounded(number: Any) -> Any:
     return (lambda number: number.high) if number == double_double else None

@@ -3,18 +3,15 @@
 numba optimises and emits every function together with all that it calls. In a deep call tree that
 repeats most of the work at each level, which triples the time to compile. These functions need no
 machine code of their own, so they are only kept for linking, and optimised once with their caller.
-
-This and `lowering` lean on numba's internals, which is why setup.cfg caps numba's version.
 """
 
 from typing import Any
 
+import numba
 from llvmlite import binding
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler
-from numba.core.typed_passes import NativeLowering
-
-from homotopy.compiled.lowering import LeanLowering
+from numba.extending import register_jitable
 
 # Kernels have no closures, array expressions or overloads to inline.
 _NEEDLESS = ("inline_closure_likes", "nopython_rewrites", "inline_overloads")
@@ -52,19 +49,11 @@ class LinkOnly(Compiler):
 
     def define_pipelines(self) -> Any:
         [pipeline] = super().define_pipelines()
-        pipeline.passes = [
-            (LeanLowering if step is NativeLowering else step, purpose)
-            for step, purpose in pipeline.passes
-            if step.name() not in _NEEDLESS
-        ]
+        pipeline.passes = [pair for pair in pipeline.passes if pair[0].name() not in _NEEDLESS]
         pipeline.finalize()
         return [pipeline]
 
 
-# Sums may be reordered so that they vectorise. Inputs are checked, so NaN cannot arise.
-FAST = {
-    "fastmath": {"reassoc", "contract", "nsz", "nnan"},
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
-INNER = {**FAST, "pipeline_class": LinkOnly}
+def works() -> bool:
+    successor = register_jitable(pipeline_class=LinkOnly)(lambda number: number + 1)
+    return bool(numba.njit(lambda number: 2 * successor(number))(1) == 4)

@@ -1,47 +1,28 @@
 """Compiled forms of the operations in `linear` at which plain loops beat BLAS.
 
-Arrays start on a cache line. Rows are taken by index, which BLAS cannot do, and four at a time, so
-that a loaded number serves several sums. A last group of fewer than four repeats a row.
+Rows are taken by index, which BLAS cannot do, and four at a time, so that a
+loaded number serves several sums. A last group of fewer than four repeats a row.
 """
 
 from collections.abc import Callable
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, register_jitable
-from numba.np.arrayobj import populate_array
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.compiled.linking import INNER
+from homotopy.compiled.options import INNER, optional
 
 Implementation = Callable[..., Any]
 Four = tuple[Any, Any, Any, Any]
 
-CACHE_LINE = 64
 LANES = 32
 _STRETCH = 512  # entries of each row that are multiplied while they are in cache
-
-
-@intrinsic
-def _allocate(typing_context: Any, like: Any, shape: Any) -> Any:
-    """np.empty, but starting on a cache line: a vector load across two lines costs double."""
-    kind = types.Array(like.dtype, len(shape), "C")
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        item, lengths = context.get_data_type(like.dtype), cgutils.unpack_tuple(builder, values[1])
-        steps = [cgutils.intp_t(context.get_abi_sizeof(item))]
-        for length in reversed(lengths):
-            steps.insert(0, builder.mul(steps[0], length))
-        memory = context.nrt.meminfo_alloc_aligned(builder, steps[0], CACHE_LINE)
-        data = builder.bitcast(context.nrt.meminfo_data(builder, memory), item.as_pointer())
-        array = context.make_array(kind)(context, builder)
-        return populate_array(array, data, lengths, steps[1:], steps[-1], memory)._getvalue()
-
-    return kind(like, types.UniTuple(types.intp, len(shape))), generate
 
 
 @intrinsic
@@ -66,19 +47,53 @@ def _larger(left: Any, right: Any) -> Implementation:
     return lambda left, right: right if right > left else left
 
 
+@cache
+def _allocator() -> Any:
+    aligned = optional("aligned")
+    return aligned.allocate if aligned else _empty
+
+
+def _empty(like: Any, shape: Any) -> Any:
+    raise NotImplementedError
+
+
+@overload(_empty, strict=False)
+def _stock_empty(like: Any, shape: Any) -> Implementation:
+    if isinstance(like, types.Array):
+        return lambda like, shape: np.empty(shape, like.dtype)
+    return lambda like, shape: np.empty(shape, like)
+
+
 @overload(linear.blank, jit_options=INNER, strict=False)
 def _blank(like: Any, height: Any, width: Any) -> Implementation:
-    return lambda like, height, width: _allocate(like, (np.intp(height), np.intp(width)))
+    allocate = _allocator()
+    return lambda like, height, width: allocate(like, (np.intp(height), np.intp(width)))
 
 
 @overload(linear.zeros, jit_options=INNER, strict=False)
 def _zeros(like: Any, size: Any) -> Implementation:
     def zeros(like: Array, size: int) -> Array:
-        vector: Array = _allocate(like, (np.intp(size),))
+        vector: Array = allocate(like, (np.intp(size),))
         linear.clear(vector, size)
         return vector
 
+    allocate = _allocator()
     return zeros
+
+
+@register_jitable(**INNER)
+def transpose_entries(out: Array, matrix: Array) -> None:
+    for i in range(matrix.shape[0]):
+        for j in range(matrix.shape[1]):
+            out[j, i] = matrix[i, j]
+
+
+@overload(linear.transpose, jit_options=INNER, strict=False)
+def _transpose(out: Any, matrix: Any) -> Implementation:
+    tiles = optional("tiles")
+    if tiles and isinstance(matrix.dtype, types.Float):
+        return cast("Implementation", tiles.transpose_by_squares)
+    return transpose_entries  # type: ignore[no-any-return]
 
 
 @register_jitable(**INNER)
@@ -160,8 +175,9 @@ def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
     """Keep many partial sums, for a number type whose sums the compiler may not reorder."""
     linear.clear(lanes, LANES)
     for start in range(0, size, LANES):
+        these, those = left[start:], right[start:]
         for k in range(min(LANES, size - start)):
-            lanes[k] += left[start + k] * right[start + k]
+            lanes[k] += these[k] * those[k]
     for half in (LANES // 2, LANES // 4, LANES // 8, LANES // 16, 1):
         for k in range(half):
             lanes[k] += lanes[half + k]
@@ -175,11 +191,13 @@ def gram_by_dots(out: Array, rows: Array) -> None:
     for i in range(count):
         linear.clear(out[i], min(i + 4, count))
     for start in range(0, length, _STRETCH):
+        # Unsigned, the index needs no test for being negative, and the loop vectorises.
+        stretch = range(np.uint64(start), np.uint64(min(start + _STRETCH, length)))
         for top in range(0, count, 4):
             for left in range(0, top + 1, 4):
                 upper, lower = four_from(top, count), four_from(left, count)
                 s = t = u = v = (0.0, 0.0, 0.0, 0.0)
-                for k in range(start, min(start + _STRETCH, length)):
+                for k in stretch:
                     (a, b, c, d), terms = _entries(rows, upper, k), _entries(rows, lower, k)
                     s, t = _add(s, a, terms), _add(t, b, terms)
                     u, v = _add(u, c, terms), _add(v, d, terms)

@@ -3,29 +3,31 @@
 import dataclasses
 import gc
 import hashlib
-import re
+import inspect
 import sys
 import threading
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from functools import cache, wraps
+from importlib.resources import files
+from pickle import UnpicklingError
 from types import FunctionType
-from typing import Any, cast
+from typing import Any
 
 import numba
 from numba import types
 from numba.core import event
+from numba.core.registry import cpu_target
 from numba.experimental import structref
-from numba.extending import register_jitable
+from numba.extending import overload_method, register_jitable
 
 from homotopy.arithmetic import kernels
-from homotopy.arithmetic.kernels import Function
-from homotopy.compiled import blas  # noqa: F401  (importing it registers it)
-from homotopy.compiled.linking import FAST, INNER
+from homotopy.compiled import blas, double_double  # noqa: F401  (importing registers them)
+from homotopy.compiled.options import FAST, INNER, STOCK
 
 _lock = threading.Lock()
-_entries: dict[Callable[..., Any], Any] = {}
 _registered: set[Any] = set()
+_dispatchers: set[Any] = set()
+_LONG_WAITS = {"open_job": "engine", "open_precise_job": "high-precision engine"}
 
 
 class Handle(structref.StructRefProxy):
@@ -35,58 +37,73 @@ class Handle(structref.StructRefProxy):
 class _Announcer(event.Listener):
     """Explains the wait for the tracker. numba sends this event only if its cache has missed."""
 
-    def __init__(self) -> None:
-        self.announced: set[bool] = set()
-        self.collecting = False
+    collecting = False
 
     def on_start(self, started: Any) -> None:
         dispatcher = started.data["dispatcher"]
-        if dispatcher not in _entries.values():
+        if dispatcher not in _dispatchers:
             return
         # Compiling makes millions of objects, and collecting among them takes a sixth of its time.
         self.collecting = gc.isenabled()
         gc.disable()
-        precise = "precise" in dispatcher.__name__
-        if dispatcher.__name__.endswith(("job", "work")) and precise not in self.announced:
-            self.announced.add(precise)
-            engine = "high-precision engine" if precise else "engine"
+        if engine := _LONG_WAITS.get(dispatcher.__name__):
             print(f"homotopy: compiling the {engine}, once for this install.", file=sys.stderr)
 
     def on_end(self, ended: Any) -> None:
-        if ended.data["dispatcher"] in _entries.values() and self.collecting:
+        if ended.data["dispatcher"] in _dispatchers and self.collecting:
             gc.enable()
 
 
 event.register("numba:compile", _Announcer())
 
 
-def compile_entry(entry: Function) -> Function:
-    """Return the compiled form of a kernel. It releases the GIL."""
-    if entry not in _entries:
+class Entry:
+    """The compiled form of a kernel. It releases the GIL, and survives a broken cache."""
+
+    def __init__(self, kernel: Callable[..., Any]) -> None:
+        # numba's cache watches only the entry's own file, so the name carries a digest of them all.
+        self._keyed = FunctionType(kernel.__code__, kernel.__globals__, kernel.__name__)
+        self._keyed.__qualname__ = f"{kernel.__name__}_{_digest()}"
         with _lock:
             _register_marked()
-            _entries.setdefault(entry, _dispatcher(entry))
-    return cast("Function", _entries[entry])
+        try:
+            self._compile(cache=True)
+        except RuntimeError:  # neither the install nor the user's cache folder is writable
+            self._compile(cache=False)
+
+    def _compile(self, cache: bool) -> None:
+        self._dispatcher = numba.njit(self._keyed, cache=cache, nogil=True, **FAST)
+        _dispatchers.add(self._dispatcher)
+
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            try:
+                return self._dispatcher(*arguments)
+            except (EOFError, UnpicklingError):
+                self._dispatcher.recompile()  # which empties a damaged index
+                return self._dispatcher(*arguments)
+        except OSError:
+            # Code that could not be saved is in memory. If the cache cannot be read, do without.
+            if not self._dispatcher.signatures:
+                self._compile(cache=False)
+            return self._dispatcher(*arguments)
 
 
-def _dispatcher(entry: Callable[..., Any]) -> Any:
-    # numba's cache watches only the entry's own file, so the name carries a digest of them all.
-    keyed = FunctionType(entry.__code__, entry.__globals__, entry.__name__)
-    keyed.__qualname__ = f"{entry.__name__}_{_source_digest()}"
-    try:
-        return numba.njit(keyed, cache=True, nogil=True, **FAST)
-    except RuntimeError:  # neither the install nor the user's cache folder is writable
-        return numba.njit(keyed, nogil=True, **FAST)
+def _sources(folder: Any) -> Iterator[bytes]:
+    for child in sorted(folder.iterdir(), key=lambda child: child.name):
+        if child.is_dir():
+            yield from _sources(child)
+        elif child.name.endswith(".py"):
+            yield child.read_bytes()
 
 
 @cache
-def _source_digest() -> str:
-    package = Path(__file__).parent.parent
-    digest = hashlib.sha256()
-    for source in sorted(package.rglob("*.py")):
-        text = source.read_bytes()
-        if re.search(rb"^(@kernel|@record|from numba)", text, re.MULTILINE):
-            digest.update(text)
+def _digest() -> str:
+    """Cover all that compiled code depends on: the source, the processor and numba's switches."""
+    processor = cpu_target.target_context.codegen().magic_tuple()
+    digest = hashlib.sha256(repr((processor, STOCK, numba.config.BOUNDSCHECK)).encode())
+    for package in ("arithmetic", "compiled", "engine"):
+        digest.update(b"".join(_sources(files("homotopy") / package)))
     return digest.hexdigest()[:12]
 
 
@@ -111,3 +128,11 @@ def _register_record(cls: type) -> None:
     )
     structref.define_constructor(cls, kind, [field.name for field in dataclasses.fields(cls)])
     structref.define_boxing(kind, Handle)
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            overload_method(kind, name, jit_options=INNER, strict=False)(_chooser(method))
+
+
+def _chooser(method: Callable[..., Any]) -> Callable[..., Any]:
+    """numba asks for a function with a method's signature that picks its implementation."""
+    return wraps(method)(lambda *_: method)

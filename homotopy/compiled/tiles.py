@@ -4,15 +4,13 @@ BLAS first copies both factors, on most processors however small they are. For t
 products that takes up to five times as long as the multiplications.
 """
 
-from typing import Any
+import numba
+import numpy as np
+from numba.extending import register_jitable
 
-from numba import types
-from numba.extending import overload, register_jitable
-
-from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
-from homotopy.compiled.linking import INNER
-from homotopy.compiled.loops import Implementation, four_from
+from homotopy.compiled.loops import four_from, transpose_entries
+from homotopy.compiled.options import INNER
 from homotopy.compiled.strips import (
     DEPTH,
     SQUARE,
@@ -30,24 +28,22 @@ _BAND = 8 * SQUARE  # rows that are transposed together, which keeps both sides 
 
 
 @register_jitable(**INNER)
-def multiply_in_tiles(
-    out: Array, left: Array, right: Array, sign: int, keep: bool, lower: bool
-) -> None:
-    """out = keep * out + sign * left @ right, or if `lower` at least its lower triangle.
+def multiply_in_tiles(out: Array, left: Array, right: Array, sign: int, keep: bool) -> None:
+    """out = keep * out + sign * left @ right.
 
     `out` must be a strip wide. The last strip overlaps the one before, so that all are whole.
     """
-    (height, width), length = out.shape, strip_length(out)
+    width, length = out.shape[1], strip_length(out)
     packed, strips = right.strides[1] != right.itemsize, stack_of_strips(right)
     for start in range(0, len(right), DEPTH):
         terms = slice(start, start + DEPTH)
         for column in range(0, width, length):
-            first, rows = min(column, width - length), slice(column * lower, height)
+            first = min(column, width - length)
             part, kept = right[terms, first : first + length], keep or start > 0
             if packed:
-                linear.transpose(strips, part.T)
+                transpose_by_squares(strips, part.T)
                 part = strips
-            multiply_strip(out[rows, first:], left[rows, terms], part, sign, kept, column - first)
+            multiply_strip(out[:, first:], left[:, terms], part, sign, kept, column - first)
 
 
 @register_jitable(**INNER)
@@ -71,26 +67,31 @@ def multiply_strip(
         write_strip(out, d, splice(h, add_times(h if keep else zero, sign, v), overlap))
 
 
-@overload(linear.transpose, jit_options=INNER, strict=False)
-def _transpose(out: Any, matrix: Any) -> Implementation:
-    def by_squares(out: Array, matrix: Array) -> None:
-        height, width = matrix.shape
-        if min(height, width) < SQUARE:
-            _transpose_entries(out, matrix)
-            return
-        for top in range(0, height, _BAND):
-            for j in range(0, width, SQUARE):
-                for i in range(top, min(top + _BAND, height), SQUARE):
-                    transpose_square(out, matrix, min(i, height - SQUARE), min(j, width - SQUARE))
-
-    def by_entries(out: Array, matrix: Array) -> None:
-        _transpose_entries(out, matrix)
-
-    return by_squares if isinstance(matrix.dtype, types.Float) else by_entries
+def multiply_whole_strips(out: Array, left: Array, right: Array) -> None:
+    for first in range(0, out.shape[1], strip_length(out)):
+        multiply_strip(out[:, first:], left, right[:, first:], 1, False, 0)
 
 
 @register_jitable(**INNER)
-def _transpose_entries(out: Array, matrix: Array) -> None:
-    for i in range(matrix.shape[0]):
-        for j in range(matrix.shape[1]):
-            out[j, i] = matrix[i, j]
+def transpose_by_squares(out: Array, matrix: Array) -> None:
+    height, width = matrix.shape
+    if min(height, width) < SQUARE:
+        transpose_entries(out, matrix)
+        return
+    for top in range(0, height, _BAND):
+        for j in range(0, width, SQUARE):
+            for i in range(top, min(top + _BAND, height), SQUARE):
+                transpose_square(out, matrix, min(i, height - SQUARE), min(j, width - SQUARE))
+
+
+def works() -> bool:
+    @numba.njit
+    def through_strips(matrix: Array) -> int:
+        stack = stack_of_strips(matrix)
+        write_strip(stack, 1, add_times(zero_strip(matrix), 2.0, read_strip(matrix, 0)))
+        write_strip(matrix, 0, splice(read_strip(matrix, 0), read_strip(stack, 1), 1))
+        return int(strip_length(matrix))
+
+    matrix = np.ones((1, 32))
+    length = through_strips(matrix)
+    return bool(matrix.sum() == 32 + length - 1)

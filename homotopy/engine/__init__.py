@@ -2,18 +2,22 @@
 
     minimise 1/2 |y - X b|^2 + 1/2 sum_j ridge_j b_j^2 + lam sum_j bound_j |b_j|
 
-`solve.trace_paths` is the way in, and `tracker` holds the main loop.
+This module is its whole interface: `solve` takes a `Route` on a `System`, a `Task` and a `Goal`,
+and gives the `Knots` of each path. `core.loop` holds the main loop.
 """
 
 from homotopy.engine.columns import Columns, probe
 from homotopy.engine.core.log import OFF, RIDING
-from homotopy.engine.core.state import IMPRECISE, NONE, TOO_BIG, TOO_LONG
-from homotopy.engine.driver.runs import Arithmetic, Goal, Report, Trace, cancellation
-from homotopy.engine.driver.solve import batch_arithmetic, first_arithmetic, trace_paths
+from homotopy.engine.core.rules import METHODS
+from homotopy.engine.core.state import NONE
+from homotopy.engine.driver.attempts import extend, solve
+from homotopy.engine.driver.choice import batch_route, first_route
+from homotopy.engine.driver.goal import UNLIMITED, Goal, Report, Result, Status, Task
+from homotopy.engine.driver.line import follow_line, last_basis
+from homotopy.engine.driver.routes import Route, cancellation
 from homotopy.engine.knots import Knots, NullVector, Point, interpolate
 from homotopy.engine.rounding.tolerances import (
     EPSILON,
-    LARGEST_BLUR,
     SNAP,
     TIE_WINDOW,
     data_tolerance,
@@ -23,31 +27,34 @@ from homotopy.engine.whole import WholeColumns, small_wholes
 
 __all__ = [
     "EPSILON",
-    "IMPRECISE",
-    "LARGEST_BLUR",
+    "METHODS",
     "NONE",
     "OFF",
     "RIDING",
     "SNAP",
     "TIE_WINDOW",
-    "TOO_BIG",
-    "TOO_LONG",
-    "Arithmetic",
+    "UNLIMITED",
     "Columns",
     "Goal",
     "Knots",
     "NullVector",
     "Point",
     "Report",
+    "Result",
+    "Route",
+    "Status",
     "System",
-    "Trace",
+    "Task",
     "WholeColumns",
-    "batch_arithmetic",
+    "batch_route",
     "cancellation",
     "data_tolerance",
-    "first_arithmetic",
+    "extend",
+    "first_route",
+    "follow_line",
     "interpolate",
+    "last_basis",
     "probe",
     "small_wholes",
-    "trace_paths",
+    "solve",
 ]

@@ -1,24 +1,33 @@
 """The columns of a problem, dense, sparse or known only through their Gram matrix."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     add_multiple,
+    blank,
     clear,
     copy,
     dot,
     indices,
     mirror,
-    rough,
+    rows_of,
     set_dots,
     set_gram,
     set_product,
+    subtract_product,
     subtract_rows,
     zeros,
 )
 
-DENSE, SPARSE, GRAM = 0, 1, 2
+_WORTH_GATHERING = 4  # vectors, for which one product pays for copying the columns side by side
+
+
+class Form(IntEnum):
+    DENSE = 0
+    SPARSE = 1
+    GRAM = 2
 
 
 @record
@@ -26,7 +35,7 @@ DENSE, SPARSE, GRAM = 0, 1, 2
 class Design:
     """Columns and their penalties. Inexact columns must have norms near 1."""
 
-    form: int
+    form: int  # a plain one, since numba is slow to take an enum from Python
     columns: Array  # one column in each row; the Gram matrix itself in GRAM form
     starts: Array  # SPARSE: compressed columns, of which column j stands for
     rows: Array  # (stored column j) - shifts[j] * ones
@@ -37,13 +46,13 @@ class Design:
     eligible: Array  # whether a variable may be nonzero at all
     two_sided: bool  # whether penalised variables may be negative
     ridge: Array
-    blur: Array  # added to the size of each nonzero entry of a column, when bounding its rounding
+    floors: Array  # added to the size of each nonzero entry of a column, to bound its rounding
 
 
 @kernel
 def subtract_fit(design: Design, variables: Array, coefs: Array, out: Array) -> None:
     """out -= X[:, variables] @ coefs."""
-    if design.form != SPARSE:
+    if design.form != Form.SPARSE:
         subtract_rows(out, coefs, design.columns, variables)
         return
     starts, rows, entries, shifts = design.starts, design.rows, design.entries, design.shifts
@@ -60,9 +69,13 @@ def subtract_fit(design: Design, variables: Array, coefs: Array, out: Array) -> 
 
 @kernel
 def correlate(design: Design, variables: Array, vector: Array, out: Array) -> None:
-    """out = X[:, variables].T @ vector."""
-    if design.form != SPARSE:
+    """out = X[:, variables].T @ vector. In Gram form, a vector stands for its correlations."""
+    if design.form == Form.DENSE:
         set_dots(out, design.columns, variables, vector)
+        return
+    if design.form == Form.GRAM:
+        for i in range(len(variables)):
+            out[i] = vector[variables[i]]
         return
     starts, rows, entries = design.starts, design.rows, design.entries
     shifts, level = design.shifts, dot(design.ones, vector)
@@ -75,27 +88,49 @@ def correlate(design: Design, variables: Array, vector: Array, out: Array) -> No
 
 
 @kernel
+def subtract_fits(design: Design, variables: Array, coefs: Array, out: Array) -> None:
+    """`subtract_fit` for each row of `coefs` and `out`."""
+    if design.form != Form.SPARSE and len(out) >= _WORTH_GATHERING and len(variables):
+        subtract_product(out, coefs, rows_of(design.columns, variables, out.shape[1]))
+        return
+    for i in range(len(out)):
+        subtract_fit(design, variables, coefs[i], out[i])
+
+
+@kernel
+def correlate_block(design: Design, variables: Array, vectors: Array) -> Array:
+    """Return vectors @ X[:, variables]."""
+    out = blank(vectors, len(vectors), len(variables))
+    if design.form == Form.DENSE and len(vectors) >= _WORTH_GATHERING and len(variables):
+        set_product(out, vectors, rows_of(design.columns, variables, vectors.shape[1]).T)
+        return out
+    for i in range(len(vectors)):
+        correlate(design, variables, vectors[i], out[i])
+    return out
+
+
+@kernel
 def add_magnitudes(design: Design, variables: Array, coefs: Array, out: Array) -> None:
     """out += |X[:, variables]| @ |coefs|, in floats: the scale of the rounding in X @ coefs."""
     columns, starts, rows, entries = design.columns, design.starts, design.rows, design.entries
     ones, shift = design.ones, 0.0
     for i in range(len(coefs)):
-        size, j = abs(rough(coefs[i])), variables[i]
+        size, j = abs(float(coefs[i])), variables[i]
         if size == 0:
             continue
-        blur = design.blur[j]
-        if design.form == SPARSE:
-            shift += size * abs(rough(design.shifts[j]))
+        floor = design.floors[j]
+        if design.form == Form.SPARSE:
+            shift += size * abs(float(design.shifts[j]))
             for k in range(starts[j], starts[j + 1]):
-                out[rows[k]] += size * (abs(rough(entries[k])) + blur)
+                out[rows[k]] += size * (abs(float(entries[k])) + floor)
         else:
             column = columns[j]
             for k in range(len(out)):
-                entry = abs(rough(column[k]))
-                out[k] += size * (entry + blur) if entry != 0 else 0.0
+                entry = abs(float(column[k]))
+                out[k] += size * (entry + floor) if entry != 0 else 0.0
     if shift != 0:
         for k in range(len(out)):
-            out[k] += shift * rough(ones[k])
+            out[k] += shift * float(ones[k])
 
 
 @kernel
@@ -113,10 +148,10 @@ def cross_products(design: Design, left: Array, right: Array, out: Array) -> Non
 def fill_gram(design: Design, gram: Array, first: int, last: int) -> None:
     """Extend the symmetric matrix X'X + diag(ridge) from its first rows to its first `last`."""
     columns, ridge = design.columns, design.ridge
-    if design.form == GRAM:
+    if design.form == Form.GRAM:
         for j in range(first, last):
             copy(gram[j], columns[j], last)
-    elif design.form == SPARSE:
+    elif design.form == Form.SPARSE:
         variables = indices(0, last)
         cross_products(design, variables[first:], variables, gram[first:last])
     else:

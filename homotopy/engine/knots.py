@@ -76,6 +76,26 @@ class Knots(NamedTuple):
         vectors = renumbered(self.null_vectors, np.append(0, np.cumsum(kept)))
         return Knots(self.lams[kept], starts, variables, coefs, marks, vectors)
 
+    def followed_by(self, count: int, tail: "Knots") -> "Knots":
+        """Return the first points, and then another path that starts at the next of them."""
+        end, before = self.starts[count], renumbered(self.null_vectors, np.arange(count + 1))
+        after = [
+            v._replace(birth=v.birth + count, death=v.death + count) for v in tail.null_vectors
+        ]
+        return Knots(
+            np.append(self.lams[:count], tail.lams),
+            np.append(self.starts[:count], tail.starts + end),
+            np.append(self.variables[:end], tail.variables),
+            np.append(self.coefs[:end], tail.coefs),
+            np.append(self.marks[:end], tail.marks),
+            before + after,
+        )
+
+    def reversed(self) -> "Knots":
+        """Return the points in the opposite order, without their null vectors."""
+        entries = self.variables[::-1].copy(), self.coefs[::-1].copy(), self.marks[::-1].copy()
+        return Knots(self.lams[::-1], self.starts[-1] - self.starts[::-1], *entries)
+
     def ends(self, segment: int) -> tuple[Point, Point]:
         """Return both ends of a segment, with the variables and marks of its inside."""
         top, bottom = self.point(segment), self.point(segment + 1)
@@ -144,11 +164,28 @@ class Knots(NamedTuple):
         return used, signs
 
 
+NO_KNOTS = Knots(
+    np.zeros(0), np.zeros(1, int), np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int8)
+)
+
+
 def renumbered(vectors: Sequence[NullVector], places: Array) -> list[NullVector]:
     """Move births and deaths from each point i to places[i]. The last place is past the end."""
     new, end = places.tolist(), len(places) - 1
-    moved = (NullVector(new[birth], new[min(death, end)], *rest) for birth, death, *rest in vectors)
+    moved = (
+        NullVector(new[min(birth, end)], new[min(death, end)], *rest)
+        for birth, death, *rest in vectors
+    )
     return [vector for vector in moved if vector.birth < vector.death]
+
+
+def bends(knots: Knots) -> Array:
+    """Mark the ends, and where a least-norm path bends: a coefficient reaches zero or leaves it."""
+    used, signs = knots.signs()
+    nonzero = signs[:, np.isin(used, knots.variables[knots.marks == OFF], invert=True)] != 0
+    kept = np.ones(len(knots.lams), bool)
+    kept[1:-1] = (~nonzero[1:-1] & (nonzero[:-2] | nonzero[2:])).any(axis=1)
+    return kept
 
 
 def interpolate(high: Number, top: Array, low: Number, bottom: Array, lam: Number) -> Array:
@@ -162,16 +199,11 @@ def _scatter(
     starts: Array, variables: Array, coefs: Array, places: Array, scales: Array, out: Array
 ) -> None:
     for i in range(len(starts) - 1):
-        _scatter_row(out[i], variables, coefs, starts[i], starts[i + 1], places, scales)
-
-
-@kernel
-def _scatter_row(
-    out: Array, variables: Array, coefs: Array, first: int, end: int, places: Array, scales: Array
-) -> None:
-    """Apart from `_scatter`, since only inner kernels are spared the test for negative indices."""
-    for k in range(first, end):
-        out[places[variables[k]]] = coefs[k] * scales[variables[k]]
+        row, span = out[i], slice(starts[i], starts[i + 1])
+        listed, values = variables[span], coefs[span]
+        for k in range(len(listed)):
+            j = np.uint32(listed[k])  # an unsigned index needs no test for being negative
+            row[np.uint32(places[j])] = values[k] * scales[j]
 
 
 @kernel

@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.columns import Columns
-from homotopy.engine.design import DENSE, GRAM, SPARSE, Design
+from homotopy.engine.design import Design, Form
 from homotopy.engine.least_norm.twins import Twins, find_twins
 from homotopy.lazy import lazy
 
@@ -25,7 +25,7 @@ class System:
     eligible: Array
     two_sided: bool
     ridge: Array
-    blur: Array  # as in `Design`
+    floors: Array  # as in `Design`
     norm_weights: Array  # among several solutions, take the least sum of weight * coef^2
 
     def __post_init__(self) -> None:
@@ -35,18 +35,20 @@ class System:
     @lazy
     def _whole_design(self) -> Design:
         stored, shifts, ones = self.columns.stored, self.columns.shifts, self.columns.ones
-        penalties = (self.bounds, self.eligible, self.two_sided, self.ridge, self.blur)
+        penalties = (self.bounds, self.eligible, self.two_sided, self.ridge, self.floors)
         if shifts is None or ones is None:
-            form, nothing = GRAM if self.is_gram else DENSE, self.bounds[:0]
+            form, nothing = Form.GRAM if self.is_gram else Form.DENSE, self.bounds[:0]
             ones = _ones(self.shape[0])
-            return Design(form, stored, _INDICES, _INDICES, nothing, nothing, ones, *penalties)
+            return Design(int(form), stored, _INDICES, _INDICES, nothing, nothing, ones, *penalties)
         starts, rows = stored.indptr.astype(np.int64), stored.indices.astype(np.int64)
-        return Design(SPARSE, np.zeros((0, 0)), starts, rows, stored.data, shifts, ones, *penalties)
+        return Design(
+            int(Form.SPARSE), np.zeros((0, 0)), starts, rows, stored.data, shifts, ones, *penalties
+        )
 
     @lazy
-    def largest_blur(self) -> float:
+    def largest_floor(self) -> float:
         """As a share of a column's norm."""
-        return float(self.blur.item(self.blur.argmax()) * self.shape[0] ** 0.5)
+        return float(self.floors.item(self.floors.argmax()) * self.shape[0] ** 0.5)
 
     @lazy
     def twins(self) -> Twins | None:

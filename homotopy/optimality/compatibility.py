@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import IMPRECISE, Columns, System, first_arithmetic, trace_paths
+from homotopy.engine import Columns, System, Task, first_route, solve
 from homotopy.errors import PrecisionError
 from homotopy.problem.model import Features
 
@@ -21,14 +21,14 @@ def flattest_direction(features: Features, support: Array, signs: Array, cone: N
     pulls, outside = field.zeros(features.count), system.bounds.copy()
     pulls[support], outside[support] = system.bounds[support] * signs, system.bounds[support] * 0
     extended, response = _with_row(replace(system, bounds=outside), pulls / abs(pulls).max())
-    arithmetic = first_arithmetic(extended, features.goal)
-    [trace] = trace_paths(arithmetic, response[None], np.zeros(1), features.goal)
-    if trace.status >= IMPRECISE:
+    route = first_route(extended, features.goal)
+    [result] = solve(route, Task(response[None], np.zeros(1)), features.goal)
+    if result.failed:
         raise PrecisionError(
             "The paths behind the compatibility constant cannot be followed to their ends: the "
             "columns are too nearly dependent, or too many. Drop some of them."
         )
-    knots, coefs = trace.knots, field.zeros(features.count)
+    knots, coefs = result.knots, field.zeros(features.count)
     slack = cone * pulls[knots.variables] * knots.coefs - outside[knots.variables] * abs(
         knots.coefs
     )

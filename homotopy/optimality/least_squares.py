@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine import IMPRECISE, Columns, Goal, Point, System, first_arithmetic, trace_paths
+from homotopy.engine import Columns, Goal, Point, System, Task, first_route, solve
 from homotopy.errors import PrecisionError
 from homotopy.problem.model import Features, Problem
 
@@ -37,15 +37,15 @@ def least_squares(problem: Problem, variables: Array) -> LeastSquares:
         return LeastSquares(coefs, 0)
     system, goal = _freed(features.system, variables), Goal(end=coefs[0])
     response = _traced_response(problem, variables)[None]
-    [trace] = trace_paths(first_arithmetic(system, goal), response, np.zeros(1), goal)
-    if trace.status >= IMPRECISE:
+    [result] = solve(first_route(system, goal), Task(response, np.zeros(1)), goal)
+    if result.failed:
         raise PrecisionError(
             f"No affordable precision resolves least squares on these {len(variables)} variables: "
             "their columns are too nearly dependent. Drop some of them, or use exact=True."
         )
-    point = trace.knots.point(0)
+    point = result.knots.point(0)
     coefs[point.variables] = point.coefs
-    rank = len(variables) - len(trace.knots.null_vectors)
+    rank = len(variables) - len(result.knots.null_vectors)
     return LeastSquares(coefs * features.scales[variables], rank)
 
 
@@ -59,7 +59,7 @@ def _freed(system: System, variables: Array) -> System:
         bounds=zeros,
         eligible=system.eligible[variables],
         ridge=zeros,
-        blur=system.blur[variables],
+        floors=system.floors[variables],
         norm_weights=system.norm_weights[variables],
     )
 

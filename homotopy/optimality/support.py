@@ -120,7 +120,7 @@ class Support:
         """The relative error of a product of two float columns."""
         system = self.features.system
         rows = system.shape[0]
-        return 4 * data_tolerance(rows) * (1 + system.largest_blur)
+        return 4 * data_tolerance(rows) * (1 + system.largest_floor)
 
     @lazy
     def _regressions(self) -> Array:

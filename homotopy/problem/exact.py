@@ -10,11 +10,12 @@ from homotopy.arithmetic.elimination import null_space, triangle
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
-from homotopy.engine import Columns, WholeColumns, small_wholes
+from homotopy.engine import Columns, Task, WholeColumns, small_wholes
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.model import Features, Responses
+from homotopy.problem.options import Options
 from homotopy.problem.penalties import excluded_by, goal_of, gram_ridges, require_weights, system_of
 
 MOST_VARIABLES = 1000
@@ -23,7 +24,7 @@ LARGEST_RANK = 300
 
 
 def build_exact(inputs: Inputs, field: ExactField) -> tuple[Features, Responses | None]:
-    _require_small(inputs)
+    require_small(inputs.matrix.name, inputs.matrix.values.shape, inputs.options)
     options, table = inputs.options, inputs.responses
     as_given = inputs.weights is None and not options.fit_intercept
     columns = _read_columns(inputs.matrix, field, as_given)
@@ -44,12 +45,13 @@ def _read_columns(table: Table, field: ExactField, as_given: bool) -> Columns:
     return WholeColumns(floats.reshape(rows, -1).T)
 
 
-def _require_small(inputs: Inputs) -> None:
-    (rows, count), stop = inputs.matrix.values.shape, inputs.options.max_active
-    rank = min(count if inputs.options.ridge != 0 else rows, count, count if stop is None else stop)
+def require_small(name: str, shape: tuple[int, int], options: Options) -> None:
+    rows, count = shape
+    stop = count if options.max_active is None else options.max_active
+    rank = min(count if options.ridge != 0 else rows, count, stop)
     if count > MOST_VARIABLES or rows * count > MOST_ENTRIES or rank > LARGEST_RANK:
         raise ValueError(
-            f"{inputs.matrix.name} is {rows} x {count}, too large for exact mode, which takes up "
+            f"{name} is {rows} x {count}, too large for exact mode, which takes up "
             f"to {MOST_VARIABLES:,} variables, {MOST_ENTRIES:,} entries and {LARGEST_RANK} active "
             "variables. Pass exact=False, a part of the data, or max_active."
         )
@@ -128,7 +130,7 @@ def _features(inputs: Inputs, field: ExactField, columns: Columns) -> Features:
         divisor=divisor,
         factors=factors,
         nonzero=nonzero,
-        blur=np.zeros(count),
+        floors=np.zeros(count),
     )
     return Features(
         *(options, field, inputs.labels, columns, inputs.is_gram, offsets, ones),
@@ -183,4 +185,4 @@ def _responses(features: Features, responses: Columns) -> Responses:
     traced = centred
     if features.system.is_gram and not features.is_gram:
         traced = _inner_products(centred, features.columns, features.weights)
-    return Responses(centred.stored, offsets, traced.stored, np.zeros(len(offsets)))
+    return Responses(centred.stored, offsets, Task(traced.stored, np.zeros(len(offsets))))

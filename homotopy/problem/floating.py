@@ -6,7 +6,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine import Columns
+from homotopy.engine import Columns, Task
 from homotopy.problem.containers import Table
 from homotopy.problem.gram import refuse_indefinite
 from homotopy.problem.inputs import Inputs
@@ -33,7 +33,7 @@ def float_features(inputs: Inputs) -> Features:
     if options.standardize:
         units = np.where(nonzero, scaled.norms * scaled.scales / divisor**0.5, 1.0)
     # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
-    blur = scaled.blurs + 0.25 / rows**0.5
+    floors = scaled.floors + 0.25 / rows**0.5
     system = system_of(
         inputs,
         FLOATS,
@@ -43,7 +43,7 @@ def float_features(inputs: Inputs) -> Features:
         divisor=divisor,
         factors=None if inputs.factors is None else _finite_factors(inputs.factors),
         nonzero=nonzero,
-        blur=blur,
+        floors=floors,
     )
     return Features(
         options=options,
@@ -66,12 +66,12 @@ def float_responses(features: Features, table: Table) -> Responses:
         xty = table.floats()
         require_in_range(table, abs(xty * features.scales).max(keepdims=True))
         centred = (xty * features.scales)[None]
-        return Responses(centred, np.zeros(1), centred, np.zeros(1))
+        return Responses(centred, np.zeros(1), Task(centred, np.zeros(1)))
     weights, centre = features.weights, bool(features.options.fit_intercept)
     scaled = scale_columns(table, weights, centre, rescale=False)
     centred = scaled.columns.stored
     traced = centred if weights is None else centred * np.sqrt(weights)
-    return Responses(centred, scaled.offsets, traced, scaled.blurs)
+    return Responses(centred, scaled.offsets, Task(traced, scaled.floors))
 
 
 def _scale_gram(inputs: Inputs) -> Scaled:

@@ -32,7 +32,7 @@ class Gram:
     xty: Any = None
 
 
-def read_gram(gram: Gram) -> tuple[Table, Table | None]:
+def read_gram(gram: Gram, name: str = "xty") -> tuple[Table, Table | None]:
     """Return both parts, in the order of the columns of `xtx`."""
     xtx = read_matrix(gram.xtx, "xtx")
     if xtx.values.shape[0] != xtx.values.shape[1]:
@@ -41,7 +41,7 @@ def read_gram(gram: Gram) -> tuple[Table, Table | None]:
         xtx = replace(xtx, values=xtx.values.toarray())
     if xtx.index is not None and xtx.columns is not None and set(xtx.index) == set(xtx.columns):
         xtx = xtx.aligned(xtx.columns, "its columns")
-    return xtx, None if gram.xty is None else _matched(read_vector(gram.xty, "xty"), xtx)
+    return xtx, None if gram.xty is None else _matched(read_vector(gram.xty, name), xtx)
 
 
 def _matched(xty: Table, xtx: Table) -> Table:

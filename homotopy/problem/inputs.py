@@ -45,6 +45,15 @@ def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inpu
     return Inputs(matrix, is_gram, responses, weights, factors, labels, options)
 
 
+def with_direction(inputs: Inputs, X: Any, direction: Any) -> Inputs:
+    """Return the inputs with a direction in place of their one response."""
+    assert inputs.responses is not None
+    if inputs.is_gram:
+        return inputs._replace(responses=read_gram(Gram(X.xtx, direction), "direction")[1])
+    labelled = inputs.responses if inputs.matrix.index is None else inputs.matrix
+    return inputs._replace(responses=beside(read_vector(direction, "direction"), labelled))
+
+
 def _refuse_rows(y: Any, options: Options) -> None:
     if y is not None:
         raise TypeError("A Gram holds the response already. Pass Gram(xtx, xty) without y.")

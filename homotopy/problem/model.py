@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import Columns, Goal, System
+from homotopy.engine import Columns, Goal, Knots, System, Task
 from homotopy.lazy import lazy
 from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
@@ -80,6 +80,12 @@ class Features:
                 f"{what} needs the rows of X, and a Gram has none. Pass X and y instead."
             )
 
+    def compact_coefs(self, knots: Knots) -> tuple[Array, Array]:
+        """Return the variables that a path uses, and their coefficients in the user's units."""
+        used, places = knots.used(), np.zeros(self.count, np.int64)
+        places[used] = np.arange(len(used))
+        return used, knots.fill(self.field.zeros((len(knots.lams), len(used))), places, self.scales)
+
     def weighted(self, vectors: Array) -> Array:
         return vectors if self.weights is None else vectors * self.weights
 
@@ -134,8 +140,14 @@ class Responses(NamedTuple):
 
     centred: Array  # each is a `Problem.response`
     offsets: Array
-    traced: Array  # as `Features.system` takes them
-    blurs: Array
+    task: Task  # as `Features.system` takes them
 
     def problem(self, features: Features, index: int) -> Problem:
         return Problem(features, self.centred[index], self.offsets[index])
+
+    def plus(self, factor: Number, other: "Responses") -> "Responses":
+        centred, offsets = (
+            self.centred + other.centred * factor,
+            self.offsets + other.offsets * factor,
+        )
+        return Responses(centred, offsets, self.task.plus(factor, other.task))

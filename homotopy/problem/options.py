@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-METHODS = ("lasso", "lar", "stagewise")  # in the order of the engine's codes
+from homotopy.engine import METHODS
+
 _ELSEWHERE = {
     "alpha_min": "lambda_min",
     "normalize": "standardize",
@@ -60,7 +61,7 @@ def read_options(given: Mapping[str, Any]) -> Options:
 
 def _check(name: str, value: Any) -> None:
     if name in ("loss", "method"):
-        require_choice(name, value, ("sum", "mean") if name == "loss" else METHODS)
+        require_choice(name, value, ("sum", "mean") if name == "loss" else tuple(METHODS))
     elif name in ("fit_intercept", "standardize", "exact", "positive", "progress"):
         if not isinstance(value, (bool, np.bool_)):
             raise TypeError(f"{name} must be True or False, not {value!r}.")

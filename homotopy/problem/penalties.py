@@ -7,12 +7,10 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import Columns, Goal, System
+from homotopy.engine import METHODS, UNLIMITED, Columns, Goal, System
 from homotopy.problem.containers import Table
 from homotopy.problem.inputs import Inputs
-from homotopy.problem.options import METHODS, Options
-
-_UNLIMITED = 2**60
+from homotopy.problem.options import Options
 
 
 def read_nonnegative(field: Field, value: Any, name: str) -> Number:
@@ -49,13 +47,13 @@ def gram_ridges(options: Options, field: Field, diagonal: Array) -> Array:
 
 def goal_of(options: Options, field: Field) -> Goal:
     return Goal(
-        method=METHODS.index(options.method),
+        rules=METHODS[options.method],
         end=read_nonnegative(field, options.lambda_min, "lambda_min"),
-        max_active=_UNLIMITED
+        max_active=UNLIMITED
         if options.max_active is None
-        else min(int(options.max_active), _UNLIMITED),
-        max_breakpoints=min(int(options.max_breakpoints), _UNLIMITED),
-        max_bytes=int(min(options.max_memory, _UNLIMITED)),
+        else min(int(options.max_active), UNLIMITED),
+        max_breakpoints=min(int(options.max_breakpoints), UNLIMITED),
+        max_bytes=int(min(options.max_memory, UNLIMITED)),
     )
 
 
@@ -69,7 +67,7 @@ def system_of(
     divisor: Number,
     factors: Array | None,
     nonzero: Array,
-    blur: Array,
+    floors: Array,
 ) -> System:
     """Set the penalties. They apply to `units` times the engine's coefficients.
 
@@ -82,4 +80,4 @@ def system_of(
     squares = units * units
     ridges = squares * (read_nonnegative(field, ridge, "ridge") * divisor)
     two_sided = not inputs.options.positive
-    return System(columns, is_gram, bounds, eligible, two_sided, ridges, blur, squares)
+    return System(columns, is_gram, bounds, eligible, two_sided, ridges, floors, squares)

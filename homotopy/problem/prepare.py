@@ -17,7 +17,7 @@ from homotopy.problem.containers import Table
 from homotopy.problem.entries import is_exact_number
 from homotopy.problem.floating import float_features, float_responses
 from homotopy.problem.gram import Gram
-from homotopy.problem.inputs import Inputs, read_inputs
+from homotopy.problem.inputs import Inputs, read_inputs, with_direction
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import Options
 
@@ -88,6 +88,26 @@ def prepare(
     features, responses = build(inputs, extra)
     assert responses is not None
     return features, responses
+
+
+def prepare_line(
+    X: Any, y: Any, direction: Any, options: Options, extra: Iterable[Any]
+) -> tuple[Features, Responses, Responses]:
+    """Read a design with its response, and a direction in which that can move."""
+    inputs = read_inputs(X, y, options)
+    require_response(inputs)
+    moved = with_direction(inputs, X, direction)
+    features, responses = build(inputs, [*extra, moved.responses])
+    assert responses is not None and moved.responses is not None
+    if not (features.is_gram or features.field.exact):
+        return features, responses, float_responses(features, moved.responses)
+    try:
+        moved = moved._replace(options=options._replace(exact=features.field.exact))
+        moves = build(moved, field=features.field if features.field.exact else None)[1]
+    except ValueError as error:
+        raise ValueError(f"With direction in place of the response: {error}") from None
+    assert moves is not None
+    return features, responses, moves
 
 
 def require_response(inputs: Inputs) -> None:

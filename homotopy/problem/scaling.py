@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import copy, transpose
+from homotopy.arithmetic.linear import copy, squared, transpose
 from homotopy.compiled import runnable, worth_compiling
-from homotopy.engine import EPSILON, LARGEST_BLUR, Columns, probe
+from homotopy.engine import EPSILON, Columns, probe
 from homotopy.problem.containers import Table
 
 LARGEST = 1e100  # sizes from 1 / LARGEST to LARGEST can be squared, and divided by each other
@@ -25,7 +25,7 @@ class Scaled(NamedTuple):
     offsets: Array
     scales: Array
     norms: Array  # weighted, of x_j - offsets[j]; 0 if that is nothing but rounding
-    blurs: Array  # the size of the digits that centring cancelled, in a scaled and weighted entry
+    floors: Array  # the size of the digits that centring cancelled, in a scaled and weighted entry
     fingerprints: Array | None = None  # as in `Columns`, once the rows are weighted
 
 
@@ -108,7 +108,7 @@ def _store_scaled(
             for i in range(rows):
                 column[i] -= mean
             _, moment, squares, product = _sums(column, weights, probe)
-        norm, blur = _norm_and_blur(squares, offset, total, rows)
+        norm, floor = _norm_and_floor(squares, offset, total, rows)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2
         while rescale and 0 < norm * scale < _ROOT_TWO / 2:
@@ -119,7 +119,7 @@ def _store_scaled(
             for i in range(rows):
                 column[i] *= factor
         facts[0, j], facts[1, j], facts[2, j] = offset, scale, norm
-        facts[3, j], facts[4, j], facts[5, j] = blur * scale, size / rows, product * factor
+        facts[3, j], facts[4, j], facts[5, j] = floor * scale, size / rows, product * factor
         spread += size / rows + rows / (size + (size == 0))
     return spread
 
@@ -131,22 +131,22 @@ def _sums(column: Array, weights: Array, probe: Array) -> tuple[float, float, fl
     for i in range(len(column)):
         size += abs(column[i])
         moment += column[i]
-        squares += column[i] ** 2
+        squares += squared(column[i])
         product += column[i] * probe[i]
     if len(weights):
         moment = squares = 0.0
         for i in range(len(column)):
             moment += column[i] * weights[i]
-            squares += column[i] ** 2 * weights[i]
+            squares += squared(column[i]) * weights[i]
     return size, moment, squares, product
 
 
 @kernel
-def _norm_and_blur(squares: Any, offset: Any, total: float, rows: int) -> tuple[Any, Any]:
+def _norm_and_floor(squares: Any, offset: Any, total: float, rows: int) -> tuple[Any, Any]:
     spread = np.sqrt(squares / total)
     spread = spread * (spread > EPSILON * np.abs(offset))
-    blur = np.minimum(np.abs(offset), LARGEST_BLUR * spread) * np.sqrt(total / rows)
-    return np.sqrt(squares) * (spread > 0), blur
+    floor = np.abs(offset) * (spread > 0) * np.sqrt(total / rows)
+    return np.sqrt(squares) * (spread > 0), floor
 
 
 def powers_of_two(norms: Array) -> Array:
@@ -168,20 +168,20 @@ def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     shifts = stored @ row_weights / total if centre else np.zeros(count)
     covered = np.bincount(owners, entry_weights, count)
     squares = np.bincount(owners, entry_weights * (stored.data - shifts[owners]) ** 2, count)
-    norms, blurs = _norm_and_blur(
+    norms, floors = _norm_and_floor(
         squares + np.maximum(total - covered, 0) * shifts**2, shifts, total, rows
     )
     scales, offsets = powers_of_two(norms), shifts.copy()
     stored.data *= scales[owners]
-    blurs *= scales
+    floors *= scales
     full = np.flatnonzero((covered > total / 2) & centre)
     if len(full):
         dense = Table(table.name, stored[full].toarray().T / scales[full])
         filled = scale_columns(dense, weights, centre)
-        offsets[full], scales[full], norms[full], blurs[full] = filled[1:5]
+        offsets[full], scales[full], norms[full], floors[full] = filled[1:5]
         shifts[full], order = 0, np.arange(count)
         order[full] = count + np.arange(len(full))
         stored = sparse.vstack([stored, sparse.csr_array(filled.columns.stored)], format="csr")[
             order
         ]
-    return Scaled(Columns(stored, shifts * scales, np.ones(rows)), offsets, scales, norms, blurs)
+    return Scaled(Columns(stored, shifts * scales, np.ones(rows)), offsets, scales, norms, floors)

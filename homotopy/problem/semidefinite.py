@@ -39,9 +39,9 @@ def solvable_gram(table: Table, xtx: Array, xty: Array, ridges: Array, xty_epsil
         if xty[j]:
             raise refuse_out_of_range(int(j))
     # Rounding each entry once moves the eigenvalues by about a rounding of the longest row.
-    blur = 2 * epsilon * np.linalg.norm(matrix, axis=1).max()
+    rounding = 2 * epsilon * np.linalg.norm(matrix, axis=1).max()
     margin = _ROUNDINGS * EPSILON * max(np.linalg.norm(matrix), np.sqrt(len(matrix)))
-    if _eigenvalues_exceed(ridged, max(blur, margin)):
+    if _eigenvalues_exceed(ridged, max(rounding, margin)):
         return matrix
     values, vectors = np.linalg.eigh(matrix)
     unit = _ROUNDINGS * max(values[-1], np.sqrt(len(values)))
@@ -53,11 +53,11 @@ def solvable_gram(table: Table, xtx: Array, xty: Array, ridges: Array, xty_epsil
         size = np.linalg.norm(xty) + 1e-3 * np.linalg.norm(solution)
         if np.linalg.norm(outside) <= _OUT_OF_RANGE * size:
             # As it stands it has a minimum. But rounding may be all that makes it definite.
-            if (values[~null] > blur).all():
+            if (values[~null] > rounding).all():
                 return matrix
         elif max(epsilon, xty_epsilon) == EPSILON:
             raise refuse_out_of_range(int(np.argmax(abs(outside))))
-    floor = max(blur, -2 * values[0], unit * EPSILON)
+    floor = max(rounding, -2 * values[0], unit * EPSILON)
     outside, solution = _split(values, vectors, values <= floor, xty)
     if np.linalg.norm(outside) <= unit * max(epsilon, xty_epsilon) * np.linalg.norm(solution):
         return _projected(matrix, _dependences(matrix, xty, values, vectors, floor))

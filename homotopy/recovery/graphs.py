@@ -11,6 +11,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
 from homotopy.display.recovery import graph_document
 from homotopy.display.shown import Shown
+from homotopy.engine import Task
 from homotopy.lazy import lazy
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
@@ -126,8 +127,8 @@ def _fit(features: Features, lam: Number, nodes: Array) -> list[tuple[Any, Any, 
             columns.restricted([j]).dense() / features.scales[j]
             for columns in (features.columns, system.columns)
         )
-        blur = system.blur[[j]] / (1 if system.exact else features.scales[j])
-        responses = Responses(centred, features.offsets[[j]], traced, blur)
+        floors = system.floors[[j]] / (1 if system.exact else features.scales[j])
+        responses = Responses(centred, features.offsets[[j]], Task(traced, floors))
         solution = solve_at(
             replace(features, system=others), responses, lam * features.penalties[j]
         )

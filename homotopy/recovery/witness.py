@@ -101,7 +101,7 @@ def primal_dual_witness(
     field, problem = features.field, responses.problem(features, 0)
     support, lam = Support(features, features.labels.signs(signs)), read_number(field, lam, "lam")
     found, coef = (
-        _candidate(problem, support, responses.traced[0], lam),
+        _candidate(problem, support, responses.task.responses[0], lam),
         field.zeros(features.count),
     )
     coef[support.fitted] = found.coefs
@@ -148,10 +148,10 @@ def _settled(
     """Find the ties in a float candidate, with more digits where rounding could hide the truth."""
     features, fitted, (coefs, bias, noise, _) = problem.features, support.fitted, rough
     scales, unshrunk = features.scales[fitted], support.least_squares(traced)
-    blur = support.roundoff * (np.linalg.norm(problem.response) + abs(unshrunk / scales).sum())
-    errors = blur / (lam * features.system.bounds[support.rivals])
+    error = support.roundoff * (np.linalg.norm(problem.response) + abs(unshrunk / scales).sum())
+    errors = error / (lam * features.system.bounds[support.rivals])
     # A response that is in the span of the support, to rounding error, has no noise.
-    noisy = bool(np.linalg.norm(problem.residuals(fitted, unshrunk)) > blur)
+    noisy = bool(np.linalg.norm(problem.residuals(fitted, unshrunk)) > error)
     noise, errors = noise * noisy + 0.0, errors * noisy + support.bias_errors
     certificate = bias + noise
     redo = support.worth_redoing(certificate, errors) & noisy

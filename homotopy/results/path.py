@@ -11,7 +11,7 @@ from homotopy.display.plots.explorer import Explorer
 from homotopy.display.plots.paths import draw_certificate, draw_path
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text
-from homotopy.engine import Knots, interpolate
+from homotopy.engine import Knots, Result, Route, Task, interpolate
 from homotopy.lazy import lazy
 from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
 from homotopy.optimality.freedom import freedom_along
@@ -20,8 +20,10 @@ from homotopy.optimality.verification import Verification, verify_floats
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_choice
+from homotopy.results.early_end import early_end
 from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
 from homotopy.results.explain import Explanation
+from homotopy.results.extension import Rest, continued, with_stop
 from homotopy.results.frames import event_frame, frame_by_lambda
 from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
 from homotopy.results.outline import outline
@@ -45,11 +47,11 @@ class Path(Shown):
     array([ 2.5, -0.5])
     """
 
-    def __init__(self, problem: Problem, knots: Knots) -> None:
-        self._problem, self._knots = problem, knots
+    def __init__(self, problem: Problem, knots: Knots, rest: Rest | None = None) -> None:
+        self._problem, self._knots, self._rest = problem, knots, rest
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Path, (self._problem, self._knots)
+        return Path, (self._problem, self._knots, self._rest and self._rest.portable())
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -137,12 +139,7 @@ class Path(Shown):
 
     @lazy
     def _compact(self) -> tuple[Array, Array]:
-        """The variables that the path ever uses, and their coefficients in the user's units."""
-        features, used = self._problem.features, self._knots.used()
-        places = np.zeros(features.count, np.int64)
-        places[used] = np.arange(len(used))
-        coefs = features.field.zeros((len(self._knots.lams), len(used)))
-        return used, self._knots.fill(coefs, places, features.scales)
+        return self._problem.features.compact_coefs(self._knots)
 
     @lazy
     def _events(self) -> tuple[Event, ...]:
@@ -365,6 +362,22 @@ class Path(Shown):
             return prove_path(self._problem, self._knots.lams, *self._compact)
         return verify_floats(self._problem, self._knots.lams, *self._compact)
 
+    def extend(self, lambda_min: Any = 0, max_active: int | None = None) -> "Path":
+        """Return a stopped path, continued from its end as if this stop had been asked for at once.
+
+        A path that already goes as far is returned as it is.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1], lambda_min=2).extend().breakpoints
+        array([3., 1., 0.])
+        """
+        problem = with_stop(self._problem, lambda_min, max_active)
+        if problem.features.goal.end >= self._knots.lams[-1]:
+            return self
+        task, route, result = continued(problem.features, self._rest)
+        is_longer = result.failed or result.knots.lams[-1] < self._knots.lams[-1]
+        return path_of(problem, result, task, route) if is_longer else self
+
     def without_data(self) -> "Path":
         """Return this path with no row of X or y, and no weight. What needs them is then an error.
 
@@ -456,3 +469,15 @@ class Path(Shown):
 
     def _document(self) -> Document:
         return outline(self)
+
+
+def path_of(
+    problem: Problem, result: Result, task: Task, route: Route, column: int | None = None
+) -> Path:
+    """Wrap a result, or raise the error that ended it early. In a batch, give its `column` of Y."""
+    rest = None if result.tracked is None else Rest(result.tracked, task, column or 0, route)
+    path = Path(problem, result.knots, rest)
+    if result.failed:
+        whose = "path" if column is None else f"path of response {column}"
+        raise early_end(problem.features, result, path if len(result.knots.lams) else None, whose)
+    return path

@@ -1,5 +1,6 @@
 """Functions of lambda that come with an uncertainty."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,20 @@ def draw_recovery(
         line.set_xdata(np.append(line.get_xdata()[:-1], top))
     axis.dress(ax, top, min(line.get_xdata()[0] for line in curves))
     canvas.legend_below(ax)
+    return ax
+
+
+def draw_lines(ax: Any, x: Array, coefs: Array, names: Sequence[str], x_label: str) -> Any:
+    """Draw a line for each column, and name those that end largest."""
+    ax = canvas.axes_or_new(ax)
+    order = np.argsort(-np.maximum(abs(coefs[0]), abs(coefs[-1])), kind="stable")
+    named, labels = order[: min(len(canvas.COLOURS), canvas.room_for_labels(ax))], []
+    canvas.many_lines(ax, x, coefs[:, order[len(named) :]], color=canvas.GREY, lw=0.6)
+    for colour, j in zip(canvas.COLOURS, named, strict=False):
+        ax.plot(x, coefs[:, j], color=colour, gid="variable")
+        labels.append(canvas.Label(names[j], x[-1], coefs[-1, j], colour))
+    ax.set(xlim=(x[0], x[-1]), xlabel=x_label, ylabel="coefficient")
+    canvas.label_ends(ax, labels, left=False)
     return ax
 
 

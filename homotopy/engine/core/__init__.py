@@ -1,1 +1,4 @@
-"""The derivation: the pivot, the ratio test and the choice of direction, with no tolerance."""
+"""The derivation of the path, for any ordered field. `loop` is the place to start reading.
+
+Nothing here has a tolerance. Whatever rounding could leave in doubt is asked of a `Judge`.
+"""

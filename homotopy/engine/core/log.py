@@ -1,27 +1,36 @@
-"""What the tracker writes down: breakpoints, and null vectors of the equicorrelated columns."""
+"""What the tracker writes down: breakpoints, and null vectors of the columns on the boundary."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
 from homotopy.arithmetic.linear import grown, zeros
 
-# A mark is one of these, times the sign of the variable's certificate.
-OFF = 0  # unpenalised, or frozen by the stagewise method
+# A mark is one of these, times the sign of the variable's correlation.
+OFF = 0  # not on the boundary: unpenalised, or frozen
 TOUCHING = 1  # on the boundary at this breakpoint, and not just below
 RIDING = 2  # on the boundary just below too, outside the basis
 BASIC = 3  # in the basis just below
 
 STILL_OPEN = 2**62
-BYTES_PER_ENTRY = 13
 _POINTS, _NULLS = 112, 4  # rows to start with, in blocks that malloc keeps at hand
+
+
+class Entries(NamedTuple):
+    """The variables that are nonzero, unpenalised or on the boundary at one lambda."""
+
+    lam: Number
+    variables: Array
+    coefs: Array
+    marks: Array
 
 
 @record
 @dataclass(eq=False)
 class Rows:
-    """A growing sparse matrix. Entries go into an open row, until it is closed."""
+    """A growing sparse matrix."""
 
     size: int
     filled: int
@@ -34,30 +43,32 @@ class Rows:
 @record
 @dataclass(eq=False)
 class Log:
+    """It holds one path after another."""
+
     lams: Array
-    points: Rows  # at each breakpoint, the coefficients and marks of all variables that have one
+    points: Rows  # the entries at each breakpoint
     nulls: Rows  # each starts with the rider that owns it, marked 1 if it can outlast a segment
     births: Array  # a null vector holds on the segments below the points births <= i < deaths
     deaths: Array
-
-
-@kernel
-def empty_rows(variables: Array, values: Array, marks: Array, capacity: int) -> Rows:
-    return Rows(0, 0, zeros(np.int64, capacity), variables, values, marks)
+    first_point: int  # of the path being written
+    first_null: int
 
 
 @kernel
 def empty_log(variables: Array, values: Array, marks: Array) -> Log:
     """Start a log whose points go to these buffers first."""
-    points = empty_rows(variables, values, marks, _POINTS)
-    nulls = empty_rows(variables[:0], values[:0], marks[:0], _NULLS)
-    return Log(
-        zeros(values, _POINTS),
-        points,
-        nulls,
-        zeros(np.int64, _NULLS),
-        zeros(np.int64, _NULLS),
-    )
+    points = Rows(0, 0, zeros(np.int64, _POINTS), variables, values, marks)
+    nulls = Rows(0, 0, zeros(np.int64, _NULLS), variables[:0], values[:0], marks[:0])
+    births, deaths = zeros(np.int64, _NULLS), zeros(np.int64, _NULLS)
+    return Log(zeros(values, _POINTS), points, nulls, births, deaths, 0, 0)
+
+
+@kernel
+def entries_at(log: Log, point: int) -> Entries:
+    """Return views, which hold until that point is written again."""
+    points = log.points
+    span = slice(points.starts[point], points.starts[point + 1])
+    return Entries(log.lams[point], points.variables[span], points.values[span], points.marks[span])
 
 
 @kernel
@@ -65,36 +76,16 @@ def make_room(rows: Rows, entries: int) -> None:
     """Make sure that one more row, with this many entries, fits."""
     filled = rows.filled
     if filled + entries > len(rows.values):
-        capacity = 2 * (filled + entries)
-        rows.variables = grown(rows.variables, filled, capacity)
-        rows.values = grown(rows.values, filled, capacity)
-        rows.marks = grown(rows.marks, filled, capacity)
-    if rows.size + 2 > len(rows.starts):
-        rows.starts = grown(rows.starts, rows.size + 1, 2 * len(rows.starts))
+        rows.variables = grown(rows.variables, filled, 2 * (filled + entries))
+        rows.values = grown(rows.values, filled, 2 * (filled + entries))
+        rows.marks = grown(rows.marks, filled, 2 * (filled + entries))
 
 
 @kernel
-def add_entry(rows: Rows, variable: int, value: Number, mark: int) -> None:
-    filled = rows.filled
-    rows.variables[filled], rows.values[filled], rows.marks[filled] = variable, value, mark
-    rows.filled = filled + 1
-
-
-@kernel
-def close_row(rows: Rows) -> None:
-    rows.size += 1
-    rows.starts[rows.size] = rows.filled
-
-
-@kernel
-def amend_last_row(rows: Rows, variable: int, value: Number, mark: int) -> None:
-    """Give a variable this mark in the last closed row, adding an entry if it has none."""
-    for k in range(rows.starts[rows.size - 1], rows.filled):
-        if rows.variables[k] == variable:
-            rows.marks[k] = mark
-            return
-    make_room(rows, 1)
-    add_entry(rows, variable, value, mark)
+def close_row(rows: Rows, entries: int) -> None:
+    rows.size, rows.filled = rows.size + 1, rows.filled + entries
+    if rows.size == len(rows.starts):
+        rows.starts = grown(rows.starts, rows.size, 2 * rows.size)
     rows.starts[rows.size] = rows.filled
 
 
@@ -104,21 +95,38 @@ def truncate(rows: Rows, size: int) -> None:
 
 
 @kernel
-def close_point(log: Log, lam: Number) -> None:
+def close_point(log: Log, lam: Number, entries: int) -> None:
     size = log.points.size
     if size == len(log.lams):
         log.lams = grown(log.lams, size, 2 * size)
     log.lams[size] = lam
-    close_row(log.points)
+    close_row(log.points, entries)
 
 
 @kernel
-def close_null_vector(log: Log, birth: int, death: int) -> None:
-    size = log.nulls.size
+def close_null_vector(log: Log, entries: int, lasting: bool) -> None:
+    """It holds from the next point on: for one segment, or if `lasting` until further notice."""
+    size, birth = log.nulls.size, log.points.size
     if size == len(log.births):
-        log.births, log.deaths = (
-            grown(log.births, size, 2 * size),
-            grown(log.deaths, size, 2 * size),
-        )
-    log.births[size], log.deaths[size] = birth, death
-    close_row(log.nulls)
+        log.births = grown(log.births, size, 2 * size)
+        log.deaths = grown(log.deaths, size, 2 * size)
+    log.births[size], log.deaths[size] = birth, STILL_OPEN if lasting else birth + 1
+    close_row(log.nulls, entries)
+
+
+@kernel
+def rewind(log: Log, point: int, keep_basis: bool) -> None:
+    """Drop a point and all that followed it.
+
+    The lasting null vectors that held below it are open again if its basis is to be kept.
+    """
+    nulls, size = log.nulls, log.first_null
+    while size < nulls.size and log.births[size] <= point:
+        reopens = keep_basis and nulls.marks[nulls.starts[size]] != 0
+        if log.births[size] == point and not reopens:
+            break
+        if log.deaths[size] > point:
+            log.deaths[size] = STILL_OPEN if reopens else point
+        size += 1
+    truncate(nulls, size)
+    truncate(log.points, point)

@@ -1,4 +1,4 @@
-"""The tracker's state, and the small moves that keep it consistent.
+"""Where the tracker is, and the small moves that keep that consistent.
 
 The variables being tracked sit in *slots*. Each slot has one value, affine in lambda along a
 segment: its coefficient if it is active, and its correlation with the residual if not. Either way
@@ -6,104 +6,177 @@ the value has to stay within +-lam * reach, on the sides that are watched.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
-from homotopy.arithmetic.linear import add_multiple, larger, rough, zeros
-from homotopy.engine.core.log import Log
-from homotopy.engine.core.tableau import Tableau
-from homotopy.engine.design import Design
-from homotopy.engine.rounding.tolerances import FROZEN_ERROR, Tolerances
+from homotopy.arithmetic.linear import add_multiple, copied, resized, zeros
+from homotopy.engine.core.rules import Rules
+from homotopy.engine.core.tableau import Tableau, empty_tableau
 
-LASSO, LAR, STAGEWISE = 0, 1, 2
-RUNNING, COMPLETE, STOPPED, CROWDED, IMPRECISE, TOO_LONG, TOO_BIG = range(7)
-UP, DOWN = 1, 2
-NONE = -1
+NONE = -1  # in place of a slot, a variable or a row of the log
+UPPER, LOWER = 1, 2  # the bits of `Segment.watch`
 
 
-@record
-@dataclass(eq=False)
-class Plan:
-    method: int
-    max_active: int
-    max_breakpoints: int
-    max_bytes: int
-    gram_rows: int  # formed at a time
-    delay: int  # pivots applied together
-    audit_every: int  # most breakpoints between two checks against the data
-    spare: int  # inactive variables in the working set; 0 to track every variable
+class Motion(IntEnum):
+    """How a slot that is at a limit moves as lambda falls."""
+
+    INWARD = -1
+    ALONG = 0
+    OUTWARD = 1
+    UNCLEAR = 2
 
 
 @record
 @dataclass(eq=False)
-class Slots:
-    variable: Array
-    bound: Array
-    value: Array  # at the tracker's anchor
+class Segment:
+    """The straight line that the values follow, and their limits."""
+
+    lam: Number  # the latest breakpoint, or 0 before the first
+    value: Array  # at `lam`
     slope: Array  # its derivative in lambda
     reach: Array  # the bound if inactive, 0 if active
-    watch: Array  # UP and DOWN bits
-    side: Array  # the sign of the certificate if on the boundary, else 0
-    frozen: Array  # 0, but for stagewise: the coefficient, as of the latest point if it is active
-    riding: Array  # inactive, yet on the boundary all along the segment
-    null_vector: Array  # for a rider in the span of the active columns, its place in the log
+    watch: Array
 
 
 @record
 @dataclass(eq=False)
 class SlotSet:
     size: int
-    items: Array
+    items: Array  # the first `size` of them count
     contains: Array
 
 
 @record
 @dataclass(eq=False)
-class Growth:
-    """Bounds on what the rounding errors in the values are proportional to."""
-
-    response: float  # |y|
-    blur: float  # as in `Design`, for y
-    size: float  # the peak of |y| + |b| + lam |db/dlam| since the last refinement
-    slope: float  # the peak of |db/dlam| since the last refinement
-    tau: float  # the peak of sqrt(1 + trace inv(G[A, A]))
-    drift: float  # added to `Tolerances.screen`, where audits have found larger errors
-
-
-@record
-@dataclass(eq=False)
-class Tracker:
-    design: Design
-    plan: Plan
-    tolerances: Tolerances
-    gram: Array  # of all variables; empty if there is a working set
-    response: Array
-    xty: Array  # filled only if `gram` is
-    end: Number  # the lambda at which to stop
+class State:
+    rules: Rules
+    two_sided: bool  # whether penalised coefficients may be negative
     tableau: Tableau
-    slots: Slots
-    members: SlotSet  # those that the next point lists: on the boundary, or nonzero
-    tied: SlotSet  # those whose next move is open
-    growth: Growth
-    log: Log
-    first_point: int  # where this path starts in the log
-    first_null: int
-    unpenalised: int
-    audited: int  # the points before this one are known to be sound
-    block: int  # how many more points until the next audit
-    effort: int  # spent since Python last had control, in plain steps
-    lam: Number  # the latest breakpoint
-    anchor: Number
-    status: int
-    culprit: int  # the variable at which the arithmetic gave out, or else was in doubt
-    column: Array  # scratch
-    roots: Array  # scratch
+    segment: Segment
+    members: SlotSet  # those that the next point lists: on the boundary, unpenalised or nonzero
+    tied: SlotSet  # those at a limit, whose next move is open
+    slot_of: Array  # by variable; every other array is by slot
+    variable: Array
+    bound: Array  # the correlation stays within lam * bound
+    side: Array  # the sign of the correlation if that is on the boundary, else 0
+    frozen: Array  # the coefficient if inactive, else 0
+    motion: Array  # if tied
+    riding: Array  # inactive, yet on the boundary all along the segment
+    null_vector: Array  # of a rider in the span of the active columns: its row in the log
+    column: Array  # room for a column of the tableau
+    roots: Array  # room for the ratio test
 
 
 @kernel
-def empty_set(capacity: int) -> SlotSet:
-    return SlotSet(0, zeros(np.int64, capacity), zeros(np.bool_, capacity))
+def empty_state(rules: Rules, two_sided: bool, zero: Array, variables: int, delay: int) -> State:
+    """Return a state with no slots, in the number type of a vector that holds one zero."""
+    numbers, signs, flags, places = (
+        zero[:0],
+        zeros(np.int8, 0),
+        zeros(np.bool_, 0),
+        zeros(np.int64, 0),
+    )
+    return State(
+        rules=rules,
+        two_sided=two_sided,
+        tableau=empty_tableau(zero, delay),
+        segment=Segment(zero[0], numbers, numbers, numbers, signs),
+        members=SlotSet(0, places, flags),
+        tied=SlotSet(0, places, flags),
+        slot_of=zeros(np.int64, variables),
+        variable=places,
+        bound=numbers,
+        side=signs,
+        frozen=numbers,
+        motion=signs,
+        riding=flags,
+        null_vector=places,
+        column=numbers,
+        roots=numbers,
+    )
+
+
+@kernel
+def resize(state: State, size: int) -> None:
+    """Have this many slots. New ones are yet to be seated, and the tableau is left as it is."""
+    if size == len(state.variable):
+        return
+    segment = state.segment
+    segment.value, segment.slope = resized(segment.value, size), resized(segment.slope, size)
+    segment.reach, segment.watch = resized(segment.reach, size), resized(segment.watch, size)
+    for group in (state.members, state.tied):
+        group.items, group.contains = resized(group.items, size), resized(group.contains, size)
+    state.variable, state.bound = resized(state.variable, size), resized(state.bound, size)
+    state.side, state.frozen = resized(state.side, size), resized(state.frozen, size)
+    state.motion, state.riding = resized(state.motion, size), resized(state.riding, size)
+    state.null_vector = resized(state.null_vector, size)
+    state.column, state.roots = resized(state.column, size), resized(state.roots, size)
+
+
+@kernel
+def seat(state: State, variables: Array, slots: Array, bounds: Array, eligible: Array) -> None:
+    """Put variables in slots, inactive and strictly inside their bounds. Values are not set."""
+    slot_of, variable, bound = state.slot_of, state.variable, state.bound
+    slope, reach, watch = state.segment.slope, state.segment.reach, state.segment.watch
+    side, frozen, riding, null_vector = state.side, state.frozen, state.riding, state.null_vector
+    sides = UPPER | LOWER if state.two_sided else UPPER
+    for i in range(len(variables)):
+        j, slot = variables[i], slots[i]
+        slot_of[j], variable[slot], bound[slot], reach[slot] = slot, j, bounds[j], bounds[j]
+        watch[slot] = sides if eligible[j] and bounds[j] != 0 else 0
+        slope[slot], frozen[slot], side[slot] = 0, 0, 0
+        riding[slot], null_vector[slot] = False, NONE
+
+
+@kernel
+def set_limits(state: State, slot: int) -> None:
+    """Give a slot the limits of its role. This says which events there are."""
+    reach, watch = state.bound[slot], UPPER | LOWER if state.two_sided else UPPER
+    if reach == 0 or state.riding[slot]:
+        watch = 0
+    if state.tableau.active[slot]:
+        towards_zero = LOWER if state.side[slot] > 0 else UPPER
+        reach, watch = reach * 0, towards_zero if watch and state.rules.leaves_at_zero else 0
+    state.segment.reach[slot], state.segment.watch[slot] = reach, watch
+
+
+@kernel
+def tie(state: State, slot: int, outward: int) -> None:
+    """Note that a slot's value is at its upper (+1) or lower (-1) limit."""
+    if not state.tableau.active[slot]:
+        state.side[slot] = outward
+    elif state.rules.leaves_at_zero:
+        state.segment.value[slot] = 0
+    include(state.tied, slot)
+    include(state.members, slot)
+
+
+@kernel
+def outward_side(state: State, slot: int) -> int:
+    """Return which limit a tied slot is at."""
+    side = int(state.side[slot])
+    return -side if state.tableau.active[slot] else side
+
+
+@kernel
+def approach(segment: Segment, slot: int, outward: int) -> Number:
+    """Return how fast a slot closes in on one of its limits as lambda falls."""
+    return segment.reach[slot] - outward * segment.slope[slot]
+
+
+@kernel
+def move(segment: Segment, lam: Number) -> None:
+    value = segment.value
+    add_multiple(value, lam - segment.lam, segment.slope, len(value))
+    segment.lam = lam
+
+
+@kernel
+def copy_of(segment: Segment) -> Segment:
+    value, slope = copied(segment.value), copied(segment.slope)
+    return Segment(segment.lam, value, slope, segment.reach, copied(segment.watch))
 
 
 @kernel
@@ -122,128 +195,10 @@ def empty(group: SlotSet) -> None:
 
 
 @kernel
-def is_exact(tracker: Tracker) -> bool:
-    return tracker.tolerances.roundoff == 0
-
-
-@kernel
-def give_up(tracker: Tracker, slot: int) -> None:
-    """Declare that this arithmetic cannot resolve the path any further."""
-    if tracker.status != IMPRECISE:
-        tracker.status = IMPRECISE
-        tracker.culprit = tracker.slots.variable[slot] if slot != NONE else NONE
-
-
-@kernel
-def seat(tracker: Tracker, variables: Array, places: Array) -> None:
-    """Put variables in slots, inactive and strictly inside their bounds."""
-    slots, design = tracker.slots, tracker.design
-    variable, bound, reach, watch = slots.variable, slots.bound, slots.reach, slots.watch
-    slope, frozen, side, riding = slots.slope, slots.frozen, slots.side, slots.riding
-    null_vector, bounds, eligible = slots.null_vector, design.bounds, design.eligible
-    sides = UP | DOWN if design.two_sided else UP
-    for i in range(len(variables)):
-        j, slot = variables[i], places[i]
-        variable[slot], bound[slot], reach[slot] = j, bounds[j], bounds[j]
-        watch[slot] = sides if eligible[j] and bounds[j] != 0 else 0
-        slope[slot], frozen[slot], side[slot] = 0, 0, 0
-        riding[slot], null_vector[slot] = False, NONE
-
-
-@kernel
-def update_watch(tracker: Tracker, slot: int) -> None:
-    """Set the limits of an eligible slot from its role."""
-    slots, active = tracker.slots, tracker.tableau.active[slot]
-    slots.reach[slot] = 0 if active else slots.bound[slot]
-    if slots.riding[slot] or slots.bound[slot] == 0 or (active and tracker.plan.method != LASSO):
-        slots.watch[slot] = 0
-    elif active:
-        slots.watch[slot] = DOWN if slots.side[slot] > 0 else UP
-    else:
-        slots.watch[slot] = UP | DOWN if tracker.design.two_sided else UP
-
-
-@kernel
-def tie(tracker: Tracker, slot: int, outward: int) -> None:
-    """Note that a slot's value has reached its upper (+1) or lower (-1) limit."""
-    if not tracker.tableau.active[slot]:
-        tracker.slots.side[slot] = outward
-    include(tracker.tied, slot)
-    include(tracker.members, slot)
-
-
-@kernel
-def outward_side(tracker: Tracker, slot: int) -> int:
-    """Return which limit a tied slot is at."""
-    side = int(tracker.slots.side[slot])
-    return -side if tracker.tableau.active[slot] else side
-
-
-@kernel
-def approach(tracker: Tracker, slot: int, outward: int) -> Number:
-    """Return how fast a slot closes in on one of its limits as lambda falls."""
-    return tracker.slots.reach[slot] - outward * tracker.slots.slope[slot]
-
-
-@kernel
-def move_anchor(tracker: Tracker, lam: Number) -> None:
-    slots = tracker.slots
-    add_multiple(slots.value, lam - tracker.anchor, slots.slope, tracker.tableau.size)
-    tracker.anchor = lam
-
-
-@kernel
-def measure_growth(tracker: Tracker, slot: int) -> None:
-    """Raise the error bounds after a change that `slot` caused."""
-    if is_exact(tracker):
-        return
-    value, slope, diagonal = tracker.slots.value, tracker.slots.slope, tracker.tableau.diagonal
-    values = slopes = trace = 0.0
-    for j in range(tracker.tableau.size):
-        values += rough(value[j]) * rough(value[j])
-        slopes += rough(slope[j]) * rough(slope[j])
-        trace += larger(-rough(diagonal[j]), 0.0)
-    growth = tracker.growth
-    growth.slope = max(growth.slope, np.sqrt(slopes))
-    size = growth.response + np.sqrt(values) + rough(tracker.anchor) * growth.slope
-    growth.size = max(growth.size, size)
-    growth.tau = max(growth.tau, np.sqrt(1 + trace))
-    if trace > tracker.tolerances.largest_trace:
-        give_up(tracker, slot)
-
-
-@kernel
-def whole_size(tracker: Tracker) -> float:
-    """Return |y| + |b|_1 over the active coefficients: the scale of a backward error."""
-    value, active, items = tracker.slots.value, tracker.tableau.active, tracker.members.items
-    size = tracker.growth.response
-    for i in range(tracker.members.size):
-        size += abs(rough(value[items[i]])) * active[items[i]]
-    return size
-
-
-@kernel
-def gain_floor(tracker: Tracker) -> float:
-    """Return a diagonal entry of inv(G[A, A]) that was usual when its trace was at its peak."""
-    return tracker.growth.tau**2 / max(tracker.members.size, 1)
-
-
-@kernel
-def squared_gain(diagonal: float, floor: float) -> float:
-    """A coefficient errs sqrt(-T[j, j]) times as much as a correlation does."""
-    return floor - diagonal if diagonal < -1e-3 else 1.0
-
-
-@kernel
-def screen(tracker: Tracker, slot: int) -> float:
-    """Return the factor that turns a size from `Growth` into a generous bound on a slot's error.
-
-    NONE stands for any inactive slot.
-    """
-    factor = (tracker.tolerances.screen + tracker.growth.drift) * tracker.growth.tau
-    if factor and tracker.plan.method == STAGEWISE:
-        factor += FROZEN_ERROR
-    if slot == NONE or factor == 0:
-        return factor
-    diagonal = rough(tracker.tableau.diagonal[slot])
-    return float(factor * np.sqrt(squared_gain(diagonal, gain_floor(tracker))))
+def compact(group: SlotSet) -> None:
+    """Drop the items that it no longer contains."""
+    items, contains, kept = group.items, group.contains, 0
+    for i in range(group.size):
+        slot = items[kept] = items[i]
+        kept += contains[slot]
+    group.size = kept

@@ -16,11 +16,10 @@ from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     blank,
     clear,
-    columns_of,
+    copied,
     copy,
     indices,
-    mirror,
-    rows_of,
+    nonzero,
     set_symmetric_product,
     subtract_product,
     subtract_rows,
@@ -51,12 +50,12 @@ class Tableau:
 
 
 @kernel
-def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
+def empty_tableau(like: Array, delay: int) -> Tableau:
     storage = blank(like, 0, 0)
     return Tableau(
         size=0,
-        active=zeros(np.bool_, slots),
-        diagonal=zeros(like, slots),
+        active=zeros(np.bool_, 0),
+        diagonal=zeros(like, 0),
         entries=storage,
         borrowed=False,
         storage=storage,
@@ -73,12 +72,13 @@ def empty_tableau(like: Array, slots: int, delay: int) -> Tableau:
 @kernel
 def reset(tableau: Tableau, gram: Array) -> None:
     """Start again from an unswept Gram matrix, which may be empty."""
-    size, diagonal = len(gram), tableau.diagonal
-    clear(tableau.active, tableau.size)
+    size = len(gram)
+    tableau.active, tableau.diagonal = zeros(np.bool_, size), zeros(gram, size)
     tableau.size, tableau.waiting, tableau.borrowed = size, 0, size > 0
     tableau.entries = gram if size else tableau.storage
     if tableau.vectors.shape[1] < size:
         tableau.vectors = blank(gram, len(tableau.pivots), padded(size))
+    diagonal = tableau.diagonal
     for j in range(size):
         diagonal[j] = gram[j, j]
 
@@ -110,23 +110,25 @@ def reserve(tableau: Tableau, capacity: int) -> None:
 
 @kernel
 def read_column(tableau: Tableau, slot: int, out: Array) -> None:
-    entries, vectors, pivots = tableau.entries, tableau.vectors, tableau.pivots
-    factors, inverses = tableau.factors, tableau.inverses
-    size, waiting = tableau.size, tableau.waiting
-    zeroed = False
-    for i in range(waiting):
-        factors[i] = vectors[i, slot] * inverses[i]
+    """`out` must have just one entry for each slot."""
+    read_entries(tableau, slot, out)
+    subtract_rows(out, tableau.factors[: tableau.waiting], tableau.vectors, tableau.turns)
+
+
+@kernel
+def read_entries(tableau: Tableau, slot: int, out: Array) -> None:
+    """Read what the waiting pivots leave of a column, and note their factors for it."""
+    entries, pivots, size, zeroed = tableau.entries, tableau.pivots, tableau.size, False
+    for i in range(tableau.waiting):
+        tableau.factors[i] = tableau.vectors[i, slot] * tableau.inverses[i]
         zeroed |= pivots[i] == slot
-    if zeroed:
-        clear(out, size)
-    else:
-        known = size if tableau.borrowed else slot + 1
-        copy(out, entries[slot], known)
-        for j in range(known, size):
-            out[j] = entries[j, slot]
-        for i in range(waiting):
-            out[pivots[i]] = 0
-    subtract_rows(out[:size], factors[:waiting], vectors, tableau.turns)
+    in_row = 0 if zeroed else size if tableau.borrowed else slot + 1
+    for j in range(in_row):
+        out[j] = entries[slot, j]
+    for k in range(np.uint64(in_row), np.uint64(size)):
+        out[k] = 0 if zeroed else entries[k, slot]
+    for i in range(tableau.waiting):
+        out[pivots[i]] = 0
 
 
 @kernel
@@ -134,18 +136,21 @@ def sweep(tableau: Tableau, slot: int, column: Array) -> None:
     """Add a slot to the active set or remove it, given its column."""
     if tableau.waiting == len(tableau.pivots):
         flush(tableau)
-    vectors, diagonal, active = tableau.vectors, tableau.diagonal, tableau.active
-    waiting, inverse = tableau.waiting, 1 / column[slot]
+    queue_pivot(tableau, slot, column)
+
+
+@kernel
+def queue_pivot(tableau: Tableau, slot: int, column: Array) -> None:
+    vectors, diagonal = tableau.vectors, tableau.diagonal
+    waiting, inverse, was_active = tableau.waiting, 1 / column[slot], tableau.active[slot]
     for j in range(tableau.size):
         vectors[waiting, j] = column[j]
         diagonal[j] -= column[j] * column[j] * inverse
     for i in range(waiting):
         vectors[i, slot] = 0
-    vectors[waiting, slot] = 1 if active[slot] else -1
-    diagonal[slot] = -inverse
-    active[slot] = not active[slot]
+    vectors[waiting, slot], diagonal[slot] = 1 if was_active else -1, -inverse
+    tableau.active[slot], tableau.waiting = not was_active, waiting + 1
     tableau.pivots[waiting], tableau.inverses[waiting] = slot, inverse
-    tableau.waiting = waiting + 1
 
 
 @kernel
@@ -180,59 +185,16 @@ def set_image(tableau: Tableau, vector: Array, out: Array) -> None:
 
 
 @kernel
-def subtract_images(tableau: Tableau, basis: Array, vectors: Array, out: Array) -> None:
-    """out -= vectors @ T[basis]. No pivot may wait.
-
-    It writes above the diagonal, so the entries must not be borrowed.
-    """
-    entries, size = tableau.entries, tableau.size
-    if len(basis):
-        mirror(entries, 0, size)
-        subtract_product(out, vectors, rows_of(entries, basis, size))
-
-
-@kernel
 def active_slots(tableau: Tableau) -> Array:
-    slots, active, count = zeros(np.int64, tableau.size + 1), tableau.active, 0
-    for j in range(tableau.size):
-        slots[count] = j
-        count += active[j]
-    return slots[:count]
+    return nonzero(tableau.active)
 
 
 @kernel
-def install(tableau: Tableau, slots: Array, products: Array) -> None:
-    """Put new inactive variables in these slots, and turn their rows of G into rows of T."""
-    flush(tableau)
-    count, size = products.shape
-    if len(tableau.storage) < size:
-        reserve(tableau, 2 * size if size < 1000 else size + size // 2)
-    entries, active = tableau.entries, tableau.active
-    for j in range(tableau.size, size):
-        clear(entries[j], min(j + BAND, len(entries)))
-    tableau.size = size
-    basis = active_slots(tableau)
-    with_active, among_new = columns_of(products, basis), columns_of(products, slots)
-    for i in range(count):
-        for j in range(size):
-            products[i, j] = 0 if active[j] else products[i, j]
-    subtract_images(tableau, basis, with_active, products)
-    if len(basis):
-        subtract_product(among_new, with_active, columns_of(products, basis).T)
-    for i in range(count):
-        for k in range(count):
-            products[i, slots[k]] = among_new[i, k]
-    overwrite(tableau, slots, products)
-
-
-@kernel
-def overwrite(tableau: Tableau, slots: Array, lines: Array) -> None:
-    """Set the rows and columns of some slots, given in increasing order. No pivot may wait."""
-    entries, diagonal, before = tableau.entries, tableau.diagonal, 0
-    for i in range(len(slots)):
-        copy(entries[slots[i]], lines[i], slots[i] + 1)
-        diagonal[slots[i]] = lines[i, slots[i]]
-    for j in range(tableau.size):
-        before += before < len(slots) and slots[before] < j
-        for i in range(before):
-            entries[j, slots[i]] = lines[i, j]
+def block_of(tableau: Tableau, rows: Array, columns: Array) -> Array:
+    """Return T[rows, columns], for slots."""
+    block, line = blank(tableau.diagonal, len(rows), len(columns)), copied(tableau.diagonal)
+    for i in range(len(rows)):
+        read_column(tableau, rows[i], line)
+        for k in range(len(columns)):
+            block[i, k] = line[columns[k]]
+    return block

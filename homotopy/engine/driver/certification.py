@@ -17,9 +17,8 @@ from homotopy.arithmetic.elimination import null_space
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.arithmetic.matrices import product, whole
 from homotopy.engine.core.log import BASIC, RIDING, STILL_OPEN
-from homotopy.engine.core.state import COMPLETE, STOPPED
+from homotopy.engine.driver.goal import Status, Trace
 from homotopy.engine.driver.modular import FREE, MOST_BITS, NO_TRIGGER, determinants
-from homotopy.engine.driver.runs import Trace
 from homotopy.engine.knots import Knots, NullVector
 from homotopy.engine.rounding.tolerances import EPSILON
 from homotopy.engine.system import System
@@ -68,8 +67,8 @@ class Points:
 class DeferredKnots:
     """Stands for `Knots`, and leaves the slow reduction to lowest terms until it is needed."""
 
-    def __init__(self, lams: Array, build: Callable[[], Knots]) -> None:
-        self.lams, self._build = lams, build
+    def __init__(self, shell: Knots, build: Callable[[], Knots]) -> None:
+        self.lams, self.null_vectors, self._build = shell.lams, shell.null_vectors, build
 
     @lazy
     def _knots(self) -> Knots:
@@ -105,7 +104,7 @@ class Proposal:
         self.sides = np.sign(self.marks)
         self._clear_denominators()
         self.free = self.table[-1, self.used] == 0
-        dependent = [vector.variables[0] for vector in self.trace.null_vectors]
+        dependent = [vector.variables[0] for vector in knots.null_vectors]
         self.bases = np.zeros_like(self.marks)  # above each point
         self.bases[1:] = (self.sides * (abs(self.marks) == BASIC))[:-1]
         for j in np.flatnonzero(self.free):
@@ -141,7 +140,7 @@ class Proposal:
         triggers = np.empty((len(changed), 2), np.int64)
         triggers[:, 0] = changed.argmax(axis=1)
         triggers[:, 1] = self.sides[np.arange(len(changed)), triggers[:, 0]]
-        ended = self.trace.status in (COMPLETE, STOPPED)
+        ended = self.trace.status in (Status.COMPLETE, Status.STOPPED)
         require(changed[: len(changed) - ended].any(axis=1).all())
         if ended:
             triggers[-1] = NO_TRIGGER
@@ -159,7 +158,7 @@ class Proposal:
         if found is None:
             raise WrongProposalError
         points = Points(found, wanted)
-        if self.trace.status == STOPPED:
+        if self.trace.status == Status.STOPPED:
             points.stop_at(self.end / self.lam_unit)
         return points
 
@@ -176,11 +175,11 @@ class Proposal:
         self._check_marks()
         self._check_signs(points)
         self._check_correlations(points)
-        shell = self.trace.knots._replace(lams=lams)
+        shell = self.trace.knots._replace(lams=lams, null_vectors=self._null_vectors())
         knots: Any = DeferredKnots(
-            lams, partial(_with_coefs, shell, points, self.entries, self.coef_unit)
+            shell, partial(_with_coefs, shell, points, self.entries, self.coef_unit)
         )
-        return self.trace._replace(knots=knots, null_vectors=self._null_vectors())
+        return self.trace._replace(knots=knots)
 
     def _check_marks(self) -> None:
         """A variable is on the boundary along a segment just if it is there at both ends."""
@@ -192,7 +191,7 @@ class Proposal:
         # Every point must list every unpenalised variable.
         unpenalised = np.count_nonzero(system.eligible & (self.table[-1] == 0))
         require(np.count_nonzero(self.free[self.entries[1]]) == unpenalised * len(sides))
-        if self.trace.status == COMPLETE:
+        if self.trace.status == Status.COMPLETE:
             require((stays[-1] == (sides[-1] != 0)).all())
 
     def _check_signs(self, points: Points) -> None:

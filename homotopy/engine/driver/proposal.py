@@ -9,23 +9,30 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import is_rational
 from homotopy.compiled import worth_compiling
 from homotopy.engine.columns import Columns
-from homotopy.engine.core.state import CROWDED, IMPRECISE, LASSO
+from homotopy.engine.core.rules import LASSO
+from homotopy.engine.driver import tuning
 from homotopy.engine.driver.certification import Proposal, WrongProposalError, require
-from homotopy.engine.driver.runs import Arithmetic, Goal, Report, Trace, spare_slots
-from homotopy.engine.rounding import tolerances
+from homotopy.engine.driver.goal import UNLIMITED, Goal, Report, Status, Task, Trace
+from homotopy.engine.driver.routes import Exact, Floats, Route
+from homotopy.engine.knots import NO_KNOTS
+from homotopy.engine.rounding.errors import Failure
+from homotopy.engine.rounding.tolerances import Size
 from homotopy.engine.system import System
 from homotopy.engine.whole import WholeColumns
 from homotopy.lazy import lazy
 
-# In tableau entries updated over a path, at about a microsecond or two each.
-_LEAST_WORK = 300  # below this the tracker is the quicker
-_TINY_WORK = 100_000  # and below this, quicker than loading compiled code
 _LARGEST = 1e100  # of a float that is to be squared
 
 
 def worth_proposing(system: System, goal: Goal) -> bool:
     work = min(*system.shape, goal.max_active + 1) * system.shape[1] ** 2
-    if goal.method != LASSO or work < _LEAST_WORK or not worth_compiling(work < _TINY_WORK):
+    if work < tuning.LEAST_PROPOSED_WORK or not can_propose(system, goal):
+        return False
+    return worth_compiling(work < tuning.TINY_PROPOSED_WORK)
+
+
+def can_propose(system: System, goal: Goal) -> bool:
+    if goal.rules != LASSO:
         return False
     if not isinstance(system.columns, WholeColumns) and not is_rational(system.columns.stored):
         return False
@@ -39,24 +46,23 @@ class _SystemOfAll(System):
 
 
 @dataclass(eq=False)
-class _Guesses(Arithmetic):
+class _Guesses(Floats):
     """Goes on through close calls, since its result is checked anyway."""
 
-    def tolerances(self) -> tolerances.Tolerances:
-        rows, gram = self.system.shape[0], self.system.is_gram
-        return tolerances.for_arithmetic(self.roundoff, rows, 0.0, gram, "large")
+    def size(self) -> Size:
+        return "large"
 
 
 @dataclass(eq=False)
-class Certified(Arithmetic):
-    """The exact tracker runs only for a response whose proposal fails."""
+class Certified(Route):
+    """For whole lasso paths of rational data."""
 
     def share(self) -> None:
         with suppress(WrongProposalError, OverflowError):
             self._floats[0].share()
 
     @lazy
-    def _floats(self) -> tuple[Arithmetic, Array]:
+    def _floats(self) -> tuple[Floats, Array]:
         """The float tracker, and the scales that bring its columns to a norm near 1."""
         system, columns = self.system, self.system.columns
         stored = columns.floats if isinstance(columns, WholeColumns) else _in_range(columns.stored)
@@ -67,39 +73,41 @@ class Certified(Arithmetic):
         floats = _SystemOfAll(
             *(Columns(stored), system.is_gram, bounds * scales, system.eligible, system.two_sided),
             ridge=ridge * scales**2,
-            blur=np.zeros(len(scales)),
+            floors=np.zeros(len(scales)),
             norm_weights=np.ones(len(scales)),
         )
-        return _Guesses(floats, spare_slots(floats, Goal()), True), scales
+        return _Guesses(floats, tuning.spare_slots(floats, Goal()), True), scales
 
-    def run(self, responses: Array, blurs: Array, goal: Goal, report: Report | None) -> list[Trace]:
+    def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
+        if task.start:
+            return Exact(self.system).run(task, goal, report)
         traces = []
-        for i, response in enumerate(responses):
+        for response in task.responses:
             try:
                 with np.errstate(all="ignore"):
                     traces.append(self._certified(response, goal))
             except (WrongProposalError, OverflowError):
-                traces += super().run(responses[i : i + 1], blurs[i : i + 1], goal, report)
+                traces.append(Trace(NO_KNOTS, Status.IMPRECISE, Failure.WRONG_PROPOSAL))
         return traces
 
     def _certified(self, response: Array, goal: Goal) -> Trace:
         require(is_rational(response))
         guess = self._guess(response, goal)
-        if guess.status != CROWDED:
+        if guess.status != Status.CROWDED:
             return Proposal(self.system, response, guess, goal.end).certified()
         # That too many are active below the last point takes one more point to show.
         count = len(guess.knots.lams)
-        further = goal._replace(max_active=Goal().max_active, max_breakpoints=count + 1)
+        further = goal._replace(max_active=UNLIMITED, max_breakpoints=count + 1)
         trace = Proposal(
             self.system, response, self._guess(response, further), goal.end
         ).certified()
-        return trace._replace(knots=trace.knots.head(count), status=CROWDED)
+        return trace._replace(knots=trace.knots.head(count), status=Status.CROWDED)
 
     def _guess(self, response: Array, goal: Goal) -> Trace:
         guesses, scales = self._floats
         floats = _in_range(response) * (scales if self.system.is_gram else 1)
-        [trace] = guesses.run(floats[None], np.zeros(1), goal._replace(end=float(goal.end)), None)
-        require(trace.status != IMPRECISE)
+        [trace] = guesses.run(Task(floats[None], np.zeros(1)), goal._replace(end=float(goal.end)))
+        require(trace.status != Status.IMPRECISE)
         return trace
 
 

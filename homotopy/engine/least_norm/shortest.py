@@ -6,7 +6,7 @@ followed alone, for as long as it lives.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,8 +15,9 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.core.log import OFF, RIDING, TOUCHING
-from homotopy.engine.core.state import LASSO, NONE, STAGEWISE
-from homotopy.engine.knots import Knots, NullVector, Point, interpolate, renumbered
+from homotopy.engine.core.rules import Rules
+from homotopy.engine.core.state import NONE
+from homotopy.engine.knots import Knots, NullVector, Point, bends, interpolate, renumbered
 from homotopy.engine.least_norm.face import Bend, Face, Norm, UnresolvedError
 from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_NOISES
 from homotopy.engine.system import System
@@ -37,21 +38,19 @@ class Detour(NamedTuple):
     stops: list[tuple[Bend, Array]]
 
 
-def least_norm_path(
-    system: System, knots: Knots, null_vectors: Sequence[NullVector], method: int
-) -> Knots:
+def least_norm_path(system: System, knots: Knots, rules: Rules) -> Knots:
     """Return the path of least norm with the tracker's fit, or raise `UnresolvedError`.
 
     It has the twins of the tracked variables too, and the null vectors, by its own points.
     """
-    twins = system.twins
+    twins, null_vectors = system.twins, knots.null_vectors
     if null_vectors:
         weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
         vectors = renumbered(null_vectors, np.arange(len(knots.lams) + 1))
         tracked = knots._replace(null_vectors=vectors)
 
         def attempt(noise: float) -> Knots:
-            shortest = shorten(tracked, Norm(weights, noise), method)
+            shortest = shorten(tracked, Norm(weights, noise), rules)
             if not system.exact:
                 require_same_fit(tracked, shortest, system)
             return shortest
@@ -63,14 +62,14 @@ def least_norm_path(
     return twins.expand(knots)._replace(null_vectors=knots.null_vectors) if twins else knots
 
 
-def shorten(knots: Knots, norm: Norm, method: int) -> Knots:
+def shorten(knots: Knots, norm: Norm, rules: Rules) -> Knots:
     """Return the path that has the same fit and the least norm."""
     vectors = list(knots.null_vectors)
     if len(knots.lams) == 1:  # give the null vectors a segment to hold on
         twice = Knots.of([knots.point(0)] * 2)._replace(null_vectors=vectors)
-        return shorten(twice, norm, method).head(1)
-    if method != LASSO:
-        return _shorten_steps(knots, vectors, norm, method == STAGEWISE)
+        return shorten(twice, norm, rules).head(1)
+    if not rules.leaves_at_zero:
+        return _shorten_steps(knots, vectors, norm, rules.freezes_on_turning)
     index, coefs = _EntryIndex(knots, vectors), knots.coefs.copy()
     zero, detours = index.ends(), defaultdict(list)
     for block in _blocks(vectors, len(knots.lams) - 1):
@@ -82,9 +81,9 @@ def shorten(knots: Knots, norm: Norm, method: int) -> Knots:
             face = _face(block, variables, flips, norm, sides != 0)
             for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
                 face.pin(int(j))  # a warm start
-            shortest, bends = face.follow(knots.coefs[places] * flips[:, None])
+            shortest, turns = face.follow(knots.coefs[places] * flips[:, None])
         coefs[places] = shortest * flips[:, None]
-        for bend, values in bends:
+        for bend, values in turns:
             stops[block.first + bend.segment].append((bend, values * flips))
         # Two blocks meet at a point. What either finds to be zero there is zero.
         zero[places] |= coefs[places] == 0
@@ -135,7 +134,9 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: 
     marks[entries] = knots.marks
     steps = np.diff(coefs, axis=0, prepend=coefs[:1] * 0)
     changed = np.zeros(len(used), bool)
-    unpenalised = [v._replace(birth=-1, death=0) for v in vectors if not index.marked(v)]
+    unpenalised = [
+        v._replace(birth=-1, death=0) for v in vectors if not (v.birth or index.marked(v))
+    ]
     for block in _blocks(unpenalised + vectors, len(knots.lams) - 1):
         variables = np.unique(np.concatenate([vector.variables for vector in block.vectors]))
         columns = np.searchsorted(used, variables)
@@ -306,9 +307,5 @@ def _value_on(line: list[tuple[Number, Array]], share: Number) -> Array:
 
 
 def _drop_straight(knots: Knots) -> Knots:
-    """The least-norm path bends just where a coefficient reaches zero or leaves it."""
-    used, signs = knots.signs()
-    nonzero = signs[:, np.isin(used, knots.variables[knots.marks == OFF], invert=True)] != 0
-    kept = np.ones(len(knots.lams), bool)
-    kept[1:-1] = (~nonzero[1:-1] & (nonzero[:-2] | nonzero[2:])).any(axis=1)
+    kept = bends(knots)
     return knots if kept.all() else knots.select(kept)

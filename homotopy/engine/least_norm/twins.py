@@ -13,7 +13,7 @@ from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import zeros
 from homotopy.compiled import runnable, worth_compiling
 from homotopy.engine.columns import Columns
-from homotopy.engine.design import GRAM, Design
+from homotopy.engine.design import Design, Form
 from homotopy.engine.knots import Knots
 from homotopy.engine.rounding.tolerances import EPSILON, STRETCH_ROOM, data_tolerance
 
@@ -91,8 +91,8 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     heads = heads[others]
     flips = np.where(products[others] * products[heads] < 0, -1, 1)
     ratios = bounds[others] / bounds[heads] * flips
-    tolerance = 8 * EPSILON if design.form == GRAM else data_tolerance(rows)
-    blur = np.sqrt(rows) * (design.blur[heads] + design.blur[others])
+    tolerance = 8 * EPSILON if design.form == Form.GRAM else data_tolerance(rows)
+    blur = np.sqrt(rows) * (design.floors[heads] + design.floors[others])
     same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + blur)
     if not same.any():
         return None

@@ -1,8 +1,7 @@
-"""Iterative refinement against the data, and the test of whether a refined quantity is zero.
+"""Iterative refinement against the data.
 
 The tableau squares the condition number, but it only has to be a good preconditioner. After
-refinement a value is as accurate as if the data alone had been rounded, so that one test, against
-the effect of such rounding, serves every arithmetic.
+refinement a value is as accurate as if the data alone had been rounded.
 """
 
 from dataclasses import dataclass
@@ -10,11 +9,35 @@ from dataclasses import dataclass
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel, record
-from homotopy.arithmetic.linear import copy, rough, rough_norm, subtract_rows, zeros
-from homotopy.engine.core.state import NONE, Tracker
-from homotopy.engine.core.tableau import read_column, set_image
-from homotopy.engine.design import GRAM, Design, add_magnitudes, correlate, subtract_fit
-from homotopy.engine.rounding.tolerances import LEFTOVER, ONE_ROUND, SETTLED
+from homotopy.arithmetic.linear import (
+    absolute_sum,
+    add_multiple,
+    copy,
+    norm,
+    squared,
+    subtract_rows,
+    zeros,
+)
+from homotopy.engine.core.state import Segment, State
+from homotopy.engine.core.tableau import set_image
+from homotopy.engine.design import Design, Form, add_magnitudes, correlate, subtract_fit
+from homotopy.engine.rounding.errors import Errors
+from homotopy.engine.rounding.tolerances import LEFTOVER, ONE_ROUND, POLISHED, SETTLED
+
+
+@record
+@dataclass(eq=False)
+class Data:
+    """The numbers that values are checked against. At lambda the response is y + lam * y_slope."""
+
+    design: Design
+    y: Array
+    y_slope: Array  # empty if the response stands still
+    y_floor: float  # as `Design.floors`
+    gram: Array  # of all variables, with the ridge; empty if there is a working set
+    xty: Array  # by slot, and kept up only with `gram`
+    xty_slope: Array
+    passes: int  # made over the columns, for the driver to pace itself
 
 
 @record
@@ -22,10 +45,9 @@ from homotopy.engine.rounding.tolerances import LEFTOVER, ONE_ROUND, SETTLED
 class Fit:
     """A point on the line of a segment, or its direction, to be checked against the data."""
 
-    values: Array  # as in `Slots`
-    fixed: Array  # coefficients of the inactive slots
-    level: Number  # the active correlations should be level * side * bound
-    with_response: bool
+    values: Array  # as in `Segment`; refinement changes them in place
+    level: Number  # lambda, or 1 for the direction: active correlations are level * side * bound
+    is_point: bool
     finely: bool  # whether to take `correlate_finely`
     coefs: Array
     residual: Array
@@ -37,61 +59,64 @@ class Fit:
 
 
 @kernel
-def new_fit(tracker: Tracker, values: Array, fixed: Array, level: Number, with_y: bool) -> Fit:
-    coefs, residual = zeros(values, tracker.tableau.size), zeros(values, 0)
-    magnitude = zeros(np.float64, 0)
-    return Fit(values, fixed, level, with_y, False, coefs, residual, magnitude, 0.0, 0.0, 0.0, 0.0)
+def new_fit(values: Array, level: Number, is_point: bool) -> Fit:
+    coefs, magnitude = zeros(values, len(values)), zeros(np.float64, 0)
+    return Fit(values, level, is_point, False, coefs, coefs[:0], magnitude, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
-def point_fit(tracker: Tracker) -> Fit:
-    return new_fit(tracker, tracker.slots.value, tracker.slots.frozen, tracker.anchor, True)
+def point_fit(segment: Segment) -> Fit:
+    return new_fit(segment.value, segment.lam, True)
 
 
 @kernel
-def direction_fit(tracker: Tracker) -> Fit:
-    nothing = zeros(tracker.column, tracker.tableau.size + 1)
-    return new_fit(tracker, tracker.slots.slope, nothing, nothing[0] + 1, False)
+def direction_fit(segment: Segment) -> Fit:
+    return new_fit(segment.slope, segment.lam * 0 + 1, False)
 
 
 @kernel
-def gather_coefs(tracker: Tracker, fit: Fit) -> None:
-    values, fixed, coefs, active = fit.values, fit.fixed, fit.coefs, tracker.tableau.active
+def gather_coefs(state: State, fit: Fit) -> None:
+    values, frozen, coefs, active = fit.values, state.frozen, fit.coefs, state.tableau.active
+    is_point = int(fit.is_point)
     for j in range(len(coefs)):
-        coefs[j] = values[j] if active[j] else fixed[j]
+        coefs[j] = values[j] if active[j] else frozen[j] * is_point
 
 
 @kernel
-def find_residual(tracker: Tracker, fit: Fit) -> None:
-    fit.residual = residual = zeros(fit.coefs, len(tracker.response))
-    if fit.with_response:
-        copy(residual, tracker.response, len(residual))
-    subtract_fit(tracker.design, tracker.slots.variable, fit.coefs, residual)
+def response_of(fit: Fit, at_zero: Array, slope: Array) -> Array:
+    response = zeros(fit.coefs, len(at_zero))
+    if fit.is_point:
+        copy(response, at_zero, len(response))
+    add_multiple(response, fit.level, slope, len(slope))
+    return response
 
 
 @kernel
-def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
-    """Recompute the inactive values. Return how far the active ones miss."""
-    design, slots, size = tracker.design, tracker.slots, tracker.tableau.size
-    values, coefs, active = fit.values, fit.coefs, tracker.tableau.active
-    variables, correlations = slots.variable[:size], zeros(values, size)
-    tracker.effort += 16
-    gather_coefs(tracker, fit)
+def find_residual(data: Data, state: State, fit: Fit) -> None:
+    fit.residual = response_of(fit, data.y, data.y_slope)
+    subtract_fit(data.design, state.variable, fit.coefs, fit.residual)
+
+
+@kernel
+def find_misses(data: Data, state: State, fit: Fit, by_gram: bool) -> Array:
+    """Recompute the inactive values. Return how far the active correlations miss their bounds."""
+    design, variables, values, coefs = data.design, state.variable, fit.values, fit.coefs
+    data.passes += 1
+    gather_coefs(state, fit)
     if by_gram:
-        if fit.with_response:
-            copy(correlations, tracker.xty, size)
-        subtract_rows(correlations, coefs, tracker.gram, variables)
+        correlations = response_of(fit, data.xty, data.xty_slope)
+        subtract_rows(correlations, coefs, data.gram, variables)
     else:
-        find_residual(tracker, fit)
+        correlations, ridge = zeros(values, len(values)), design.ridge
+        find_residual(data, state, fit)
         if fit.finely:
             correlate_finely(design, variables, fit.residual, correlations)
         else:
             correlate(design, variables, fit.residual, correlations)
-        ridge = design.ridge
-        for j in range(size):
+        for j in range(len(values)):
             correlations[j] -= ridge[variables[j]] * coefs[j]
-    side, bound, level = slots.side, slots.bound, fit.level
-    for j in range(size):
+    side, bound, level, active = state.side, state.bound, fit.level, state.tableau.active
+    for j in range(len(values)):
         if active[j]:
             correlations[j] -= level * int(side[j]) * bound[j]
         else:
@@ -100,25 +125,29 @@ def find_misses(tracker: Tracker, fit: Fit, by_gram: bool) -> Array:
 
 
 @kernel
-def correct(tracker: Tracker, fit: Fit, misses: Array) -> float:
+def correct(state: State, fit: Fit, misses: Array) -> float:
     """Make the active correlations meet their bounds. Return how far that moves X b."""
-    size, values, squared = tracker.tableau.size, fit.values, 0.0
-    changes = zeros(misses, size)
-    set_image(tracker.tableau, misses, changes)
-    for j in range(size):
+    values, changes, square = fit.values, zeros(misses, len(misses)), 0.0
+    set_image(state.tableau, misses, changes)
+    for j in range(len(values)):
         values[j] -= changes[j]
-        squared += rough(misses[j] * changes[j])
-    return float(np.sqrt(abs(squared)))
+        square += float(misses[j] * changes[j])
+    return float(np.sqrt(abs(square)))
 
 
 @kernel
-def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
+def response_size(errors: Errors, fit: Fit) -> float:
+    return errors.response if fit.is_point else errors.response_slope
+
+
+@kernel
+def sharpen(data: Data, errors: Errors, state: State, fit: Fit, enough: float) -> None:
     """Refine until a round moves X b by this many roundings at most, or gains no more."""
-    moved, response = np.inf, tracker.growth.response * fit.with_response
+    moved = np.inf
     while True:
-        misses, before = find_misses(tracker, fit, tracker.design.form == GRAM), moved
-        moved = correct(tracker, fit, misses)
-        rounding = tracker.tolerances.roundoff * (response + rough_norm(fit.coefs))
+        misses, before = find_misses(data, state, fit, data.design.form == Form.GRAM), moved
+        moved = correct(state, fit, misses)
+        rounding = errors.tolerances.roundoff * (response_size(errors, fit) + norm(fit.coefs))
         if moved <= enough * rounding:
             fit.last_move = moved / rounding if moved else 0.0
             return
@@ -127,19 +156,36 @@ def sharpen(tracker: Tracker, fit: Fit, enough: float) -> None:
 
 
 @kernel
-def settle(tracker: Tracker, fit: Fit) -> None:
-    """Sharpen until what is left cannot matter even to a close call."""
+def settled_move(errors: Errors) -> float:
+    """Return the move, in roundings, after which what is left cannot matter to a close call."""
     # A round leaves about roundoff * tau^2 of the error that it meets.
-    negligible = LEFTOVER / (tracker.tolerances.roundoff * tracker.growth.tau**2)
-    sharpen(tracker, fit, min(max(negligible, SETTLED), ONE_ROUND))
+    negligible = LEFTOVER / (errors.tolerances.roundoff * squared(errors.tau))
+    return min(max(negligible, SETTLED), ONE_ROUND)
+
+
+@kernel
+def needs_polish(errors: Errors) -> bool:
+    return errors.tolerances.roundoff * squared(errors.tau) > POLISHED
+
+
+@kernel
+def polish(data: Data, errors: Errors, state: State, segment: Segment) -> None:
+    """Refine the last point if it is ill conditioned: least squares is what people compare."""
+    if needs_polish(errors):
+        fit = point_fit(segment)
+        fit.finely = data.design.form == Form.DENSE and not errors.tolerances.is_fine
+        sharpen(data, errors, state, fit, settled_move(errors))
 
 
 @kernel
 def correlate_finely(design: Design, variables: Array, vector: Array, out: Array) -> None:
     """`correlate` for dense floats, without the rounding of the sums, which tau^2 would magnify."""
-    unit = 2.0 ** np.ceil(np.log2(max(rough_norm(vector), 1e-200)))
+    unit = np.exp2(np.ceil(np.log2(max(norm(vector), 1e-200))))
     for i in range(len(variables)):
         out[i] = unit * fine_dot(design.columns[variables[i]], vector, 1 / unit)
+
+
+_HALF_WORD = 2.0**24
 
 
 @kernel
@@ -147,137 +193,34 @@ def fine_dot(column: Array, vector: Array, factor: float) -> float:
     """Multiply vectors whose norms, with the factor, are near 1. Their leading bits sum exactly."""
     leading = rest = 0.0
     for i in range(len(vector)):
-        left, right = rough(column[i]), rough(vector[i]) * factor
-        high_left, high_right = np.rint(left * 2**24) / 2**24, np.rint(right * 2**24) / 2**24
+        left, right = float(column[i]), float(vector[i]) * factor
+        high_left = np.rint(left * _HALF_WORD) / _HALF_WORD
+        high_right = np.rint(right * _HALF_WORD) / _HALF_WORD
         leading += high_left * high_right
         rest += (left - high_left) * right + high_left * (right - high_right)
     return leading + rest
 
 
 @kernel
-def refine(tracker: Tracker, fit: Fit) -> Fit:
+def refine(data: Data, errors: Errors, state: State, fit: Fit) -> Fit:
     """Sharpen the values and their residual, and note the scale of their errors."""
-    design, growth = tracker.design, tracker.growth
-    settle(tracker, fit)
-    if design.form == GRAM:
-        fit.size = (growth.response if fit.with_response else 0.0) + rough_sum(fit.coefs)
+    sharpen(data, errors, state, fit, settled_move(errors))
+    if data.design.form == Form.GRAM:
+        fit.size = response_size(errors, fit) + absolute_sum(fit.coefs)
         return fit
     if fit.last_move > SETTLED:
-        gather_coefs(tracker, fit)
-        find_residual(tracker, fit)
-    response = tracker.response
-    fit.magnitude = magnitude = zeros(np.float64, len(response))
-    if fit.with_response:
-        for i in range(len(response)):
-            magnitude[i] = abs(rough(response[i])) + growth.blur
-    add_magnitudes(design, tracker.slots.variable, fit.coefs, magnitude)
-    fit.residual_norm, fit.size = rough_norm(fit.residual), rough_norm(magnitude)
+        gather_coefs(state, fit)
+        find_residual(data, state, fit)
+    y, y_slope, level = data.y, data.y_slope, float(fit.level)
+    fit.magnitude = magnitude = zeros(np.float64, len(y))
+    for i in range(len(y) if fit.is_point else 0):
+        magnitude[i] = abs(float(y[i])) + data.y_floor
+    for i in range(len(y_slope)):
+        magnitude[i] += level * abs(float(y_slope[i]))
+    add_magnitudes(data.design, state.variable, fit.coefs, magnitude)
+    fit.residual_norm, fit.size = norm(fit.residual), norm(magnitude)
     least = fit.size
     for i in range(len(magnitude)):
         least = min(least, magnitude[i])
     fit.least = least
     return fit
-
-
-@kernel
-def rough_sum(vector: Array) -> float:
-    total = 0.0
-    for i in range(len(vector)):
-        total += abs(rough(vector[i]))
-    return total
-
-
-@kernel
-def rough_inner(sizes: Array, vector: Array) -> float:
-    total = 0.0
-    for i in range(len(vector)):
-        total += sizes[i] * abs(rough(vector[i]))
-    return total
-
-
-@kernel
-def fits_exactly(tracker: Tracker, fit: Fit) -> bool:
-    """Whether every entry of the residual is rounding error."""
-    residual, magnitude, data = fit.residual, fit.magnitude, tracker.tolerances.data
-    excess = 0
-    for i in range(len(residual)):
-        excess += abs(rough(residual[i])) > data * magnitude[i]
-    return len(residual) > 0 and excess == 0
-
-
-@kernel
-def is_plainly_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> bool:
-    """Quick sufficient tests: a lower bound on either term of `uncertainty` explains the amount."""
-    image_norm = np.sqrt(abs(rough(tracker.tableau.diagonal[slot])))
-    if (
-        tracker.tableau.active[slot]
-        and abs(amount) <= tracker.tolerances.data * image_norm * fit.least
-    ):
-        return True
-    if tracker.tableau.active[slot] or tracker.design.form == GRAM:
-        return False
-    magnitude, one = zeros(np.float64, len(fit.residual)), zeros(fit.coefs, 1)
-    one[0] = 1
-    add_magnitudes(tracker.design, tracker.slots.variable[slot : slot + 1], one, magnitude)
-    return abs(amount) <= tracker.tolerances.data * rough_inner(magnitude, fit.residual)
-
-
-@kernel
-def add_gradient(tracker: Tracker, slot: int, factor: Number, out: Array) -> float:
-    """Add factor * h, where the slot's value is h' X'y + const. Return |factor h|_1."""
-    column, active = tracker.column, tracker.tableau.active
-    read_column(tracker.tableau, slot, column)
-    total = 0.0
-    for j in range(len(out)):
-        if active[j] or j == slot:
-            term = -factor * column[j] if active[j] else factor
-            out[j] += term
-            total += abs(rough(term))
-    return total
-
-
-@kernel
-def uncertainty(
-    tracker: Tracker, fit: Fit, amount: float, slot: int, other: int, ratio: Number
-) -> float:
-    """Bound how far rounding the data moves value[slot] - ratio * value[other].
-
-    To first order it moves by h' (dX' r + X' (dy - dX b)). The two gradients are combined first,
-    because the errors of two slots often cancel. A cheap bound by norms is returned when even that
-    is less than `amount`.
-    """
-    design, tolerances, diagonal = tracker.design, tracker.tolerances, tracker.tableau.diagonal
-    variables, gradient = tracker.slots.variable, zeros(fit.coefs, len(fit.coefs))
-    spread = add_gradient(tracker, slot, ratio * 0 + 1, gradient)
-    image_norm = np.sqrt(abs(rough(diagonal[slot])))
-    if other != NONE:
-        spread += add_gradient(tracker, other, -ratio, gradient)
-        image_norm += abs(rough(ratio)) * np.sqrt(abs(rough(diagonal[other])))
-    # What the last round of refinement leaves, and the rounding of the coefficients themselves.
-    leftover = 64 * (tolerances.roundoff * tracker.growth.tau) ** 2 * spread * fit.size
-    leftover *= max(fit.last_move / SETTLED, 1.0)
-    leftover += 4 * tolerances.roundoff * abs(rough(fit.values[slot]))
-    if design.form == GRAM:
-        return float(leftover + tolerances.data * rough_sum(gradient) * fit.size)
-    ridge = design.ridge
-    for j in range(len(gradient)):
-        leftover += tolerances.data * abs(rough(gradient[j] * fit.coefs[j] * ridge[variables[j]]))
-    image_norm += np.sqrt(tolerances.pivot) * spread
-    by_norms = tolerances.normwise * (
-        rough_sum(gradient) * fit.residual_norm + image_norm * fit.size
-    )
-    if leftover + by_norms < abs(amount):
-        return float(leftover + by_norms)
-    image, magnitude = zeros(gradient, len(fit.residual)), zeros(np.float64, len(fit.residual))
-    subtract_fit(design, variables, gradient, image)
-    add_magnitudes(design, variables, gradient, magnitude)
-    by_entries = rough_inner(magnitude, fit.residual) + rough_inner(fit.magnitude, image)
-    return float(leftover + tolerances.data * by_entries)
-
-
-@kernel
-def is_zero(tracker: Tracker, fit: Fit, amount: float, slot: int) -> bool:
-    """Whether `amount`, a slot's refined value less a constant, is zero to rounding error."""
-    if amount == 0 or is_plainly_zero(tracker, fit, amount, slot):
-        return True
-    return abs(amount) <= uncertainty(tracker, fit, amount, slot, NONE, fit.level)

@@ -9,14 +9,12 @@ regression on the active columns, and the condition number of G[A, A] up to a mo
 """
 
 import math
-from dataclasses import dataclass
 from functools import lru_cache
-from typing import Literal
-
-from homotopy.arithmetic.kernels import record
+from typing import Literal, NamedTuple
 
 # A small problem is cheap to refine, and a tiny one cheap to redo, so they are held to more digits.
-Size = Literal["tiny", "small", "large"]
+# A vast one is past the reach of decimals.
+Size = Literal["tiny", "small", "large", "vast"]
 
 EPSILON = 2.0**-52
 SINGLE_EPSILON = 2.0**-23
@@ -31,10 +29,10 @@ WIDE_TIE = 32
 # A dependent column that crosses its bound more slowly than this, relatively, was rightly tied.
 SLOW_CROSSING = 1e-9
 # Audits do not measure the errors of slopes, and tied slots are few, so their screen is wider.
-HEADING_ROOM = 16
+MOTION_ROOM = 16
 # Standardising leaves copies with lengths that differ by a long sum's error. Up to this many times
 # the data's tolerance the tracker would let one ride along with the other, so they are twins.
-STRETCH_ROOM = HEADING_ROOM
+STRETCH_ROOM = MOTION_ROOM
 # The errors of a working set are taken to be this much larger until audits have measured them.
 FIRST_DRIFT = 128
 # Few regressions on the active columns are longer than this, however large tau is.
@@ -44,12 +42,16 @@ WIDE_BERTH = 0.05
 # Limits on roundoff * tau^2: where a finer arithmetic is at hand, and where it is dear or absent.
 AMPLE, LAST_RESORT = 1e-8, 1e-4
 # Data that count as exact still take this many roundings of the arithmetic for their tolerance.
-LITERAL_ROOM = 1e7
+TRUSTED_ROOM = 1e7
 # The largest backward error that an audit lets pass.
 DRIFT = 2e-11
+# A coefficient may be changed by this share of all, with no other making up for it.
+HARMLESS = DRIFT / 64
+# T[j, j] is at most -1/2 if j is active, and never this far below 0 if not.
+ACTIVE_DIAGONAL = -1e-3
 # On wide data the stagewise method closes in on an exact fit in ever shorter steps. It runs
-# straight to the end once that leaves no correlation above this share of |y|.
-STAGEWISE_FLOOR = 6e-11
+# straight to the end once that leaves this share of |y|, and lambda is within this factor of it.
+FADING, FADED_LAMBDA = 6e-11, 1e4
 # Its frozen coefficients keep their errors, which no refinement removes. Relative to their size:
 FROZEN_ERROR = 256 * EPSILON
 # A round of refinement that moves the fit by fewer roundings than this leaves no error to speak of.
@@ -65,34 +67,30 @@ RAW_INSTALL = 1e-10
 LEAST_NORM_NOISES = (2.0**-38, 2.0**-46)
 # If that stage puts a bend this close to a breakpoint, relatively, a finer arithmetic is asked.
 SPLIT_TIE = 1e-8
-# So it is if a coefficient that may pass through zero is this small a share of all, and uncertain.
-DOUBTFUL_ZERO = 1e-10
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
 NUDGE = 2e-14
-# On a very long path with distinct events this close, relatively, no tie can be trusted.
-CROWDING = 1e-11
+# On a path with this many points for each variable, more than any has that was not built to be
+# long, and distinct events this close, relatively, no tie can be trusted.
+LONG_PATH, CROWDING = 100, 1e-11
 # A lambda this close to a breakpoint, relatively, is that breakpoint.
 SNAP = 1e-12
-# Centring cancels digits that were rounded before. Up to this factor, the tolerance follows.
-LARGEST_BLUR = 256.0
 
 
-@record
-@dataclass(eq=False)
-class Tolerances:
-    roundoff: float  # of the arithmetic; 0 if it is exact
+class Tolerances(NamedTuple):
+    roundoff: float  # of the arithmetic
     data: float  # relative error of an input, times room for the sums that it goes through
     rank: float  # the same, where the question is whether a column is in the span of others
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
-    pivot: float  # a squared distance above pivot * tau^2 is nonzero without further work
+    distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
+    pivot: float  # and a squared one in the tableau above pivot * tau^2
     accuracy: float  # refine a breakpoint whose relative error could exceed this
     largest_trace: float  # refinement gains a factor roundoff * tau^2 each time, so limit that
-    resolves_ties: bool  # whether a tie wider than TIE_WINDOW can be taken apart in this arithmetic
-    refuses_wide_ties: bool  # or is a reason to change the arithmetic; else it stays a tie
-
-
-EXACT = Tolerances(0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, True, False)
+    wide_tie: float  # the share of its uncertainty within which a tie past TIE_WINDOW stands
+    frozen: float  # the error of frozen coefficients, relative to their size
+    fading: float  # the share of |y| that a path with no last step may leave unfitted
+    is_fine: bool  # whether the arithmetic has more digits than the data
+    refuses_wide_ties: bool  # whether a tie past TIE_WINDOW is a reason to change the arithmetic
 
 
 def data_tolerance(rows: int) -> float:
@@ -101,27 +99,39 @@ def data_tolerance(rows: int) -> float:
 
 
 @lru_cache(maxsize=16)
-def for_arithmetic(
-    roundoff: float, rows: int, blur: float, gram: bool, size: Size, literal: bool = False
+def choose(
+    roundoff: float,
+    shape: tuple[int, int],
+    floor: float,
+    gram: bool,
+    size: Size,
+    freezes: bool,
+    trusts_data: bool,
 ) -> Tolerances:
-    """Choose tolerances. If `literal`, the data count as exact in all but the rank of columns."""
-    rank = data_tolerance(rows) * (4 if gram else 1)
-    data = max(rank * EPSILON**2, LITERAL_ROOM * roundoff) if literal else rank
-    normwise, precise = 2 * data * (1 + blur), roundoff < EPSILON
+    """`floor` is the most that `Design.floors` adds to the norm of a column.
+
+    With `trusts_data`, the data count as exact in all but the rank of columns.
+    """
+    rank = data_tolerance(shape[0]) * (4 if gram else 1)
+    data = max(rank * EPSILON**2, TRUSTED_ROOM * roundoff) if trusts_data else rank
+    normwise, is_fine = 2 * data * (1 + floor), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
-    screen = (
-        24 * EPSILON * (1 + blur) if size == "large" and not (gram or literal) else 4 * normwise
-    )
-    distance = 8 * rank * (1 + blur)
+    by_measure = size in ("large", "vast") and not (gram or trusts_data)
+    distance = 8 * rank * (1 + floor)
+    has_finer = size == "tiny" or (is_fine and size != "vast")
     return Tolerances(
         roundoff=roundoff,
         data=data,
         rank=rank,
         normwise=normwise,
-        screen=screen,
+        screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
+        distance=distance,
         pivot=256 * roundoff + (distance if gram else distance**2),
-        accuracy=0.1 if size == "large" else 1e-7,
-        largest_trace=(AMPLE if size == "tiny" or precise else LAST_RESORT) / roundoff,
-        resolves_ties=precise,
-        refuses_wide_ties=size == "tiny" and not precise,
+        accuracy=1e-7 if size in ("tiny", "small") else 0.1,
+        largest_trace=(AMPLE if has_finer else LAST_RESORT) / roundoff,
+        wide_tie=0.0 if is_fine else 1 / (WIDE_TIE + floor / 8),
+        frozen=FROZEN_ERROR * data / rank * freezes,
+        fading=FADING * (freezes and shape[1] > shape[0]),
+        is_fine=is_fine,
+        refuses_wide_ties=size == "tiny" and not is_fine,
     )

@@ -1,4 +1,4 @@
-"""One suite for both arithmetics: floats match to rounding, and exact mode with `==`."""
+"""One suite for every route: floats match to rounding, and exact numbers with `==`."""
 
 import json
 from fractions import Fraction
@@ -7,14 +7,15 @@ from pathlib import Path
 
 import pytest
 
-from homotopy import Gram, compute_path
+from homotopy import Gram
 from tests.checks import assert_matches_oracle, assert_path_is
 from tests.oracle import Oracle
 from tests.problems import degenerate, random_options
+from tests.routes import ROUTES, path_by
 
 CASES = json.loads(Path(__file__).with_name("small_cases.json").read_text())
 
-pytestmark = pytest.mark.parametrize("exact", [False, True], ids=["floats", "exact"])
+pytestmark = pytest.mark.parametrize("route", ROUTES)
 
 
 @cache
@@ -25,8 +26,8 @@ def seeded(seed, with_options):
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case["name"] for case in CASES])
-def test_a_known_trap_has_its_known_path(case, exact):
-    path = compute_path(case["X"], case["y"], positive=case["positive"], exact=exact)
+def test_a_known_trap_has_its_known_path(case, route):
+    path = path_by(route, case["X"], case["y"], positive=case["positive"])
     coefs = [list(map(Fraction, row)) for row in case["coefs"]]
     # A coefficient that is the gap between two close events inherits the rounding of the inputs.
     smallest = min((abs(b) for row in coefs for b in row if b), default=1)
@@ -37,13 +38,13 @@ def test_a_known_trap_has_its_known_path(case, exact):
 
 @pytest.mark.parametrize("with_options", [False, True], ids=["plain", "options"])
 @pytest.mark.parametrize("seed", range(120))
-def test_the_path_is_the_least_norm_one_that_brute_force_finds(seed, with_options, exact):
+def test_the_path_is_the_least_norm_one_that_brute_force_finds(seed, with_options, route):
     X, y, options, oracle = seeded(seed, with_options)
-    path = compute_path(X, y, exact=exact, **options)
+    path = path_by(route, X, y, **options)
     assert_matches_oracle(path, oracle)
 
 
 @pytest.mark.parametrize("seed", range(30))
-def test_the_path_depends_only_on_the_gram_matrix(seed, exact):
+def test_the_path_depends_only_on_the_gram_matrix(seed, route):
     *_, oracle = seeded(seed, False)
-    assert_matches_oracle(compute_path(Gram(oracle.gram, oracle.xty), exact=exact), oracle)
+    assert_matches_oracle(path_by(route, Gram(oracle.gram, oracle.xty)), oracle)

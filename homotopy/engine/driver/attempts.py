@@ -1,0 +1,190 @@
+"""From responses to finished paths: one loop, in which each attempt is accepted or gone on from."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array
+from homotopy.compiled import spending_patience
+from homotopy.engine.core.state import NONE
+from homotopy.engine.driver.choice import finer_routes
+from homotopy.engine.driver.goal import (
+    BYTES_PER_ENTRY,
+    Attempt,
+    Goal,
+    Report,
+    Result,
+    Status,
+    Task,
+    Trace,
+)
+from homotopy.engine.driver.routes import Floats, Route
+from homotopy.engine.knots import Knots, end_at, ends_at, first_crowded
+from homotopy.engine.least_norm.face import UnresolvedError
+from homotopy.engine.least_norm.shortest import least_norm_path
+from homotopy.engine.rounding.errors import Failure
+from homotopy.engine.rounding.tolerances import CROWDING, LONG_PATH, NUDGE, SPLIT_TIE
+from homotopy.engine.system import System
+
+
+def solve(route: Route, task: Task, goal: Goal, report: Report | None = None) -> list[Result]:
+    """Return the least-norm path of each response. See each one's status."""
+    if type(route) is Floats and not route.compiled:
+        with spending_patience():
+            traces = route.run(task, goal, report)
+    else:
+        traces = route.run(task, goal, report)
+    return [
+        Result(trace.knots, trace.status, None if trace.status == Status.COMPLETE else trace.knots)
+        if _is_final(route, trace, goal)
+        else _conclude(route, task.part(slice(i, i + 1)), goal, trace, report)
+        for i, trace in enumerate(traces)
+    ]
+
+
+def extend(
+    route: Route, task: Task, goal: Goal, tracked: Knots, report: Report | None = None
+) -> Result:
+    """Go on with the first stage of one path, to a goal that lies past its end."""
+    trace = _resumed(route, task, goal, Trace(tracked, Status.STOPPED), report)
+    return _conclude(route, task, goal, trace, report)
+
+
+def _is_final(route: Route, trace: Trace, goal: Goal) -> bool:
+    """A quick test that the first stage has left nothing to do, as it mostly has."""
+    knots, system = trace.knots, route.system
+    if type(route) is not Floats or system.twins or knots.null_vectors:
+        return False
+    if trace.status > Status.CROWDED or len(knots.lams) > LONG_PATH * system.shape[1]:
+        return False
+    return trace.status != Status.STOPPED or ends_at(knots.lams, goal.end)
+
+
+def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Result:
+    """Finish a trace. While it is unsound or too short, go on from its last sound basis."""
+    first, system, further = route, route.system, goal
+    finer, attempts = finer_routes(route, goal), []
+    doubted: Result | None = None
+    while True:
+        trace = _checked(system, trace)
+        if trace.status == Status.EASED:
+            following: Route | None = first
+            finer = finer_routes(first, goal)
+        elif trace.status == Status.IMPRECISE and trace.failure != Failure.CROWDED_EVENTS:
+            following = next(finer, None)
+        else:
+            following = None
+        if following is None:
+            try:
+                result = _finished(system, trace, goal)
+            except UnresolvedError as error:
+                trace = _cut(trace, error.args[1], Failure.LEAST_NORM, int(error.args[0]))
+                continue
+            split = _first_split_tie(trace, result) if type(route) is Floats else None
+            if split is not None and doubted is None:
+                doubted = result._replace(uncertain_below=trace.knots.lams[split])
+                trace = _cut(trace, split, Failure.SPLIT_TIE)
+                continue
+            if not _is_undercounted(trace, result):
+                break
+            following = route
+            further = further._replace(max_active=further.max_active * 3 // 2 + 2)
+        attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure or trace.status))
+        route, trace = following, _resumed(following, task, further, trace, report)
+    if result.status == Status.IMPRECISE:
+        attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
+        result = doubted or result
+    return result._replace(attempts=tuple(attempts))
+
+
+def _resumed(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Trace:
+    """Trace again from the last point but one, since the last may be no breakpoint."""
+    knots, start = trace.knots, len(trace.knots.lams) - 2
+    if start < 1:
+        return route.run(task, goal, report)[0]
+    left = goal._replace(
+        max_breakpoints=goal.max_breakpoints - start,
+        max_bytes=goal.max_bytes - BYTES_PER_ENTRY * int(knots.starts[start]),
+    )
+    [rest] = route.run(task._replace(start=knots.point(start)), left, report)
+    if not len(rest.knots.lams):
+        return rest._replace(knots=knots)
+    return rest._replace(knots=knots.followed_by(start, rest.knots))
+
+
+def _cut(trace: Trace, last: int, failure: Failure, suspect: int = NONE) -> Trace:
+    """End a trace at a point, for lack of precision."""
+    vectors = [vector for vector in trace.knots.null_vectors if vector.birth < last]
+    knots = trace.knots.head(last + 1)._replace(null_vectors=vectors)
+    return Trace(knots, Status.IMPRECISE, failure, suspect)
+
+
+def _checked(system: System, trace: Trace) -> Trace:
+    """End a float trace where its distinct events come as close as rounding.
+
+    There a tie cannot be told from two events, in any arithmetic, and floats could not hold both.
+    """
+    if system.exact:
+        return trace
+    knots, lams = trace.knots, _separated(trace.knots.lams)
+    if len(lams) > LONG_PATH * system.shape[1] and (lams[1:] > lams[:-1] * (1 - CROWDING)).any():
+        ties = np.flatnonzero(np.bincount(knots.owners()[knots.coefs == 0]) > 1)
+        if len(ties) or trace.status == Status.IMPRECISE:
+            last = max(int(ties[0]) - 1, 0) if len(ties) else len(lams)
+            trace = _cut(trace, min(last, len(lams) - 1), Failure.CROWDED_EVENTS)
+            return trace._replace(knots=trace.knots._replace(lams=lams[: len(trace.knots.lams)]))
+    if len(lams) < len(knots.lams):
+        trace = _cut(trace, len(lams) - 1, Failure.CROWDED_EVENTS)
+    return trace._replace(knots=trace.knots._replace(lams=lams))
+
+
+def _separated(lams: Array) -> Array:
+    """Keep distinct breakpoints distinct as floats, and drop all from where that cannot be done."""
+    if (lams[:-1] > lams[1:]).all():
+        return lams
+    apart = lams.copy()
+    for i in range(1, len(lams)):
+        apart[i] = min(lams[i], np.nextafter(apart[i - 1], 0))
+        if apart[i] < lams[i] * (1 - NUDGE):
+            return apart[:i]
+    return apart
+
+
+def _finished(system: System, trace: Trace, goal: Goal) -> Result:
+    """Apply the second stage, and cut the path where the goal says."""
+    tracked, status = trace.knots, trace.status
+    knots = least_norm_path(system, tracked, goal.rules) if len(tracked.lams) else tracked
+    if tracked.null_vectors and not system.exact:
+        lams = _separated(knots.lams)
+        status = status if len(lams) == len(knots.lams) else Status.IMPRECISE
+        knots = knots.head(len(lams))._replace(lams=lams)
+    if goal.max_active < system.shape[1] and len(knots.lams):
+        crowded = first_crowded(knots, system.bounds != 0, goal.max_active)
+        if crowded is not None:
+            knots, status = knots.head(crowded + 1), Status.CROWDED
+    if status == Status.STOPPED and not system.exact:
+        knots = end_at(knots, goal.end)
+    return Result(knots, status, None if status == Status.COMPLETE else tracked, trace.suspect)
+
+
+def _is_undercounted(trace: Trace, result: Result) -> bool:
+    """With null vectors, the tracker's count of active variables is not the least-norm path's."""
+    tracked = trace.knots
+    if trace.status != Status.CROWDED or result.knots.lams[-1] != tracked.lams[-1]:
+        return False
+    return any(vector.death >= len(tracked.lams) for vector in tracked.null_vectors)
+
+
+def _first_split_tie(trace: Trace, result: Result) -> int | None:
+    """Find where the errors of an ill-conditioned basis may have changed a float path's events.
+
+    The second stage takes the coefficients to be accurate. If it has added a bend so near a
+    breakpoint that it could belong there, return the point at which the null vectors there arose.
+    """
+    tracked, lams = trace.knots, result.knots.lams
+    if result.status == Status.IMPRECISE or not tracked.null_vectors:
+        return None
+    close = np.flatnonzero(lams[1:] > lams[:-1] * (1 - SPLIT_TIE))
+    added = close[~(np.isin(lams[close], tracked.lams) & np.isin(lams[close + 1], tracked.lams))]
+    if not len(added):
+        return None
+    point = int(np.count_nonzero(tracked.lams > lams[added[0]] * (1 + SPLIT_TIE)))
+    return min([point, *(v.birth for v in tracked.null_vectors if v.death >= point)])

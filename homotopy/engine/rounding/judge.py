@@ -1,0 +1,115 @@
+"""The judge of rounded arithmetics. `core.judge` says what each method answers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, record
+from homotopy.arithmetic.linear import gathered, zeros
+from homotopy.engine.core.judge import Event, Judge, Regressions
+from homotopy.engine.core.log import Log, entries_at
+from homotopy.engine.core.state import NONE, Segment, State, copy_of, outward_side
+from homotopy.engine.rounding import spans
+from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
+from homotopy.engine.rounding.margins import count_near, sure_above
+from homotopy.engine.rounding.refinement import Data, needs_polish
+from homotopy.engine.rounding.ties import close_call
+from homotopy.engine.rounding.vanishing import has_faded
+from homotopy.engine.rounding.zeros import (
+    count_wrong_signs,
+    plain_motion,
+    refined_motions,
+    without_noise,
+    without_retreat,
+)
+
+_HASH_FACTOR, _HASH_PRIME = 48271, 2**31 - 1
+_MOST_RETURNS = 4  # refinement between two visits to a basis may break a cycle
+
+
+@record
+@dataclass(eq=False)
+class RoundingJudge(Judge):
+    data: Data
+    errors: Errors
+    has_free_coefs: bool  # whether any may pass through zero
+    near: Array  # room for a flag for each variable
+    basis: int  # a hash of the pivots so far at this breakpoint
+    landmark: int  # that hash, when their number was last a power of two
+    returns: int
+
+    def is_clear(self, state: State, leader: int, root: Number, end: Number) -> bool:
+        if self.errors.tolerances.fading and has_faded(self.data, self.errors, state):
+            return False
+        lam = float(end) if root <= end else sure_above(self.errors, state, leader, float(root))
+        if lam < 0 or (root <= end and needs_polish(self.errors)):
+            return False
+        return bool(count_near(self.errors, state.segment, state, lam, self.near) == (root > end))
+
+    def next_event(self, state: State, log: Log, end: Number) -> Event:
+        return close_call(self.data, self.errors, state, log, end)
+
+    def with_exact_zeros(self, state: State, log: Log) -> Segment:
+        if not self.has_free_coefs:
+            return state.segment
+        segment = without_noise(self.data, self.errors, state)
+        if state.rules.freezes_on_turning and log.points.size > log.first_point:
+            last = entries_at(log, log.points.size - 1)
+            return without_retreat(self.errors, state, segment, last)
+        return segment
+
+    def motion(self, state: State, slot: int) -> int:
+        return plain_motion(self.errors, state, slot)
+
+    def slow_motions(self, state: State, slots: Array) -> tuple[Segment, Array]:
+        segment, limits = copy_of(state.segment), zeros(np.int8, len(slots))
+        for i in range(len(slots)):
+            limits[i] = outward_side(state, slots[i])
+        return segment, refined_motions(self.data, self.errors, state, segment, slots, limits)
+
+    def may_be_dependent(self, state: State, slot: int) -> bool:
+        return spans.may_be_dependent(self.errors, state.tableau, slot)
+
+    def are_plainly_independent(self, state: State, slots: Array) -> bool:
+        return spans.are_plainly_independent(self.errors, state.tableau, slots)
+
+    def regress(self, state: State, slots: Array) -> Regressions:
+        return spans.regress(self.data, self.errors, state, slots, gathered(state.side, slots))
+
+    def is_sound(self) -> bool:
+        return self.errors.failure == Failure.NONE
+
+    def allows_pivot(self, state: State, slot: int) -> bool:
+        pivot = float(state.column[slot])
+        distance = -pivot if state.tableau.active[slot] else pivot
+        if not distance * self.errors.tolerances.largest_trace > 1:
+            give_up(self.errors, Failure.ILL_CONDITIONED, state.variable[slot])
+        return self.errors.failure == Failure.NONE
+
+    def observe_pivot(self, state: State, slot: int) -> None:
+        if raise_bounds(self.errors, state.segment, state) > self.errors.tolerances.largest_trace:
+            give_up(self.errors, Failure.ILL_CONDITIONED, state.variable[slot])
+
+    def observe_turn(self, state: State, slot: int, turns: int) -> None:
+        """Only rounding can bring a basis back. Brent's method finds such a cycle."""
+        if not turns:
+            self.basis = self.landmark = self.returns = 0
+        self.basis ^= (slot + 1) * _HASH_FACTOR % _HASH_PRIME * (slot + 7) % _HASH_PRIME
+        self.returns += self.basis == self.landmark
+        if not turns & (turns + 1):
+            self.landmark = self.basis
+        if self.returns > _MOST_RETURNS:
+            give_up(self.errors, Failure.CYCLE, state.variable[slot])
+
+    def allows_point(self, state: State) -> bool:
+        """Setting to zero what rounding could explain may carry other coefficients across zero."""
+        if state.rules.leaves_at_zero and count_wrong_signs(state):
+            give_up(self.errors, Failure.WRONG_SIGN, NONE)
+        return self.errors.failure == Failure.NONE
+
+    def first_of(self, state: State, slots: Array) -> int:
+        """The farthest column first, so that the basis is as well conditioned as it can be."""
+        diagonal, best = state.tableau.diagonal, 0
+        for i in range(len(slots)):
+            best = i if diagonal[slots[i]] > diagonal[slots[best]] else best
+        return best

@@ -1,0 +1,77 @@
+"""How sure the unrefined values make us of the ratio test. Almost always they are enough."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import squared
+from homotopy.engine.core.ratio_test import crossed_limit
+from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
+from homotopy.engine.rounding.errors import Errors, error_factor, squared_gain
+from homotopy.engine.rounding.tolerances import TIE_WINDOW
+
+
+@kernel
+def narrowing(errors: Errors, lam: float) -> tuple[float, float]:
+    """A finer arithmetic merges only narrow ties, however far rounding the data could move a slack.
+
+    Return the share of a slack's error that is the arithmetic's own, and that window in lambda.
+    """
+    own_share = (64 * errors.tolerances.roundoff + errors.drift) / errors.tolerances.screen
+    return own_share if errors.tolerances.is_fine and lam != 0 else 1.0, 2 * TIE_WINDOW * lam
+
+
+@kernel
+def margin(errors: Errors, diagonal: float, lam: float, rate: float) -> float:
+    """Return the slack below which a slot may count as at a limit, if it closes in at this rate."""
+    noise, (share, window) = error_factor(errors, diagonal) * errors.size, narrowing(errors, lam)
+    return min(noise, noise * share + window * rate)
+
+
+@kernel
+def root_error(errors: Errors, segment: Segment, state: State, leader: int, root: float) -> float:
+    if leader == NONE:
+        return 0.0
+    rate = abs(float(approach(segment, leader, crossed_limit(segment, leader))))
+    return margin(errors, float(state.tableau.diagonal[leader]), root, rate) / rate
+
+
+@kernel
+def may_vanish(errors: Errors, segment: Segment, state: State, slot: int) -> bool:
+    """Whether a slot's value at lambda = 0 is too small to be sure of without refinement."""
+    at_zero = float(segment.value[slot] - segment.lam * segment.slope[slot])
+    return abs(at_zero) <= error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
+
+
+@kernel
+def slack(value: float, room: float, watch: int) -> float:
+    """Return the distance from a value to the nearer of its watched limits."""
+    below_upper = room - value if watch & UPPER else np.inf
+    return min(below_upper, room + value if watch & LOWER else np.inf)
+
+
+@kernel
+def count_near(errors: Errors, segment: Segment, state: State, lam: float, near: Array) -> int:
+    """Count the slots that could be at or past a limit at this lambda, and flag them in `near`."""
+    value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
+    diagonal, usual, step = state.tableau.diagonal, errors.usual_gain, lam - float(segment.lam)
+    squared_noise, count = squared(error_factor(errors, 0.0) * errors.size), 0
+    share, window = narrowing(errors, lam)
+    for j in range(len(value)):
+        # The test of `margin`, without a root.
+        there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
+        gap = max(slack(there, lam * room, watch[j]), 0.0)
+        beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)
+        noise = squared_noise * squared_gain(float(diagonal[j]), usual)
+        near[j] = is_near = (gap * gap <= noise) & (beyond * beyond <= noise * squared(share))
+        count += is_near
+    return count
+
+
+@kernel
+def sure_above(errors: Errors, state: State, leader: int, root: float) -> float:
+    """Return a lambda that the leader's event is surely above, or -1 if it is not placed well."""
+    error = root_error(errors, state.segment, state, leader, root)
+    vague = may_vanish(errors, state.segment, state, leader) | (
+        error > errors.tolerances.accuracy * root
+    )
+    return -1.0 if vague or 0 < float(state.segment.lam) <= root + error else root - error

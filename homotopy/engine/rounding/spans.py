@@ -1,0 +1,191 @@
+"""Is it dependent? Regress columns on the basis, many at once, and look at what is left."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import (
+    absolute_sum,
+    add_multiple,
+    blank,
+    cleared,
+    copy,
+    dot,
+    gathered,
+    norm,
+    squared,
+    subtract_product,
+    zeros,
+)
+from homotopy.engine.core.judge import Regressions
+from homotopy.engine.core.state import Motion, State
+from homotopy.engine.core.tableau import (
+    Tableau,
+    active_slots,
+    block_of,
+    empty_tableau,
+    flush,
+    read_column,
+    reset,
+    sweep,
+)
+from homotopy.engine.design import (
+    Design,
+    Form,
+    add_magnitudes,
+    correlate_block,
+    subtract_fit,
+    subtract_fits,
+)
+from homotopy.engine.rounding.errors import Errors, Failure, give_up
+from homotopy.engine.rounding.refinement import Data, settled_move
+from homotopy.engine.rounding.tolerances import MOTION_ROOM, SLOW_CROSSING
+
+ENTRIES_AT_ONCE = 2**22  # of residuals
+_DELAY = 32
+
+
+@kernel
+def may_be_dependent(errors: Errors, tableau: Tableau, slot: int) -> bool:
+    """Whether the tableau cannot tell an inactive column's distance from the span from zero."""
+    noise = errors.tolerances.pivot * squared(errors.tau)
+    return bool((float(tableau.diagonal[slot]) <= noise) & (not tableau.active[slot]))
+
+
+@kernel
+def tableau_of(block: Array) -> Tableau:
+    tableau = empty_tableau(block[0], _DELAY)
+    reset(tableau, block)
+    return tableau
+
+
+@kernel
+def are_plainly_independent(errors: Errors, tableau: Tableau, slots: Array) -> bool:
+    """Sweep a copy of their block. A distance there has the errors of all columns that it uses."""
+    among, noise = tableau_of(block_of(tableau, slots, slots)), errors.tolerances.pivot
+    column = zeros(tableau.diagonal, len(slots))
+    for i in range(len(slots)):
+        read_column(among, i, column)
+        if float(column[i]) <= noise * squared(errors.tau * (1 + absolute_sum(column[:i]))):
+            return False
+        sweep(among, i, column)
+    return True
+
+
+@kernel
+def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array) -> Regressions:
+    """Find which slots are in the span of the basis, and how they move if tied on these sides."""
+    tableau, variable, basis = state.tableau, state.variable, active_slots(state.tableau)
+    motions, rows, count = zeros(np.int8, len(slots)), zeros(np.int64, len(slots)), 0
+    for i in range(len(slots)):
+        # Only a Gram matrix can have rounding that swamps a ridge.
+        ridged = data.design.ridge[variable[slots[i]]] != 0 and data.design.form != Form.GRAM
+        motions[i], rows[count] = Motion.UNCLEAR, i
+        count += may_be_dependent(errors, tableau, slots[i]) and not ridged
+    coefs = blank(state.frozen, len(slots) if count else 0, len(basis))
+    if not count:
+        return Regressions(basis, coefs, motions)
+    flush(tableau)
+    inverse, height = block_of(tableau, basis, basis), max(ENTRIES_AT_ONCE // len(data.y), 1)
+    for first in range(0, count, height):
+        some = rows[first : min(first + height, count)]
+        chosen = gathered(slots, some)
+        lines = block_of(tableau, chosen, basis)
+        own, parents = gathered(variable, chosen), gathered(variable, basis)
+        distances = refine_regressions(data, errors, own, parents, inverse, lines)
+        for i in range(len(some)):
+            error = explained(data.design, errors, own[i : i + 1], parents, lines[i], distances[i])
+            if error >= 0:
+                slot, side = chosen[i], int(sides[some[i]])
+                motions[some[i]] = dependent_motion(
+                    errors, state, slot, side, basis, lines[i], error
+                )
+                copy(coefs[some[i]], lines[i], len(basis))
+    return Regressions(basis, coefs, motions)
+
+
+@kernel
+def refine_regressions(
+    data: Data, errors: Errors, own: Array, parents: Array, inverse: Array, coefs: Array
+) -> Array:
+    """Refine the rows of `coefs`, given T[A, A]. Return each column's distance from the span."""
+    design, (count, size), worst = data.design, coefs.shape, np.inf
+    distances, minus_one = zeros(np.float64, count), zeros(coefs, 1)
+    minus_one[0] = -1
+    while True:
+        data.passes += count
+        residuals, changes = cleared(coefs, count, len(data.y)), cleared(coefs, count, size)
+        for i in range(count):
+            subtract_fit(design, own[i : i + 1], minus_one, residuals[i])
+        subtract_fits(design, parents, coefs, residuals)
+        misses = correlate_block(design, parents, residuals)
+        for i in range(count):
+            for k in range(size):
+                misses[i, k] -= design.ridge[parents[k]] * coefs[i, k]
+        subtract_product(changes, misses, inverse)
+        before, worst = worst, 0.0
+        for i in range(count):
+            add_multiple(coefs[i], minus_one[0] + 2, changes[i], size)
+            moved = abs(float(dot(misses[i], changes[i]))) if size else 0.0
+            worst = max(worst, np.sqrt(moved) / (1 + norm(coefs[i])))
+            if design.form == Form.GRAM:
+                square = residuals[i, own[i]] + design.ridge[own[i]]
+                square -= dot(coefs[i], misses[i]) if size else square * 0
+                distances[i] = np.sqrt(max(float(square), 0.0))
+            else:
+                distances[i] = np.sqrt(max(squared(norm(residuals[i])) - moved, 0.0))
+        if worst <= settled_move(errors) * errors.tolerances.roundoff or not worst < before / 4:
+            return distances
+
+
+@kernel
+def explained(
+    design: Design, errors: Errors, own: Array, parents: Array, coefs: Array, distance: float
+) -> float:
+    """If rounding the data explains a column's distance, return a bound on it. Else return -1."""
+    rank, size = errors.tolerances.rank, 1 + absolute_sum(coefs)
+    if design.form == Form.GRAM:
+        return rank * size * errors.tau if squared(distance / size) <= rank else -1.0
+    magnitude, terms = zeros(np.float64, len(design.ones)), zeros(coefs, len(coefs) + 1)
+    for k in range(len(coefs)):  # most entries are noise, and would only cost time
+        terms[k] = coefs[k] if abs(float(coefs[k])) > SLOW_CROSSING * size else 0
+    terms[len(coefs)] = 1
+    add_magnitudes(design, parents, terms[: len(coefs)], magnitude)
+    add_magnitudes(design, own, terms[len(coefs) :], magnitude)
+    error = rank * norm(magnitude)
+    return error if distance <= error else -1.0
+
+
+@kernel
+def dependent_motion(
+    errors: Errors, state: State, slot: int, side: int, basis: Array, coefs: Array, error: float
+) -> int:
+    """A dependent column stays on the boundary just if its null vector keeps the penalty.
+
+    Entries of its regression that `error` explains are set to zero.
+    """
+    sides, bound, slope = state.side, state.bound, state.segment.slope
+    change = cleaned = side * bound[slot]
+    size, speed, diagonal = abs(float(change)), 0.0, state.tableau.diagonal
+    for k in range(len(basis)):
+        target = int(sides[basis[k]]) * bound[basis[k]]
+        change -= coefs[k] * target
+        speed -= float(slope[basis[k]] * target)
+        # An error in X h moves an entry h[j] up to sqrt(-T[j, j]) times as far.
+        if squared(float(coefs[k])) <= squared(error) * -float(diagonal[basis[k]]):
+            coefs[k] = 0
+        cleaned -= coefs[k] * target
+        size += abs(float(coefs[k] * target))
+    # Noise in the entries of variables with far larger bounds would swamp the rest.
+    rounding = MOTION_ROOM * errors.tolerances.rank * size
+    if abs(float(cleaned)) <= rounding or side == 0:
+        return Motion.ALONG.value
+    # The change is the product of X h with the direction of the residual.
+    noise = error * (np.sqrt(abs(speed)) + 2 * errors.response_slope) + rounding
+    # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
+    # wide is no tie, even where rounding the data could make it one.
+    rate, widest = side * float(change), SLOW_CROSSING * size
+    if rate < -widest:
+        give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
+    elif widest < rate <= noise and not errors.tolerances.is_fine:
+        give_up(errors, Failure.WIDE_TIE, state.variable[slot])
+    return Motion.INWARD.value if rate > min(noise, widest) else Motion.ALONG.value

@@ -1,0 +1,149 @@
+"""Is it tied? Events that the unrefined values cannot decide: ties, near ties, and the end."""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.arithmetic.linear import gathered, nonzero, zeros
+from homotopy.engine.core.judge import Event
+from homotopy.engine.core.log import Entries, Log, entries_at
+from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
+from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach, copy_of, move
+from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
+from homotopy.engine.rounding.margins import count_near, root_error
+from homotopy.engine.rounding.refinement import (
+    Data,
+    Fit,
+    direction_fit,
+    point_fit,
+    polish,
+    refine,
+    sharpen,
+)
+from homotopy.engine.rounding.tolerances import HARMLESS, ONE_ROUND, TIE_WINDOW
+from homotopy.engine.rounding.uncertainty import uncertainty
+from homotopy.engine.rounding.vanishing import has_faded, late_riders, set_aside_vanishing
+from homotopy.engine.rounding.zeros import clear_coefs
+
+
+@kernel
+def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) -> Event:
+    """Find the next event from values that are refined against the data."""
+    segment, limits = copy_of(state.segment), zeros(np.int8, len(state.side))
+    if has_faded(data, errors, state):
+        move(segment, end)
+        return Event(segment, limits, False)
+    vanishing = set_aside_vanishing(data, errors, state, segment, float(end))
+    if state.segment.lam != 0 and len(vanishing):
+        last = entries_at(log, log.points.size - 1)
+        if late_riders(data, errors, state, segment, vanishing, last, limits):
+            return Event(state.segment, limits, True)
+    leader, root, fit = refined_leader(data, errors, state, segment, float(end))
+    if leader != NONE and 0 < state.segment.lam <= root:
+        overdue(errors, state, segment, entries_at(log, log.points.size - 1), limits)
+        return Event(state.segment, limits, errors.failure == Failure.NONE)
+    if leader != NONE and float(root) >= float(end) * (1 - TIE_WINDOW):
+        gather_ties(data, errors, state, segment, fit, leader, root, limits)
+        move(segment, root)
+    else:
+        move(segment, end)
+        polish(data, errors, state, segment)
+    active, value = state.tableau.active, segment.value
+    for slot in vanishing:
+        if active[slot] and (segment.lam == 0 or int(state.side[slot]) * value[slot] <= 0):
+            limits[slot] = -state.side[slot]
+    leavers = nonzero(limits)
+    clear_coefs(errors, state, segment, gathered(leavers, nonzero(gathered(active, leavers))))
+    segment.watch = state.segment.watch
+    return Event(segment, limits, False)
+
+
+@kernel
+def refined_leader(
+    data: Data, errors: Errors, state: State, segment: Segment, end: float
+) -> tuple[int, Number, Fit]:
+    """Repeat the ratio test on a segment refined at its first event, unless the end comes first."""
+    roots, fit = zeros(segment.value, len(segment.value)), point_fit(segment)
+    leader, root = ratio_test(segment, roots)
+    if float(root) + root_error(errors, segment, state, leader, float(root)) < end:
+        leader = NONE
+    if leader != NONE:
+        sharpen(data, errors, state, direction_fit(segment), ONE_ROUND)
+        move(segment, root)
+        fit = refine(data, errors, state, point_fit(segment))
+        leader, root = ratio_test(segment, roots)
+        if leader == NONE:
+            give_up(errors, Failure.MISSED_EVENT, NONE)
+    return leader, root, fit
+
+
+@kernel
+def overdue(errors: Errors, state: State, segment: Segment, last: Entries, limits: Array) -> None:
+    """Fill in the limits that were reached at the last point already, if that is mere rounding."""
+    lam, active, roots = last.lam, state.tableau.active, zeros(segment.value, len(limits))
+    coefs, was_tied = zeros(roots, len(limits)), zeros(np.bool_, len(limits))
+    for k in range(len(last.variables)):
+        slot = state.slot_of[last.variables[k]]
+        coefs[slot], was_tied[slot] = last.coefs[k], last.marks[k] != 0
+    ratio_test(segment, roots)
+    allowed = HARMLESS * whole_size(errors, state.segment, state)
+    for slot in range(len(limits)):
+        if roots[slot] >= lam:
+            limits[slot] = side = crossed_limit(segment, slot)
+            excess = (
+                coefs[slot] if active[slot] else (roots[slot] - lam) * approach(segment, slot, side)
+            )
+            is_narrow = errors.tolerances.is_fine or float(roots[slot] / lam) <= 1 + TIE_WINDOW
+            is_new = coefs[slot] != 0 if active[slot] else not was_tied[slot]
+            if not (is_new and is_narrow and abs(float(excess)) <= allowed):
+                give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
+
+
+@kernel
+def gather_ties(
+    data: Data,
+    errors: Errors,
+    state: State,
+    segment: Segment,
+    fit: Fit,
+    leader: int,
+    root: Number,
+    limits: Array,
+) -> None:
+    """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
+    lead_side, lam = crossed_limit(segment, leader), float(root)
+    lead_rate, limits[leader] = approach(segment, leader, lead_side), lead_side
+    probe = max(lam - root_error(errors, segment, state, leader, lam), 0.0)
+    here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
+    count_near(errors, segment, state, lam, here)
+    count_near(errors, segment, state, probe, further)
+    for slot in range(len(limits)):
+        if slot == leader or not (here[slot] or further[slot]):
+            continue
+        there, watch = (
+            segment.value[slot] + (root - segment.lam) * segment.slope[slot],
+            segment.watch[slot],
+        )
+        outward = 1 if watch == UPPER or (watch != LOWER and there > 0) else -1
+        gap, rate = (
+            float(root * segment.reach[slot] - outward * there),
+            approach(segment, slot, outward),
+        )
+        if gap > 0 and rate <= 0:
+            continue
+        difference = slot, outward * lead_side * rate / lead_rate, leader
+        noise = uncertainty(data, errors, state, fit, gap, difference)
+        if is_tie(errors, state.variable[slot], gap, noise, lam * abs(float(rate))):
+            limits[slot] = outward
+
+
+@kernel
+def is_tie(errors: Errors, variable: int, gap: float, noise: float, pace: float) -> bool:
+    """Judge a slot's gap at a breakpoint. `pace` is the gap per relative change in lambda."""
+    tolerances, window = errors.tolerances, TIE_WINDOW * pace
+    noise += 8 * tolerances.roundoff * pace
+    noise = max(noise, min(window, tolerances.frozen * errors.size))
+    if gap < -noise:
+        give_up(errors, Failure.MISSED_EVENT, variable)
+    elif gap <= noise and noise > window and tolerances.refuses_wide_ties:
+        give_up(errors, Failure.WIDE_TIE, variable)
+    return gap <= min(noise, max(window, noise * tolerances.wide_tie))

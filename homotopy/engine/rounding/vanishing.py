@@ -1,0 +1,148 @@
+"""Values that are zero at lambda = 0, and so meet their limits only there, or all along.
+
+Dependent columns are among them, and so is every inactive column once y is in the span of the
+active ones. Rounding gives each a false root.
+"""
+
+import numpy as np
+
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import gathered, nonzero, norm, zeros
+from homotopy.engine.core.log import Entries
+from homotopy.engine.core.ratio_test import ratio_test
+from homotopy.engine.core.state import Motion, Segment, State, approach, copy_of, move
+from homotopy.engine.design import Form
+from homotopy.engine.rounding.errors import Errors, error_factor
+from homotopy.engine.rounding.margins import count_near, may_vanish, root_error
+from homotopy.engine.rounding.refinement import (
+    Data,
+    Fit,
+    direction_fit,
+    find_residual,
+    gather_coefs,
+    point_fit,
+    refine,
+)
+from homotopy.engine.rounding.spans import may_be_dependent, regress
+from homotopy.engine.rounding.tolerances import FADED_LAMBDA, MOTION_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.uncertainty import add_gradient, fits_exactly, is_zero
+from homotopy.engine.rounding.zeros import refined_motions
+
+
+@kernel
+def set_aside_vanishing(
+    data: Data, errors: Errors, state: State, segment: Segment, end: float
+) -> Array:
+    """Stop a segment watching the contenders for the next event that vanish. Return them."""
+    size = len(segment.value)
+    seen, near, vanishing = zeros(np.bool_, size), zeros(np.bool_, size), zeros(np.bool_, size)
+    fit, refined, roots = point_fit(segment), False, zeros(segment.value, size)
+    while True:
+        leader, root = ratio_test(segment, roots)
+        probe = float(root) - root_error(errors, segment, state, leader, float(root))
+        count_near(errors, segment, state, max(probe, end), near)
+        for slot in range(size):
+            contends = (near[slot] or slot == leader) and not seen[slot]
+            near[slot] = contends and may_vanish(errors, segment, state, slot)
+        slots = nonzero(near)
+        if not len(slots):
+            return nonzero(vanishing)
+        if not refined:
+            move(segment, root * 0)
+            fit, refined = refine(data, errors, state, point_fit(segment)), True
+        verdicts = are_zero_at_end(data, errors, state, fit, slots)
+        for i in range(len(slots)):
+            seen[slots[i]], vanishing[slots[i]] = True, verdicts[i]
+            if verdicts[i]:
+                segment.watch[slots[i]] = 0
+
+
+@kernel
+def are_zero_at_end(data: Data, errors: Errors, state: State, fit: Fit, slots: Array) -> Array:
+    tableau, exact_fit = state.tableau, fits_exactly(errors, fit)
+    verdicts, doubtful = zeros(np.bool_, len(slots)), zeros(np.bool_, len(slots))
+    for i in range(len(slots)):
+        slot, value = slots[i], float(fit.values[slots[i]])
+        verdicts[i] = (exact_fit and not tableau.active[slot]) or is_zero(
+            data, errors, state, fit, value, slot
+        )
+        # The test of dependence is by norms, so it can hold where the test by entries fails.
+        if not verdicts[i] and may_be_dependent(errors, tableau, slot):
+            spread = add_gradient(tableau, slot, fit.level + 1, zeros(fit.coefs, len(fit.coefs)))
+            explicable = errors.tolerances.distance * spread * fit.residual_norm
+            doubtful[i] = data.design.form == Form.GRAM or abs(value) <= explicable
+    places = nonzero(doubtful)
+    if len(places):
+        found = regress(data, errors, state, gathered(slots, places), zeros(np.int8, len(places)))
+        for i in range(len(places)):
+            verdicts[places[i]] = found.motions[i] != Motion.UNCLEAR
+    return verdicts
+
+
+@kernel
+def late_riders(
+    data: Data,
+    errors: Errors,
+    state: State,
+    segment: Segment,
+    vanishing: Array,
+    last: Entries,
+    limits: Array,
+) -> bool:
+    """Fill in the limits of riders that seemed to reach the boundary just after the last point."""
+    tableau, refined_size = state.tableau, -1.0
+    listed, sides = zeros(np.bool_, len(limits)), zeros(np.int8, len(limits))
+    for k in range(len(last.variables)):
+        listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0
+    for slot in vanishing:
+        side = 1 if segment.slope[slot] > 0 or not state.two_sided else -1
+        rate = float(approach(segment, slot, side))
+        if listed[slot] or rate > MOTION_ROOM * error_factor(errors, 0.0) * errors.slope:
+            continue
+        # An ill-conditioned basis lets every slot get here, and each would need its null vector.
+        if rate > SLOW_CROSSING * float(state.bound[slot]):
+            if refined_size < 0:
+                refined_size = refine(data, errors, state, direction_fit(segment)).size
+            gradient, penalty = zeros(segment.value, len(limits)), 0.0
+            spread = add_gradient(tableau, slot, gradient[0] + 1, gradient)
+            for j in range(len(gradient)):
+                penalty += abs(float(gradient[j] * state.bound[j]))
+            tolerances = errors.tolerances
+            error = 64 * tolerances.roundoff + (0.0 if tolerances.is_fine else tolerances.normwise)
+            noise = error * spread * refined_size + SLOW_CROSSING * penalty
+            if float(approach(segment, slot, side)) > noise:
+                continue
+        sides[slot] = side
+    slots = nonzero(sides)
+    if not len(slots):
+        return False
+    motions = regress(data, errors, state, slots, gathered(sides, slots)).motions
+    for i in range(len(slots)):
+        limits[slots[i]] = sides[slots[i]] * (motions[i] == Motion.ALONG)
+        sides[slots[i]] *= motions[i] == Motion.UNCLEAR
+    slots = nonzero(sides)
+    if len(slots):
+        motions = refined_motions(data, errors, state, segment, slots, gathered(sides, slots))
+        for i in range(len(slots)):
+            limits[slots[i]] = sides[slots[i]] * (motions[i] == Motion.ALONG)
+    return len(nonzero(limits)) > 0
+
+
+@kernel
+def has_faded(data: Data, errors: Errors, state: State) -> bool:
+    """Whether the path is far down, and going straight to lambda = 0 would fit y well enough."""
+    segment, floor, left = state.segment, errors.tolerances.fading * errors.response, 0
+    if floor == 0 or segment.lam == 0:
+        return False
+    value, slope, watch, bound = segment.value, segment.slope, segment.watch, state.bound
+    for j in range(len(value)):
+        large = abs(float(value[j] - segment.lam * slope[j])) > floor
+        left += (watch[j] != 0) & (large | (float(segment.lam * bound[j]) > FADED_LAMBDA * floor))
+    if left:
+        return False
+    end = copy_of(segment)
+    move(end, end.lam * 0)
+    fit = point_fit(end)
+    gather_coefs(state, fit)
+    find_residual(data, state, fit)
+    return norm(fit.residual) <= floor
