@@ -1,11 +1,11 @@
 """The whole lasso path, exactly. Start with `compute_path`."""
 
 from homotopy import textbook
-from homotopy.batch import compute_paths
-from homotopy.compute import compute_path
-from homotopy.display.plots.explorer import Explorer
+from homotopy.compute import compute_path, compute_paths, response_path
 from homotopy.errors import PathLimitError, PrecisionError
+from homotopy.explain.solution import Explanation
 from homotopy.optimality.verification import Verification
+from homotopy.plots.explorer import Explorer
 from homotopy.problem.gram import Gram
 from homotopy.recovery.accuracy import EstimationErrors, estimation_errors
 from homotopy.recovery.checking import SolutionCheck, Violation, check_solution
@@ -22,19 +22,17 @@ from homotopy.recovery.guarantees import (
 from homotopy.recovery.remedies import ThresholdedLasso, adaptive_lasso, thresholded_lasso
 from homotopy.recovery.simulation import recovery_curve, recovery_probability
 from homotopy.recovery.witness import PrimalDualWitness, primal_dual_witness
-from homotopy.response import response_path
 from homotopy.results.events import Event, FalseEntry
-from homotopy.results.explain import Explanation
 from homotopy.results.formulas import Formulas
 from homotopy.results.path import Path
 from homotopy.results.refit import Refit
 from homotopy.results.response import ResponseEvent, ResponsePath, ResponseSegment
 from homotopy.results.segment import Affine, Segment
 from homotopy.results.solution import Solution
-from homotopy.results.uniqueness import Membership, Uniqueness, UniquenessChange
 from homotopy.selection.curve import CrossValidation
 from homotopy.selection.validation import cross_validate
 from homotopy.symbolic.parametric import Regime, regimes
+from homotopy.uniqueness.reports import Membership, Uniqueness, UniquenessChange
 
 __version__ = "0.2.0"
 

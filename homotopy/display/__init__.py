@@ -1,1 +1,1 @@
-"""How results look. Everything here takes plain data."""
+"""One document model, shown as text, HTML or LaTeX. It knows nothing of the lasso."""

@@ -7,8 +7,6 @@ never turn into markup. Only a phrase's template, which is ours, may hold mathem
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from homotopy.problem.options import Options
-
 Cell = Any
 
 _MOST_ROWS = 20
@@ -126,10 +124,3 @@ def table(
     gap = gap_row(len(header), f"{len(items) - FIRST_ROWS - LAST_ROWS} more")
     rows = [*map(row_of, items[:FIRST_ROWS]), gap, *map(row_of, items[-LAST_ROWS:])]
     return Table(header, rows, indented)
-
-
-def titled(options: Options, template: str, *cells: Cell) -> Phrase:
-    """Follow a title with the settings without which its numbers mean nothing."""
-    parts = [f"{options.loss} loss", "with intercept" if options.fit_intercept else "no intercept"]
-    setting = ", ".join(parts + ["standardised"] * options.standardize)
-    return Phrase(template + " ({})", *cells, setting)

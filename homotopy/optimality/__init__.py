@@ -1,1 +1,1 @@
-"""Statements about solutions, worked out from a `Problem` and plain arrays."""
+"""Whether a path is right: the certificate, verification in floats, and exact proof."""

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
-from homotopy.display.paths import verification_document
+from homotopy.display.document import Document, Facts, Phrase
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
 from homotopy.optimality.unit_columns import ENTRIES_AT_ONCE, ROUNDING, UnitColumns
@@ -295,3 +294,15 @@ def column_norms(features: Features) -> Array:
     else:
         squares = stored.multiply(stored) @ weights - shifts**2 * weights.sum()
     return np.asarray(np.sqrt(np.maximum(squares, 0) + features.system.ridge) / features.scales)
+
+
+def verification_document(report: Any) -> Document:
+    if report.ok:
+        return Document(Phrase("optimal at every $lambda$ (worst relative miss {})", report.worst))
+    rows = [
+        ("problem", report.problem),
+        (Phrase("$lambda$"), report.lam),
+        ("variable", report.variable),
+        ("worst miss", report.worst),
+    ]
+    return Document("not optimal", [Facts([row for row in rows if row[1] is not None])])

@@ -151,3 +151,13 @@ class Responses(NamedTuple):
             self.offsets + other.offsets * factor,
         )
         return Responses(centred, offsets, self.task.plus(factor, other.task))
+
+
+def column_squares(features: Features, variables: Array) -> Array:
+    """Return the squares of what standardising divides these columns by."""
+    if features.remains is not None:
+        return np.asarray(features.remains.squares[variables])
+    squares = features.field.zeros(len(variables))
+    for place, j in enumerate(variables):
+        squares[place] = features.hessian([j], [j])[0, 0] - features.ridges[j]
+    return squares

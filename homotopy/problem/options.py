@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homotopy.display.document import Cell, Phrase
 from homotopy.engine import METHODS
 
 _ELSEWHERE = {
@@ -81,3 +82,10 @@ def require_count(name: str, value: Any, least: int) -> None:
         raise TypeError(f"{name} must be a whole number, not {value!r}.")
     if int(value) < least:
         raise ValueError(f"{name} must be at least {least}, not {value}.")
+
+
+def titled(options: Options, template: str, *cells: Cell) -> Phrase:
+    """Follow a title with the settings without which its numbers mean nothing."""
+    parts = [f"{options.loss} loss", "with intercept" if options.fit_intercept else "no intercept"]
+    setting = ", ".join(parts + ["standardised"] * options.standardize)
+    return Phrase(template + " ({})", *cells, setting)

@@ -8,12 +8,12 @@ import numpy as np
 from homotopy.arithmetic.elimination import triangle
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.recovery import errors_document
 from homotopy.display.shown import Shown
-from homotopy.optimality.criteria import row_weights
-from homotopy.optimality.parabolas import Parabolas
 from homotopy.problem.model import Features
 from homotopy.problem.prepare import read_in
+from homotopy.recovery.documents import errors_document
+from homotopy.regression.criteria import row_weights
+from homotopy.regression.parabolas import Parabolas
 from homotopy.results.path import Path
 
 

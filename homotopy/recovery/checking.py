@@ -9,17 +9,16 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.recovery import check_document
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP, data_tolerance
 from homotopy.optimality.certificate import correlations, squared_length
-from homotopy.optimality.solution_set import user_coefs
 from homotopy.optimality.verification import TOLERANCE, column_norms
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count
 from homotopy.problem.penalties import excluded_by
 from homotopy.problem.prepare import build, read_in, require_response
+from homotopy.recovery.documents import check_document
 from homotopy.recovery.reading import (
     FIXED,
     options_without,
@@ -29,6 +28,7 @@ from homotopy.recovery.reading import (
     with_gram,
 )
 from homotopy.results.solution import Solution
+from homotopy.uniqueness.solution_set import user_coefs
 
 _CERTIFICATE_NOISE = 1e-6
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.recovery import compatibility_document
 from homotopy.display.shown import Shown
 from homotopy.engine import data_tolerance
 from homotopy.optimality.certificate import squared_length
-from homotopy.optimality.compatibility import flattest_direction
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features
 from homotopy.problem.prepare import build
+from homotopy.recovery.cone import flattest_direction
+from homotopy.recovery.documents import compatibility_document
 from homotopy.recovery.reading import FIXED, options_without, read_design, read_number
 
 LARGEST_SUPPORT = 12

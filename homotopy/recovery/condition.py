@@ -7,12 +7,12 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.recovery import irrepresentable_document
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
-from homotopy.optimality.support import Support
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
+from homotopy.recovery.documents import irrepresentable_document
 from homotopy.recovery.reading import FIXED, options_without, read_design
+from homotopy.regression.support import Support
 
 Verdict = Literal["guaranteed", "impossible", "inconclusive"]
 

@@ -9,14 +9,14 @@ import numpy as np
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.plots.canvas import Axis
-from homotopy.display.plots.curves import draw_recovery
-from homotopy.display.recovery import curve_document, estimate_document
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
+from homotopy.plots.canvas import Axis
+from homotopy.plots.curves import draw_recovery
+from homotopy.plots.floats import lambda_span
 from homotopy.problem.options import Options, require_choice
+from homotopy.recovery.documents import curve_document, estimate_document
 from homotopy.recovery.reading import read_number
-from homotopy.results.floats import lambda_span
 
 Intervals = tuple[tuple[float, float], ...]
 

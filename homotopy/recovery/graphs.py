@@ -9,7 +9,6 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.recovery import graph_document
 from homotopy.display.shown import Shown
 from homotopy.engine import Task
 from homotopy.lazy import lazy
@@ -17,6 +16,7 @@ from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, require_choice
 from homotopy.problem.prepare import build
+from homotopy.recovery.documents import graph_document
 from homotopy.recovery.reading import FIXED, options_without, read_design, read_number, solve_at
 
 _MOST_CHUNKS = 64

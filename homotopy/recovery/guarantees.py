@@ -10,15 +10,14 @@ from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow
 from homotopy.display.document import Document
-from homotopy.display.recovery import guarantee_document, noiseless_document
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP
-from homotopy.optimality.support import Support
 from homotopy.optimality.verification import column_norms
 from homotopy.problem.model import Features
 from homotopy.problem.options import Options, require_count
 from homotopy.problem.prepare import build
 from homotopy.recovery.condition import Irrepresentable, Verdict
+from homotopy.recovery.documents import guarantee_document, noiseless_document
 from homotopy.recovery.reading import (
     FIXED,
     noiseless_response,
@@ -28,6 +27,7 @@ from homotopy.recovery.reading import (
     read_truth,
     signs_of,
 )
+from homotopy.regression.support import Support
 from homotopy.results.path import Path
 
 _LARGEST_EXACT_EIGENPROBLEM = 12

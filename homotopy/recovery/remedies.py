@@ -9,11 +9,8 @@ from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow
 from homotopy.display.document import Document
-from homotopy.display.recovery import thresholded_document
 from homotopy.display.shown import Shown
 from homotopy.engine import Point
-from homotopy.optimality.least_squares import least_squares
-from homotopy.optimality.solution_set import user_coefs
 from homotopy.problem.containers import Table
 from homotopy.problem.inputs import read_inputs
 from homotopy.problem.model import Problem
@@ -26,10 +23,13 @@ from homotopy.problem.prepare import (
     require_least_squares,
     require_response,
 )
+from homotopy.recovery.documents import thresholded_document
 from homotopy.recovery.reading import options_without, read_number, solve_at, with_gram
+from homotopy.regression.least_squares import least_squares
 from homotopy.results.path import Path
 from homotopy.results.refit import Refit, refit
 from homotopy.results.solution import Solution, sorted_tuple
+from homotopy.uniqueness.solution_set import user_coefs
 
 _MOST_DIGITS = 140  # the range of the engine's bounds that columns and penalty factors span
 

@@ -10,8 +10,7 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
-from homotopy.batch import follow_all
-from homotopy.compute import follow
+from homotopy.compute import follow, follow_all
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table
 from homotopy.problem.floating import float_responses

@@ -7,15 +7,15 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.recovery import witness_document
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP
-from homotopy.optimality.support import Support, snapped_to_one
 from homotopy.problem.model import Problem
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from homotopy.recovery.condition import Verdict
+from homotopy.recovery.documents import witness_document
 from homotopy.recovery.reading import FIXED, options_without, read_number, signs_of, with_gram
+from homotopy.regression.support import Support, snapped_to_one
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,12 +7,12 @@ from typing import Any, Literal
 import numpy as np
 
 from homotopy.display.document import Document
-from homotopy.display.paths import event_document
 from homotopy.display.shown import Shown
 from homotopy.engine import OFF, Knots
-from homotopy.optimality.least_squares import unpenalised
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features
+from homotopy.regression.least_squares import unpenalised
+from homotopy.results.documents import event_document
 
 Kind = Literal["tie", "leave", "join"]
 KINDS: tuple[Kind, ...] = ("tie", "leave", "join")

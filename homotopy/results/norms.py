@@ -7,10 +7,10 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.text import number_text
 from homotopy.engine import EPSILON, interpolate
-from homotopy.optimality.criteria import residual_noise
-from homotopy.optimality.parabolas import Parabolas, square_root
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.penalties import read_nonnegative
+from homotopy.regression.criteria import residual_noise
+from homotopy.regression.parabolas import Parabolas, square_root
 
 _FURTHER = "Compute the path further, with a smaller lambda_min or a larger max_active."
 _SAME_NORM = 64 * EPSILON  # a sum of many coefficients, taken in another order

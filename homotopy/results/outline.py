@@ -3,11 +3,11 @@
 from typing import Any
 
 from homotopy.display.document import FIRST_ROWS, LAST_ROWS, Document, Table
-from homotopy.display.paths import event_table, long_event_table, path_document
 from homotopy.engine import Knots
 from homotopy.problem.model import Features
+from homotopy.results.documents import event_table, long_event_table, path_document
 from homotopy.results.events import Event, find_events
-from homotopy.results.without_data import verdicts_of
+from homotopy.uniqueness.verdicts import verdicts_of
 
 _MOST_BREAKPOINTS = 24
 

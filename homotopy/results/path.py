@@ -7,32 +7,32 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.plots.explorer import Explorer
-from homotopy.display.plots.paths import draw_certificate, draw_path
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text
 from homotopy.engine import Knots, Result, Route, Task, interpolate
+from homotopy.explain.path import explain_path
+from homotopy.explain.solution import Explanation
 from homotopy.lazy import lazy
-from homotopy.optimality.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
-from homotopy.optimality.freedom import freedom_along
-from homotopy.optimality.parabolas import Parabolas
 from homotopy.optimality.verification import Verification, verify_floats
+from homotopy.plots.explorer import Explorer
+from homotopy.plots.paths import draw_certificate, draw_path
+from homotopy.plots.pictures import Pictures
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_choice
+from homotopy.regression.criteria import Criterion, best_lambda, residual_squares, warn_of_early_end
+from homotopy.regression.freedom import freedom_along
+from homotopy.regression.parabolas import Parabolas
 from homotopy.results.early_end import early_end
 from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
-from homotopy.results.explain import Explanation
 from homotopy.results.extension import Rest, continued, with_stop
 from homotopy.results.frames import event_frame, frame_by_lambda
 from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
 from homotopy.results.outline import outline
-from homotopy.results.pictures import Pictures
 from homotopy.results.prediction import predict
 from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
 from homotopy.results.solution import Solution, solution_at
-from homotopy.results.story import explain_path
 from homotopy.results.without_data import without_data
 
 
@@ -406,7 +406,7 @@ class Path(Shown):
         >>> compute_path([[1, 1], [1, 1]], [3, 3]).uniqueness_changes
         (UniquenessChange(lam=6.0, kind='lost'),)
         """
-        from homotopy.results.uniqueness import uniqueness_changes
+        from homotopy.uniqueness.reports import uniqueness_changes
 
         return uniqueness_changes(self._problem, self._knots, self.segments)
 

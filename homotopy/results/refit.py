@@ -5,12 +5,12 @@ from typing import Any
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.selection import refit_document
 from homotopy.display.shown import Shown
 from homotopy.engine import Point
-from homotopy.optimality.least_squares import fitted_variables, least_squares
 from homotopy.problem.model import Problem
 from homotopy.problem.prepare import require_least_squares
+from homotopy.regression.least_squares import fitted_variables, least_squares
+from homotopy.results.documents import refit_document
 from homotopy.results.frames import coef_frame
 from homotopy.results.prediction import predict
 

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document, Phrase, counted, table, titled
-from homotopy.display.paths import signed_names
-from homotopy.display.plots.curves import draw_lines
+from homotopy.display.document import Document, Phrase, counted, table
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text, set_text
 from homotopy.engine import Knots, Task, first_route, interpolate, solve
 from homotopy.lazy import lazy
 from homotopy.optimality.moving import verify_line
 from homotopy.optimality.verification import Verification
+from homotopy.plots.curves import draw_lines
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem, Responses
+from homotopy.problem.options import titled
+from homotopy.results.documents import signed_names
 from homotopy.results.events import Event, find_events
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import path_of

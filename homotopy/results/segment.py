@@ -7,17 +7,16 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document
-from homotopy.display.paths import segment_document
 from homotopy.display.shown import Shown
 from homotopy.engine import RIDING, Knots
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
-from homotopy.optimality.solution_set import user_coefs
-from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.model import Problem
+from homotopy.results.documents import segment_document
 from homotopy.results.formulas import exact_line, segment_formulas
 from homotopy.results.solution import sorted_tuple
-from homotopy.results.without_data import KnownVerdicts, verdicts_of
+from homotopy.uniqueness.solution_set import user_coefs
+from homotopy.uniqueness.verdicts import KnownVerdicts, Verdicts, verdicts_of
 
 
 class Affine(NamedTuple):

@@ -8,23 +8,23 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.paths import solution_document
-from homotopy.display.plots.geometry import draw_plane
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine import OFF, Knots, Point
+from homotopy.explain.solution import Explanation, explain_solution
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
-from homotopy.optimality.freedom import degrees_of_freedom
-from homotopy.optimality.solution_set import SolutionSet, user_coefs
+from homotopy.plots.geometry import draw_plane
+from homotopy.plots.plane import plane_of
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count
-from homotopy.results.explain import Explanation, explain_solution
+from homotopy.regression.freedom import degrees_of_freedom
+from homotopy.results.documents import solution_document
 from homotopy.results.frames import coef_frame
-from homotopy.results.plane import plane_of
 from homotopy.results.refit import Refit, refit
-from homotopy.results.uniqueness import Membership, Uniqueness, membership_in, uniqueness_at
-from homotopy.results.without_data import verdicts_of
+from homotopy.uniqueness.reports import Membership, Uniqueness, membership_in, uniqueness_at
+from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
+from homotopy.uniqueness.verdicts import verdicts_of
 
 
 def sorted_tuple(variables: Array) -> tuple[int, ...]:

@@ -1,16 +1,16 @@
 """A problem and its path with the data taken out, and what was worked out while they were there."""
 
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import Knots
-from homotopy.optimality.uniqueness import Verdicts
 from homotopy.problem.labels import Labels
-from homotopy.problem.model import Features, Problem, Remains, refuse_without_data
+from homotopy.problem.model import Features, Problem, Remains, column_squares, refuse_without_data
 from homotopy.problem.options import Options
+from homotopy.uniqueness.verdicts import verdicts_of
 
 
 class _Absent:
@@ -23,34 +23,6 @@ class _Absent:
         if name.startswith("_"):  # such as pickle looks for
             raise AttributeError(name)
         raise refuse_without_data("This")
-
-
-class KnownVerdicts(NamedTuple):
-    """Answers as `Verdicts` does, from `Remains.unique`."""
-
-    unique: Array
-
-    def on_segment(self, segment: int) -> bool:
-        return bool(self.unique[segment + 1, 0])
-
-    def at_breakpoint(self, index: int) -> bool:
-        return bool(self.unique[index, 1])
-
-
-def verdicts_of(features: Features, knots: Knots) -> Verdicts | KnownVerdicts:
-    if features.remains is None or features.remains.unique is None:
-        return Verdicts(features, knots)
-    return KnownVerdicts(features.remains.unique)
-
-
-def column_squares(features: Features, variables: Array) -> Array:
-    """Return the squares of what standardising divides these columns by."""
-    if features.remains is not None:
-        return np.asarray(features.remains.squares[variables])
-    squares = features.field.zeros(len(variables))
-    for place, j in enumerate(variables):
-        squares[place] = features.hessian([j], [j])[0, 0] - features.ridges[j]
-    return squares
 
 
 def bare_problem(

@@ -8,18 +8,18 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document
-from homotopy.display.plots.canvas import Axis
-from homotopy.display.plots.curves import draw_cross_validation
-from homotopy.display.selection import cross_validation_document
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
-from homotopy.optimality.criteria import row_weights
-from homotopy.optimality.parabolas import Parabolas, square_root, total
+from homotopy.plots.canvas import Axis
+from homotopy.plots.curves import draw_cross_validation
+from homotopy.plots.floats import as_floats, lambda_span, rounded_into
 from homotopy.problem.options import require_choice
-from homotopy.results.floats import as_floats, lambda_span, rounded_into
+from homotopy.regression.criteria import row_weights
+from homotopy.regression.parabolas import Parabolas, square_root, total
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
+from homotopy.selection.documents import cross_validation_document
 from homotopy.selection.folds import Folds
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.optimality.criteria import row_weights
 from homotopy.problem.model import Problem
+from homotopy.regression.criteria import row_weights
 
 _ROWS_FOR_EACH_VARIABLE = 3  # with fewer, forming the matrix is not what takes the time
 # The subtraction errs by a rounding of the whole diagonal entry. Against a pivot at least this

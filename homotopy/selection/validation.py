@@ -12,14 +12,14 @@ from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow, spell_out_options
 from homotopy.errors import IncompletePathError, PrecisionError
-from homotopy.optimality.criteria import row_weights, warn_of_early_end
-from homotopy.optimality.parabolas import Parabolas, square_root
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table, require_same_labels, row_labels
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build, read_in, require_response
+from homotopy.regression.criteria import row_weights, warn_of_early_end
+from homotopy.regression.parabolas import Parabolas, square_root
 from homotopy.results.path import Path
 from homotopy.selection.curve import CrossValidation, HeldOut
 from homotopy.selection.folds import Folds, read_folds

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.optimality.criteria import row_weights
-from homotopy.optimality.parabolas import Parabolas
 from homotopy.problem.model import refuse_without_data
+from homotopy.regression.criteria import row_weights
+from homotopy.regression.parabolas import Parabolas
 from homotopy.results.path import Path
 from homotopy.selection.curve import CrossValidation, HeldOut
 from homotopy.storage.parameters import plain

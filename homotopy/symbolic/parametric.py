@@ -10,7 +10,6 @@ import numpy as np
 
 from homotopy.compute import follow
 from homotopy.display.document import Document
-from homotopy.display.paths import regime_document
 from homotopy.display.progress import Progress
 from homotopy.display.shown import Shown
 from homotopy.engine import Knots
@@ -20,6 +19,7 @@ from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build, require_exact_extra, require_response
+from homotopy.results.documents import regime_document
 from homotopy.results.events import Event
 from homotopy.results.path import Path
 

@@ -1,0 +1,15 @@
+"""From a user's input to a path: for one response, a batch of them, or a line."""
+
+from homotopy.compute.batch import compute_paths, follow_all
+from homotopy.compute.line import Mover, response_path
+from homotopy.compute.single import compute_path, follow, spell_out_options
+
+__all__ = [
+    "Mover",
+    "compute_path",
+    "compute_paths",
+    "follow",
+    "follow_all",
+    "response_path",
+    "spell_out_options",
+]

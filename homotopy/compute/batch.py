@@ -1,0 +1,62 @@
+"""`compute_paths`: many responses on one design."""
+
+import copy
+from concurrent.futures import Executor
+from functools import partial
+from itertools import chain
+from typing import Any
+
+from homotopy.compute.single import spell_out_options
+from homotopy.engine import Goal, Result, Route, Task, batch_route, solve
+from homotopy.parallel import Workforce
+from homotopy.problem.model import Features, Responses
+from homotopy.problem.options import read_options
+from homotopy.problem.prepare import prepare
+from homotopy.results.path import Path, path_of
+
+_CHUNKS_FOR_EACH_WORKER = 8  # enough to even out the load, and to show progress
+_LONGEST_CHUNK = 500
+
+
+def compute_paths(
+    X: Any, Y: Any, *, executor: Executor | None = None, workers: int | None = None, **options: Any
+) -> list[Path]:
+    """Compute one path for each column of Y. The options are those of `compute_path`.
+
+    Work on X is done once. The paths run on `workers` threads, by default one for each core, or in
+    chunks on any `concurrent.futures` executor or Dask `Client`. There `workers` says how many the
+    executor has. Results do not depend on either.
+
+    >>> paths = compute_paths([[1, 0], [0, 1]], [[3, 1], [-1, 2]])
+    >>> [path.breakpoints.tolist() for path in paths]
+    [[3.0, 1.0, 0.0], [2.0, 1.0, 0.0]]
+    """
+    features, responses = prepare(X, Y, read_options(options), several=True)
+    return follow_all(features, responses, Workforce(executor, workers, features.options.progress))
+
+
+def follow_all(features: Features, responses: Responses, workforce: Workforce) -> list[Path]:
+    """Compute the paths of a prepared problem."""
+    task, local = responses.task, workforce.executor is None
+    route, count = batch_route(features.system, features.goal, task), len(task.responses)
+    if local:
+        route.share()
+    length = min(-(-count // (workforce.size * _CHUNKS_FOR_EACH_WORKER)), _LONGEST_CHUNK)
+    chunks = [task.part(slice(first, first + length)) for first in range(0, count, length)]
+    sizes = [len(chunk.responses) for chunk in chunks]
+    solved = workforce.map(
+        partial(_solve_chunk, route, features.goal, local), chunks, "paths", sizes
+    )
+    return [
+        path_of(responses.problem(features, i), result, task, route, i)
+        for i, result in enumerate(chain.from_iterable(solved))
+    ]
+
+
+def _solve_chunk(route: Route, goal: Goal, local: bool, chunk: Task) -> list[Result]:
+    if not local:  # arrays can arrive read-only, which would be another type to compile for
+        route, chunk = copy.deepcopy((route, chunk))
+    return solve(route, chunk, goal)
+
+
+spell_out_options(compute_paths)

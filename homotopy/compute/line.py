@@ -1,0 +1,117 @@
+"""`response_path`: the solution at one lambda as the response moves."""
+
+import math
+from dataclasses import replace
+from typing import Any
+
+from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.kernels import Number
+from homotopy.compute.single import spell_out_options
+from homotopy.display.progress import Progress
+from homotopy.engine import Report, first_route, follow_line, last_basis, solve
+from homotopy.problem.model import Features, Responses
+from homotopy.problem.options import read_options
+from homotopy.problem.penalties import read_nonnegative
+from homotopy.problem.prepare import prepare_line
+from homotopy.results.early_end import early_line_end
+from homotopy.results.path import path_of
+from homotopy.results.response import ResponsePath
+
+_WITHOUT_MEANING = ("lambda_min", "max_active", "method")
+
+
+def response_path(
+    X: Any,
+    y: Any = None,
+    direction: Any = None,
+    lam: Any = None,
+    between: tuple[Any, Any] = (-math.inf, math.inf),
+    **options: Any,
+) -> ResponsePath:
+    """Follow the least-norm lasso solution at one lambda, as the response is `y + t * direction`.
+
+    Args:
+        X, y: As in `compute_path`. A `Gram` needs no y, and then the direction moves its `xty`.
+        lam: A positive lambda.
+        between: The lowest and the highest t. Either may be infinite.
+        options: Those of `compute_path`, but for the method and the two that stop a path.
+
+    >>> line = response_path([[1, 0], [0, 1]], [3, 0], [0, 1], lam=1)
+    >>> line.breakpoints
+    array([-inf,  -1.,   1.,  inf])
+    >>> line.coef(4)
+    array([2., 3.])
+    """
+    for name in set(_WITHOUT_MEANING) & set(options):
+        if (name, options[name]) != ("method", "lasso"):
+            raise TypeError(f"response_path follows the lasso at one lambda, and takes no {name}.")
+    if lam is None and hasattr(X, "xtx"):
+        y, direction, lam = None, y, direction
+    elif direction is None and hasattr(X, "xtx"):
+        y, direction = None, y
+    if direction is None or lam is None:
+        raise TypeError("response_path needs a direction and a lambda.")
+    try:
+        low, high = between
+    except (TypeError, ValueError):
+        raise TypeError(f"between must be a pair (low, high), not {between!r}.") from None
+    ends = [None if low == -math.inf else low, None if high == math.inf else high]
+    features, responses, moves = prepare_line(X, y, direction, read_options(options), [lam, *ends])
+    lam = read_nonnegative(features.field, lam, "lam")
+    if lam == 0:
+        raise ValueError("lam must be positive. At 0 the solution is least squares, for every t.")
+    low, high = _read_ends(features.field, ends)
+    origin = low if low is not None and low > 0 else high if high is not None and high < 0 else 0
+    mover = Mover(features, responses, lam, origin, moves)
+    with Progress(features.options.progress, "breakpoints") as progress:
+        return mover.along(moves, low, high, lambda _, points, __: progress.show(points))
+
+
+def _read_ends(field: Field, ends: list[Any]) -> list[Number | None]:
+    if ends[0] != math.inf and ends[1] != -math.inf:
+        read = [None if end is None else field.number(end, "An end of between") for end in ends]
+        if read[0] is None or read[1] is None or read[0] < read[1]:
+            return read
+    raise ValueError("between is empty. Give (low, high) with low < high.")
+
+
+class Mover:
+    """A response with its solution at one lambda, from which any number of lines can start."""
+
+    def __init__(
+        self,
+        features: Features,
+        responses: Responses,
+        lam: Number,
+        origin: Number = 0,
+        moves: Responses | None = None,
+    ) -> None:
+        """Lines start from the response, or from `origin` times `moves` beyond it."""
+        self.features = features = replace(features, goal=features.goal._replace(end=lam))
+        self.problem, self.origin = responses.problem(features, 0), origin
+        start = responses if moves is None or origin == 0 else responses.plus(origin, moves)
+        self.task, self.route = start.task, first_route(features.system, features.goal)
+        [result] = solve(self.route, self.task, features.goal)
+        self.path = path_of(start.problem(features, 0), result, self.task, self.route)
+        self.basis = last_basis(result, lam)
+
+    def along(
+        self,
+        moves: Responses,
+        low: Number | None,
+        high: Number | None,
+        report: Report | None = None,
+    ) -> ResponsePath:
+        """Follow one direction, over a range of t that holds the origin. None is an open end."""
+        goal, origin, task = self.features.goal, self.origin, self.task._replace(start=self.basis)
+        lengths = [None if end is None else abs(end - origin) for end in (low, high)]
+        knots, failure = follow_line(self.route, task, goal, moves.task, lengths, report)
+        knots = knots._replace(lams=knots.lams - origin)
+        ends = (0 - knots.lams[0], 0 - knots.lams[-1]) if failure else (low, high)
+        line = ResponsePath(self.problem, self.task, moves, origin, knots, ends)
+        if failure:
+            raise early_line_end(failure, line)
+        return line
+
+
+spell_out_options(response_path, without=_WITHOUT_MEANING)

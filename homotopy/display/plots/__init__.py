@@ -1,1 +1,0 @@
-"""Figures, from arrays of floats. matplotlib is imported only when one is drawn."""

@@ -1,0 +1,1 @@
+"""Worked accounts of a solution and of a path."""
