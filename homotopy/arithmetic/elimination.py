@@ -16,17 +16,23 @@ CANCELLED = 2.0**-32
 _SMALL = 10_000  # entries, below which BLAS saves less than importing it costs
 
 
-def cleaned_sum(terms: Array, changes: Array) -> Array:
-    """Add, and in floats take what cancels down to rounding for zero."""
+def cleaned_sum(terms: Array, changes: Array, sizes: Array | None = None) -> Array:
+    """Add, and in floats take what cancels down to rounding for zero.
+
+    If the changes are sums themselves, pass the sums of their absolute values as `sizes`.
+    """
     sums: Array = terms + changes
     if sums.dtype != object:
-        sums[abs(sums) <= CANCELLED * abs(changes)] = 0
+        sums[abs(sums) <= CANCELLED * (abs(changes) if sizes is None else sizes)] = 0
     return sums
 
 
 def add_outer(matrix: Array, left: Array, right: Array) -> None:
     """Add an outer product in place, to a matrix that is stored by rows."""
-    if matrix.dtype == object or matrix.size < _SMALL:
+    if matrix.dtype == object:
+        touched = np.flatnonzero(left != 0)
+        matrix[touched] += np.outer(left[touched], right)
+    elif matrix.size < _SMALL:
         matrix += np.outer(left, right)
     else:
         from scipy.linalg.blas import dger

@@ -16,6 +16,7 @@ from homotopy.engine.driver.goal import UNLIMITED, Goal, Report, Result, Status,
 from homotopy.engine.driver.line import follow_line, last_basis
 from homotopy.engine.driver.routes import Route, cancellation
 from homotopy.engine.knots import Knots, NullVector, Point, interpolate
+from homotopy.engine.least_norm.blocks import connected
 from homotopy.engine.rounding.tolerances import (
     EPSILON,
     SNAP,
@@ -48,6 +49,7 @@ __all__ = [
     "WholeColumns",
     "batch_route",
     "cancellation",
+    "connected",
     "data_tolerance",
     "extend",
     "first_route",

@@ -5,19 +5,15 @@ do (Hoffman's bound). So at a breakpoint it is the limit of the sets above, and 
 the segment above are all that it takes to describe it.
 """
 
-from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine import OFF, RIDING, Knots, Point
+from homotopy.arithmetic.kernels import Array
+from homotopy.engine import OFF, RIDING, Knots, NullVector, Point, connected
 from homotopy.lazy import lazy
 from homotopy.problem.model import Features
 from homotopy.uniqueness.polyhedron import Polyhedron
-
-# The owner comes first, with entry 1, and no other vector has an entry for it.
-NullVector = dict[int, Number]
 
 
 class Block(NamedTuple):
@@ -73,16 +69,19 @@ class NullSpaces:
 
     def vectors(self, segment: int) -> list[NullVector]:
         """Return a basis of the null space on a segment."""
-        system, owned = self.features.system, {j: {j: 1} for j in self.idle.tolist()}
-        for place in self.live(segment):
-            _, _, variables, entries = self.knots.null_vectors[place]
-            owned[int(variables[0])] = dict(zip(variables.tolist(), entries, strict=True))
+        system, one = self.features.system, self.features.field.zeros(1) + 1
+        span, vectors = (segment, segment + 1), self.knots.null_vectors
+        owned = {j: NullVector(*span, np.array([j]), one) for j in self.idle.tolist()}
+        owned |= {vectors[i].variables.item(0): vectors[i] for i in self.live(segment).tolist()}
         for j in self.followers(self.members(segment).variables).tolist():
             assert system.twins is not None
             leader = int(system.twins.leaders[j])
             ratio = np.sign(system.twins.shares[j]) * system.bounds[j] / system.bounds[leader]
-            _, *others = owned[leader].items() if leader in owned else (None, (leader, -1))
-            owned[j] = {j: 1, **{k: entry * ratio for k, entry in others}}
+            variables, entries = np.array([j, leader]), np.array([1, -ratio])
+            if leader in owned:  # it may be in no vector but its own
+                variables = np.append(j, owned[leader].variables[1:])
+                entries = np.append(1, owned[leader].entries[1:] * ratio)
+            owned[j] = NullVector(*span, variables, entries)
         return list(owned.values())
 
     def blocks(self, segment: int, point: Point) -> list[Block]:
@@ -90,44 +89,22 @@ class NullSpaces:
         vectors = self.vectors(segment)
         if not vectors:
             return []
-        top = self.members(segment)
-        sides = dict(zip(top.variables.tolist(), np.sign(top.marks).tolist(), strict=True))
-        coefs = dict(zip(point.variables.tolist(), point.coefs, strict=True))
-        return [self._block(group, sides, coefs) for group in _connected(vectors)]
+        top, count = self.members(segment), self.features.count
+        sides, coefs = np.zeros(count, int), self.features.field.zeros(count)
+        sides[top.variables] = np.sign(top.marks)
+        coefs[point.variables] += point.coefs
+        return [self._block(group, sides, coefs) for group in connected(vectors)]
 
-    def _block(
-        self, vectors: list[NullVector], sides: dict[int, int], coefs: dict[int, Number]
-    ) -> Block:
-        owners = [next(iter(vector)) for vector in vectors]
-        others = sorted(set().union(*vectors) - set(owners))
-        rows, variables = {j: row for row, j in enumerate(others)}, others + owners
-        zeros, flips = self.features.field.zeros, [sides.get(j) or 1 for j in variables]
-        rates = zeros((len(others), len(owners)))
-        for column, vector in enumerate(vectors):
-            for j, entry in list(vector.items())[1:]:
-                rates[rows[j], column] += entry * flips[rows[j]] * flips[len(others) + column]
-        values = zeros(len(variables))
-        values += [coefs.get(j, 0) * flip for j, flip in zip(variables, flips, strict=True)]
-        signed = np.array([bool(sides.get(j)) for j in variables])
+    def _block(self, vectors: list[NullVector], sides: Array, coefs: Array) -> Block:
+        owners = np.array([vector.variables[0] for vector in vectors])
+        listed = np.concatenate([vector.variables[1:] for vector in vectors])
+        others, rows = np.unique(listed, return_inverse=True)
+        columns = np.repeat(range(len(owners)), [len(vector.variables) - 1 for vector in vectors])
+        entries = np.concatenate([vector.entries[1:] for vector in vectors])
+        variables = np.concatenate([others, owners])
+        flips = np.where(sides[variables] < 0, -1, 1)
         basic, nonbasic = np.split(np.arange(len(variables)), [len(others)])
-        polyhedron = Polyhedron(values, signed, basic, nonbasic, rates)
-        return Block(np.array(variables), np.array(flips), polyhedron)
-
-
-def _connected(vectors: list[NullVector]) -> list[list[NullVector]]:
-    """Group the vectors that are linked by shared variables."""
-    users = defaultdict(list)
-    for place, vector in enumerate(vectors):
-        for j in vector:
-            users[j].append(place)
-    groups, waiting = [], set(range(len(vectors)))
-    for first in range(len(vectors)):
-        group = [first] if first in waiting else []
-        waiting.discard(first)
-        for place in group:  # the list grows
-            near = waiting.intersection(k for j in vectors[place] for k in users.pop(j, ()))
-            waiting -= near
-            group += sorted(near)
-        if group:
-            groups.append([vectors[place] for place in group])
-    return groups
+        rates = self.features.field.zeros((len(others), len(owners)))
+        rates[rows, columns] += entries * flips[rows] * flips[nonbasic[columns]]
+        values, signed = coefs[variables] * flips, sides[variables] != 0
+        return Block(variables, flips, Polyhedron(values, signed, basic, nonbasic, rates))

@@ -75,17 +75,17 @@ class SolutionSet:
         return ranges, unbounded
 
     def vertices(self, limit: int) -> Array | None:
-        """Return the corners of a bounded set in decreasing order, or None past a limit."""
-        corners: list[Array] = []
+        """Return the vertices of a bounded set in decreasing order, or None past a limit."""
+        vertices: list[Array] = []
         for block, (ends, _) in zip(self._blocks, self._block_ranges, strict=True):
             pinned = block.polyhedron.signed & (ends[:, 1] == 0)
-            found = list_vertices(block.polyhedron, pinned, limit // math.prod(map(len, corners)))
+            found = list_vertices(block.polyhedron, pinned, limit // math.prod(map(len, vertices)))
             if found is None:
                 return None
-            corners.append(np.array(found) * self._units(block) + 0)
-        count = run = math.prod(map(len, corners))
+            vertices.append(np.array(found) * self._units(block) + 0)
+        count = run = math.prod(map(len, vertices))
         rows = np.repeat(user_coefs(self._problem, self._point)[None], count, axis=0)
-        for block, own in zip(self._blocks, corners, strict=True):
+        for block, own in zip(self._blocks, vertices, strict=True):
             run //= len(own)
             rows[:, block.variables] = own[np.arange(count) // run % len(own)]
         varying = rows[:, (rows != rows[0]).any(axis=0)].tolist()

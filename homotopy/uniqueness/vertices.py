@@ -35,7 +35,7 @@ def list_vertices(polyhedron: Polyhedron, pinned: Array, limit: int) -> list[Arr
 
 
 def _support(polyhedron: Polyhedron, vertex: Array) -> bytes:
-    """A vertex is known by its support, which rounding does not blur."""
+    """A vertex is known by its support, which rounding does not change."""
     return np.packbits((vertex != 0) & polyhedron.signed).tobytes()
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from homotopy import PrecisionError, compute_path, textbook
 from homotopy.engine.driver import attempts, choice, tuning
 from homotopy.engine.knots import Knots, Point
-from homotopy.engine.least_norm.face import UnresolvedError
+from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import require_same_fit
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare

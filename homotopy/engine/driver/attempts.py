@@ -18,7 +18,7 @@ from homotopy.engine.driver.goal import (
 )
 from homotopy.engine.driver.routes import Floats, Route
 from homotopy.engine.knots import Knots, end_at, ends_at, first_crowded
-from homotopy.engine.least_norm.face import UnresolvedError
+from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import least_norm_path
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.rounding.tolerances import CROWDING, LONG_PATH, NUDGE, SPLIT_TIE

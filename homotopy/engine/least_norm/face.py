@@ -1,175 +1,236 @@
-"""The shortest point of a solution set {b + N t >= 0}, as b moves along a broken line.
+"""The shortest point of b + span(N) at which some variables are *pinned* to zero.
 
-This is a parametric active-set method. Some variables are *pinned* at zero, and the rest minimise
-the norm freely. Each variable has one slack: its value if it is free, its multiplier if pinned.
+The null space is kept as moves d with d[basic] = R @ d[nonbasic], and only nonbasic variables are
+pinned. With the weights W, and F for the nonbasic variables that are free, the shortest point is
+
+    u = K (b[basic] - R b[nonbasic]),   x[basic] = inv(W) u,   x[F] = -inv(W) (R'u)[F],
+    K = inv(inv(W[basic]) + R[:, F] inv(W[F]) R[:, F]'),
+
+and the rest of R'u holds the multipliers of the pins. K has a row for each basic variable, however
+many others depend on them. It is updated as pins change, and as variables come and go.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.elimination import cleaned_sum, inverse
-from homotopy.arithmetic.kernels import Array, Number
-from homotopy.engine.rounding.tolerances import EPSILON, TIE_WINDOW
+from homotopy.arithmetic.elimination import (
+    add_outer,
+    best_pivot,
+    cleaned_sum,
+    exchange,
+    inverse,
+    reduce_rows,
+)
+from homotopy.arithmetic.kernels import Array
+from homotopy.engine.knots import NullVector
+from homotopy.engine.rounding.tolerances import LARGEST_RATE, LEAST_NORM_ERROR, LEAST_NORM_RESIDUAL
 
 
-class UnresolvedError(Exception):
-    """Rounding has spoilt the null vectors, or made the pivots cycle.
+class Coordinates(NamedTuple):
+    """Variables in increasing order. Times its flip, each signed one must not be negative."""
 
-    The arguments are the variable at fault, or NONE, and the last point that is sound.
-    """
-
-
-class Norm(NamedTuple):
-    """The sum of weights * coefs^2, to be minimised for coefficients with this relative error."""
-
-    weights: Array
-    noise: float
-
-
-class Bend(NamedTuple):
-    """A place on the broken line: `share` of corner `segment`, the rest of the next corner."""
-
-    segment: int
-    share: Number
-    rest: Number  # 1 - share, without the cancellation
-    blur: Number  # the error of the share
+    variables: Array
+    flips: Array
+    signed: Array
+    weights: Array  # in the norm
 
 
 class Face:
-    """A null basis N, kept so that N[owners] is the identity. Pinned variables are owners."""
+    """A null space and its pins. Variables are numbered by their places in the coordinates."""
 
-    def __init__(self, basis: Array, owners: Array, norm: Norm, signed: Array) -> None:
-        self.basis, self.owners, self.signed = basis, owners, signed
-        self.exact = basis.dtype == object
-        self.weights = norm.weights if self.exact else norm.weights / norm.weights.max()
-        self.noise = norm.noise
-        self.pinned = np.zeros(len(owners), bool)
-        if np.count_nonzero(basis[owners] != 0) != len(owners):
-            raise UnresolvedError(owners[0])
+    def __init__(self, coordinates: Coordinates) -> None:
+        """Start with none of the variables."""
+        self.coordinates = Coordinates(*(part[:0] for part in coordinates))
+        self.exact = coordinates.weights.dtype == object
+        self.basic, self.nonbasic = np.zeros(0, int), np.zeros(0, int)
+        self.pinned = np.zeros(0, bool)  # for each nonbasic variable
+        self.rates: Array = np.zeros((0, 0), coordinates.weights.dtype)  # R
+        self.inverse = self.rates.copy()  # K
+        self.stale = False  # whether K is no longer updated, and must be formed afresh
 
-    def _exchange(self, variable: int, column: int) -> None:
-        basis = self.basis
-        unit = basis[:, column] / basis[variable, column]
-        self.basis = cleaned_sum(basis, np.outer(-unit, basis[variable]))
-        self.basis[:, column], self.owners[column] = unit, variable
+    def toggle(self, columns: Sequence[int]) -> None:
+        """Pin the nonbasic variables of these columns if they are free, and else free them."""
+        if not self.exact and len(columns) > 4 + len(self.basic) // 8:  # inverting costs less
+            self.stale = True
+        for column in () if self.stale else columns:
+            weight = self.coordinates.weights[self.nonbasic[column]]
+            sign, image = 1 if self.pinned[column] else -1, self._times_inverse(column)
+            pivot = weight + sign * (image @ self.rates[:, column])
+            if not self.exact and not LARGEST_RATE**-2 < pivot / weight < LARGEST_RATE**2:
+                self.stale = True  # the update would cancel
+                break
+            add_outer(self.inverse, image, image / (-sign * pivot))
+        self.pinned[np.array(columns, int)] ^= True
 
-    def pin(self, variable: int) -> bool:
-        """Pin a variable, unless the pinned ones determine it already."""
-        row = np.where(self.pinned, 0, self.basis[variable])
-        if not (row != 0).any():
-            return False
-        column = int(np.argmax(row != 0 if self.exact else abs(row)))
-        self._exchange(variable, column)
-        self.pinned[column] = True
-        return True
+    def _times_inverse(self, column: int) -> Array:
+        rows = np.flatnonzero(self.rates[:, column] != 0)
+        return np.asarray(self.rates[rows, column] @ self.inverse[rows])
 
-    def mend(self, variable: int) -> None:
-        """Pivot on a variable whose slack is negative, or about to be."""
-        own = self.pinned & (self.owners == variable)
-        if own.any():
-            self.pinned &= ~own
-        elif not self.pin(variable):
-            # Only freeing a pinned variable can raise it.
-            helpers = np.flatnonzero(self.basis[variable] > 0)
-            if not len(helpers):
-                raise UnresolvedError(variable)
-            column = helpers[np.argmin(self.owners[helpers])]
-            if self.owners[column] < variable:
-                self._exchange(variable, column)
-            else:  # the criss-cross rule, which cannot cycle
-                self.pinned[column] = False
+    def _exchange(self, row: int, column: int) -> None:
+        """Make a free variable basic, in place of another. Only one row and column of K change."""
+        if not self.stale:
+            image = self._times_inverse(column)
+            self.inverse[row] = self.inverse[:, row] = -image
+            self.inverse[row, row] = image @ self.rates[:, column]
+        exchange(self.rates, row, column)
+        self.basic[row], self.nonbasic[column] = self.nonbasic[column], self.basic[row]
 
-    def _balance(self) -> None:
-        """Let the heaviest variables own the free directions, so that weights cost no accuracy."""
-        for _ in range(len(self.basis)):
-            heft = self.basis**2 * np.outer(self.weights, ~self.pinned / self.weights[self.owners])
-            variable, column = np.unravel_index(np.argmax(heft), heft.shape)
-            if heft[variable, column] <= 64:
-                return
-            self._exchange(int(variable), int(column))
+    def pin(self, row: int) -> bool:
+        """Pin a basic variable, unless the pinned ones determine it already."""
+        roots = 1 if self.exact else np.sqrt(self.coordinates.weights[self.nonbasic])
+        column = best_pivot(np.where(self.pinned, 0, self.rates[row] / roots))
+        if column is not None:
+            self._exchange(row, column)
+            self.toggle([column])
+        return column is not None
 
-    def solve(self, corners: Array, tolerance: float) -> tuple[Array, Array, Array]:
-        """Return the values, the slacks and the slacks' errors, for each column of `corners`."""
-        if not self.exact:
-            self._balance()
-        basis, pinned, weights = self.basis, self.pinned, self.weights[:, None]
-        free, pulls = basis[:, ~pinned], (basis * weights).T
-        spread = inverse(pulls[~pinned] @ free) if free.size else free[:0]
-        values = corners - basis @ corners[self.owners]
-        if not pinned.all():
-            values = values - free @ (spread @ (pulls[~pinned] @ values))
-        slacks, noise = values.copy(), np.zeros(values.shape, int)
-        slacks[self.owners[pinned]] = pulls[pinned] @ values
-        if not self.exact:
-            roots = np.sqrt(spread.diagonal())
-            spread = abs(spread) + 1e-3 * np.outer(roots, roots)  # for its own rounding
-            noise = tolerance * (abs(corners) + abs(basis) @ abs(corners[self.owners]))
-            noise[self.owners] = 0
-            noise += abs(free) @ (spread @ (abs(pulls[~pinned]) @ noise))
-            values[abs(values) <= noise] = 0
-            noise[self.owners[pinned]] = abs(pulls[pinned]) @ noise
-            slacks[abs(slacks) <= noise] = 0
-        slacks[~self.signed] = 0
-        return values, slacks, noise
+    def move_pin(self, column: int, row: int) -> None:
+        """Free a pinned variable, and pin a basic one that it determined."""
+        self.toggle([column])
+        self._exchange(row, column)
+        self.toggle([column])
 
-    def _settle(self, corners: Array, bend: Bend) -> tuple[Array, Array, Array, Array]:
-        """Pivot until no slack is or turns negative at a bend. Return the zeros, and `solve`."""
-        seen: set[bytes] = set()
-        place, cycles = bend, 0
+    def remove(self, leaving: Array) -> None:
+        """Keep only the moves that leave the variables of a mask at zero, and forget those."""
+        self.toggle(np.flatnonzero(leaving[self.nonbasic] & ~self.pinned).tolist())
+        for row in np.flatnonzero(leaving[self.basic]).tolist():
+            if not self.pin(row):
+                column = best_pivot(np.where(leaving[self.nonbasic], 0, self.rates[row]))
+                if column is not None:
+                    self.move_pin(column, row)
+        rows, columns, places = ~leaving[self.basic], ~leaving[self.nonbasic], np.cumsum(~leaving)
+        self.coordinates = Coordinates(*(part[~leaving] for part in self.coordinates))
+        self.basic, self.nonbasic = places[self.basic[rows]] - 1, places[self.nonbasic[columns]] - 1
+        self.rates, self.pinned = self.rates[rows].compress(columns, 1), self.pinned[columns]
+        if not rows.all():
+            self.inverse = self.inverse[rows].compress(rows, 1)
+
+    def extend(self, coordinates: Coordinates, vectors: Sequence[NullVector]) -> None:
+        """Take in more variables, and the moves that the vectors on them add to the null space."""
+        places = np.searchsorted(coordinates.variables, self.coordinates.variables)
+        self.basic, self.nonbasic = places[self.basic], places[self.nonbasic]
+        self.coordinates, new = coordinates, np.ones(len(coordinates.variables), bool)
+        new[places] = False
+        owners, others, moves = _new_moves(coordinates, new, vectors)
+        # Add old moves to each new one, until it leaves the old nonbasic variables alone.
+        carried = moves[np.searchsorted(others, self.nonbasic)]
+        used = np.flatnonzero((carried != 0).any(axis=1))
+        rates, carried = self.rates[:, used], carried[used]
+        sizes = None if self.exact else abs(rates) @ abs(carried)
+        old_rows = cleaned_sum(moves[np.searchsorted(others, self.basic)], -rates @ carried, sizes)
+        basic, count = others[new[others]], len(self.nonbasic)
+        self.rates = _enlarged(self.rates, old_rows, moves[new[others]])
+        if len(basic):
+            beside = np.zeros((len(self.basic), len(basic)), moves.dtype)
+            self.inverse = _enlarged(self.inverse, beside, np.diag(coordinates.weights[basic]))
+        self.basic, self.nonbasic = np.append(self.basic, basic), np.append(self.nonbasic, owners)
+        self.pinned = np.append(self.pinned, np.ones(len(owners), bool))
+        self.toggle((count + np.flatnonzero(~coordinates.signed[owners])).tolist())
+
+    def _invert(self) -> None:
+        """Form K afresh. Heavy variables go out of the basis, so that weights cost no accuracy."""
+        self.stale, roots = True, np.sqrt(self.coordinates.weights)
         while True:
-            values, slacks, noise = self.solve(corners, max(self.noise / 16**cycles, 2 * EPSILON))
-            here, error = _blend(slacks, place), _blend(noise, place)
-            if not self.exact:
-                error = error + place.blur * abs(slacks[:, 0] - slacks[:, 1])
-            level = (here <= error) & (here >= -error) & self.signed
-            wrong = np.where(level, slacks[:, 1] < 0, here < 0)
-            if not wrong.any():
-                zero = level | (self.signed & (_blend(values, bend) < 0))
-                return zero, values, slacks, noise
-            state = np.sort(self.owners[self.pinned]).tobytes()
-            if state in seen:
-                # Only rounding makes a cycle, where true bends crowd in as closely as the errors.
-                # Trust the errors less, and look a little further on, where the bends are sparser.
-                seen, cycles = set(), cycles + 1
-                if EPSILON * 8**cycles > TIE_WINDOW:
-                    raise UnresolvedError(int(np.argmax(wrong)))
-                step = EPSILON * 8**cycles * bend.share
-                place = Bend(bend.segment, bend.share - step, bend.rest + step, 0)
-            seen.add(state)
-            self.mend(int(np.argmax(wrong)))
+            scaled = self.rates * np.outer(roots[self.basic], ~self.pinned / roots[self.nonbasic])
+            if abs(scaled).max(initial=0) <= LARGEST_RATE:
+                break
+            self._exchange(*divmod(int(np.argmax(abs(scaled))), len(self.nonbasic)))
+        scaled, roots = scaled[:, ~self.pinned], roots[self.basic]
+        self.inverse = inverse(np.identity(len(roots)) + scaled @ scaled.T) * np.outer(roots, roots)
+        self.stale = False
 
-    def follow(self, corners: Array) -> tuple[Array, list[tuple[Bend, Array]]]:
-        """Return the shortest point at each corner, and wherever it bends in between."""
-        bend, shortest, stops = Bend(0, 1, 0, 0), corners.copy(), []
-        while True:
-            zero, values, slacks, noise = self._settle(corners[:, bend.segment :], bend)
-            here = np.where(zero, 0, _blend(values, bend))
-            if bend.rest == 0:
-                shortest[:, bend.segment] = here
-            else:
-                stops.append((bend, here))
-            broken = np.flatnonzero((slacks[:, 1:] < 0).any(axis=0))
-            last = int(broken[0]) if len(broken) else values.shape[1] - 1
-            shortest[:, bend.segment + 1 : bend.segment + last + 1] = values[:, 1 : last + 1]
-            if not len(broken):
-                return shortest, stops
-            ends = slice(last, last + 2)
-            bend = _first_zero(bend.segment + last, slacks[:, ends], noise[:, ends])
+    def solve(self, points: Array) -> tuple[Array, Array]:
+        """Return slacks and bounds on their errors, for the b in each column.
+
+        A slack is a variable's value if it is free, and its multiplier if it is pinned.
+        """
+        if self.exact:
+            slacks = self._slacks(self.inverse @ self._residuals(points))
+            return slacks, np.zeros(points.shape, int)
+        if self.stale:
+            self._invert()
+        sizes = np.linalg.norm(points, axis=0)
+        slacks, residuals, solved = self._refined(points, sizes)
+        if not solved:  # updates have worn K out
+            self._invert()
+            slacks, residuals, _ = self._refined(points, sizes)
+        errors = self._errors(abs(points) + abs(self.values(slacks)), residuals, sizes)
+        slacks[abs(slacks) <= errors] = 0
+        return slacks, errors
+
+    def _residuals(self, moves: Array) -> Array:
+        return np.asarray(moves[self.basic] - self.rates @ moves[self.nonbasic])
+
+    def _slacks(self, duals: Array) -> Array:
+        weights = self.coordinates.weights[:, None]
+        slacks = np.empty((len(weights), duals.shape[1]), duals.dtype)
+        slacks[self.basic] = duals / weights[self.basic]
+        slacks[self.nonbasic] = self.rates.T @ duals
+        free = self.nonbasic[~self.pinned]
+        slacks[free] /= -weights[free]
+        return slacks
+
+    def _refined(self, points: Array, sizes: Array) -> tuple[Array, Array, bool]:
+        """Return the slacks, the residuals, and whether one round of refinement was enough."""
+        duals, residuals = 0, self._residuals(points)
+        for _ in range(2):
+            duals = duals + self.inverse @ residuals
+            slacks = self._slacks(duals)
+            residuals = self._residuals(points - self.values(slacks))
+            if solved := bool((abs(residuals) <= LEAST_NORM_RESIDUAL * sizes).all()):
+                break
+        return slacks, residuals, solved
+
+    def _errors(self, terms: Array, residuals: Array, norms: Array) -> Array:
+        """Carry the error of each entry through `solve`. A projection lengthens none in norm."""
+        basic, nonbasic, sizes = self.basic, self.nonbasic, abs(self.rates)
+        errors, weights = LEAST_NORM_ERROR * terms, self.coordinates.weights
+        whole = LEAST_NORM_ERROR * norms
+        duals = abs(self.inverse) @ (errors[basic] + sizes @ errors[nonbasic] + 2 * abs(residuals))
+        errors[basic] = np.minimum(duals / weights[basic, None], whole)
+        multipliers = sizes.T @ (errors[basic] * weights[basic, None])
+        errors[nonbasic] = np.minimum(multipliers / weights[nonbasic, None], whole)
+        errors[nonbasic[self.pinned]] = multipliers[self.pinned]
+        return np.asarray(errors)
+
+    def values(self, slacks: Array) -> Array:
+        values = slacks.copy()
+        values[self.nonbasic[self.pinned]] *= 0
+        return values
 
 
-def _blend(columns: Array, bend: Bend) -> Array:
-    return np.asarray(columns[:, 0] * bend.share + columns[:, 1] * bend.rest)
+def _enlarged(matrix: Array, beside: Array, corner: Array) -> Array:
+    """Return [[matrix, beside], [0, corner]]."""
+    height, width = matrix.shape
+    whole = np.zeros(np.add(matrix.shape, corner.shape), matrix.dtype)
+    whole[:height, :width], whole[:height, width:], whole[height:, width:] = matrix, beside, corner
+    return whole
 
 
-def _first_zero(segment: int, slacks: Array, noise: Array) -> Bend:
-    falling = slacks[:, 1] < 0
-    top, bottom = slacks[falling].T
-    first = int(np.argmin(top / -bottom))
-    drop = top[first] - bottom[first]
-    share, rest = -bottom[first] / drop, top[first] / drop
-    if top[first] == 0:
-        return Bend(segment, 1, 0, 0)
-    top_noise, bottom_noise = noise[falling][first]
-    blur = (top_noise * share + bottom_noise * rest) / drop if slacks.dtype == float else 0
-    return Bend(segment, share, rest, blur)
+def _new_moves(
+    coordinates: Coordinates, new: Array, vectors: Sequence[NullVector]
+) -> tuple[Array, Array, Array]:
+    """Combine vectors into as many moves as can each have a new variable to themselves.
+
+    Return those variables, all the others, and the entries for the others, a column for each move.
+    """
+    variables, flips, _, weights = coordinates
+    lengths = np.array([len(vector.variables) for vector in vectors], int)
+    places = np.searchsorted(variables, np.concatenate([vector.variables for vector in vectors]))
+    entries = np.concatenate([vector.entries for vector in vectors]) * flips[places]
+    rows, firsts = np.repeat(np.arange(len(vectors)), lengths), np.cumsum(lengths) - lengths
+    owners, shared = places[firsts], np.ones(len(variables), bool)
+    # A new owner has its vector to itself already, and needs no column.
+    kept = new[owners]
+    shared[owners[kept]] = False
+    others, listed = np.flatnonzero(shared), shared[places]
+    moves = np.zeros((len(vectors), len(others)), weights.dtype)
+    rows, columns = rows[listed], np.searchsorted(others, places[listed])
+    moves[rows, columns] = entries[listed] * flips[owners[rows]]
+    if moves.dtype == object:
+        moves += weights[0] * 0  # lifts plain ints into the field
+    for row, column in reduce_rows(moves, np.outer(~kept, new[others])).items():
+        owners[row], kept[row], shared[others[column]] = others[column], True, False
+    return owners[kept], np.flatnonzero(shared), moves[kept][:, shared[others]].T

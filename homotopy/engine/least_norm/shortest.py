@@ -1,14 +1,12 @@
 """The second stage: move the tracker's path to the solution of least norm.
 
 On a segment the solutions are b + N t with the signs of the certificate, where the null vectors N
-come from the log. Null vectors that share no variable do not interact, so each connected block is
-followed alone, for as long as it lives.
+come from the log. Each block of them is followed alone, and the bends of all are then merged.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,24 +16,20 @@ from homotopy.engine.core.log import OFF, RIDING, TOUCHING
 from homotopy.engine.core.rules import Rules
 from homotopy.engine.core.state import NONE
 from homotopy.engine.knots import Knots, NullVector, Point, bends, interpolate, renumbered
-from homotopy.engine.least_norm.face import Bend, Face, Norm, UnresolvedError
-from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_NOISES
+from homotopy.engine.least_norm.blocks import Block, blocks
+from homotopy.engine.least_norm.face import Coordinates, Face
+from homotopy.engine.least_norm.following import Bend, UnresolvedError, follow
+from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_ERROR
 from homotopy.engine.system import System
 
 _FULL_CHECKS = 8
 
 
-class Block(NamedTuple):
-    first: int  # the points that it spans
-    last: int
-    vectors: list[NullVector]
-
-
 class Detour(NamedTuple):
-    """The bends of one block inside one segment, with its values there."""
+    """The bends of one block inside one segment."""
 
     variables: Array
-    stops: list[tuple[Bend, Array]]
+    bends: list[Bend]
 
 
 def least_norm_path(system: System, knots: Knots, rules: Rules) -> Knots:
@@ -46,49 +40,33 @@ def least_norm_path(system: System, knots: Knots, rules: Rules) -> Knots:
     twins, null_vectors = system.twins, knots.null_vectors
     if null_vectors:
         weights = twins.merged_weights(system.norm_weights) if twins else system.norm_weights
-        vectors = renumbered(null_vectors, np.arange(len(knots.lams) + 1))
+        end = len(knots.lams)
+        vectors = [v._replace(death=end) if v.death > end else v for v in null_vectors]
         tracked = knots._replace(null_vectors=vectors)
-
-        def attempt(noise: float) -> Knots:
-            shortest = shorten(tracked, Norm(weights, noise), rules)
-            if not system.exact:
-                require_same_fit(tracked, shortest, system)
-            return shortest
-
-        try:
-            knots = attempt(LEAST_NORM_NOISES[0])
-        except UnresolvedError:
-            knots = attempt(LEAST_NORM_NOISES[1])
+        knots = shorten(tracked, weights, rules)
+        if not system.exact:
+            require_same_fit(tracked, knots, system)
     return twins.expand(knots)._replace(null_vectors=knots.null_vectors) if twins else knots
 
 
-def shorten(knots: Knots, norm: Norm, rules: Rules) -> Knots:
+def shorten(knots: Knots, weights: Array, rules: Rules) -> Knots:
     """Return the path that has the same fit and the least norm."""
     vectors = list(knots.null_vectors)
     if len(knots.lams) == 1:  # give the null vectors a segment to hold on
         twice = Knots.of([knots.point(0)] * 2)._replace(null_vectors=vectors)
-        return shorten(twice, norm, rules).head(1)
+        return shorten(twice, weights, rules).head(1)
     if not rules.leaves_at_zero:
-        return _shorten_steps(knots, vectors, norm, rules.freezes_on_turning)
+        return _shorten_steps(knots, vectors, weights, rules.freezes_on_turning)
     index, coefs = _EntryIndex(knots, vectors), knots.coefs.copy()
-    zero, detours = index.ends(), defaultdict(list)
-    for block in _blocks(vectors, len(knots.lams) - 1):
-        variables, places = index.places(block)
-        sides = np.sign(knots.marks[places[:, 0]]).astype(int)
-        flips = np.where(sides == 0, 1, sides)
-        stops = defaultdict(list)
-        with _placing_failure(variables, block):
-            face = _face(block, variables, flips, norm, sides != 0)
-            for j in np.flatnonzero(zero[places[:, 0]] & (sides != 0)):
-                face.pin(int(j))  # a warm start
-            shortest, turns = face.follow(knots.coefs[places] * flips[:, None])
-        coefs[places] = shortest * flips[:, None]
-        for bend, values in turns:
-            stops[block.first + bend.segment].append((bend, values * flips))
+    zero, faces, detours = index.ends(), _Faces(weights), defaultdict(list)
+    for block in blocks(vectors, len(knots.lams) - 1):
+        places = index.places(block)
+        sides = np.sign(knots.marks[places[:, 0]])
+        coefs[places], found = faces.follow(block, sides, knots.coefs[places], joined=True)
         # Two blocks meet at a point. What either finds to be zero there is zero.
         zero[places] |= coefs[places] == 0
-        for segment, inner in stops.items():
-            detours[segment].append(Detour(variables, inner))
+        for segment, inner in groupby(found, lambda bend: bend.segment):
+            detours[block.first + segment].append(Detour(block.variables, list(inner)))
     coefs[zero] = 0
     return _drop_straight(_insert(knots._replace(coefs=coefs), detours))
 
@@ -124,7 +102,7 @@ def _correlation_change(system: System, before: Knots, shortest: Point) -> float
     return float(abs(change if system.is_gram else system.columns.correlate(change)).max())
 
 
-def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: bool) -> Knots:
+def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, signed: bool) -> Knots:
     """LAR and stagewise are defined by their directions, so it is each step that is made short."""
     index, used = _EntryIndex(knots, vectors), knots.used()
     entries = (knots.owners(), np.searchsorted(used, knots.variables))
@@ -137,17 +115,13 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: 
     unpenalised = [
         v._replace(birth=-1, death=0) for v in vectors if not (v.birth or index.marked(v))
     ]
-    for block in _blocks(unpenalised + vectors, len(knots.lams) - 1):
-        variables = np.unique(np.concatenate([vector.variables for vector in block.vectors]))
-        columns = np.searchsorted(used, variables)
-        sides = np.sign(marks[max(block.first, 0), columns]).astype(int) * signed
-        flips = np.where(sides == 0, 1, sides)
-        with _placing_failure(variables, block):
-            face = _face(block, variables, flips, norm, sides != 0)
-            for point in range(block.first + 1, block.last + 1):
-                step = steps[point, columns] * flips
-                shortest, _ = face.follow(np.column_stack([step, step]))
-                steps[point, columns] = shortest[:, 1] * flips
+    faces = _Faces(weights)
+    for block in blocks(unpenalised + vectors, len(knots.lams) - 1):
+        span = slice(block.first + 1, block.last + 1)
+        columns = np.searchsorted(used, block.variables)
+        sides = np.sign(marks[max(block.first, 0), columns]) * signed
+        shortest, _ = faces.follow(block, sides, steps[span, columns].T, joined=False)
+        steps[span, columns] = shortest.T
         changed[columns] = True
     coefs[:, changed] = _running_sums(steps[:, changed])
     listed = (coefs != 0) | (marks != OFF)
@@ -160,18 +134,43 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], norm: Norm, signed: 
 def _running_sums(steps: Array) -> Array:
     sums = np.cumsum(steps, axis=0)
     if sums.dtype == float:
-        noise = LEAST_NORM_NOISES[0] * np.cumsum(abs(steps), axis=0)
+        noise = LEAST_NORM_ERROR * np.cumsum(abs(steps), axis=0)
         sums[abs(sums) <= noise] = 0
     return sums
 
 
-@contextmanager
-def _placing_failure(variables: Array, block: Block) -> Iterator[None]:
-    """Say of a failure inside a block at which variable it was, and from which point on."""
-    try:
-        yield
-    except UnresolvedError as error:
-        raise UnresolvedError(variables[error.args[0]], max(block.first, 0)) from None
+class _Faces:
+    """The face of each group, handed on from block to block."""
+
+    def __init__(self, weights: Array) -> None:
+        self.weights = weights
+        self.faces: dict[int, Face] = {}
+
+    def follow(
+        self, block: Block, sides: Array, points: Array, joined: bool
+    ) -> tuple[Array, list[Bend]]:
+        """As `following.follow`, where each variable keeps to its side of zero, if it has one."""
+        variables, flips = block.variables, np.where(sides < 0, -1, 1)
+        face = self._face(block, Coordinates(variables, flips, sides != 0, self.weights[variables]))
+        try:
+            shortest, found = follow(face, points * flips[:, None], joined)
+        except UnresolvedError as error:
+            raise UnresolvedError(variables[error.args[0]], max(block.first, 0)) from None
+        return shortest * flips[:, None], [b._replace(values=b.values * flips) for b in found]
+
+    def _face(self, block: Block, coordinates: Coordinates) -> Face:
+        face, nullity = self.faces.get(block.group), len(block.vectors)
+        if face is not None:
+            face.remove(np.isin(face.coordinates.variables, block.variables, invert=True))
+            known, first = set(face.coordinates.variables.tolist()), block.first
+            new = [v for v in block.vectors if v.birth == first or v.variables.item(0) not in known]
+            if new:
+                face.extend(coordinates, new)
+        # Near its threshold the tracker may change its mind about a dependence, and it decides.
+        if face is None or face.rates.shape != (len(block.variables) - nullity, nullity):
+            face = self.faces[block.group] = Face(coordinates)
+            face.extend(coordinates, block.vectors)
+        return face
 
 
 class _EntryIndex:
@@ -186,11 +185,10 @@ class _EntryIndex:
         order = np.argsort(keys)
         self.keys, self.entries = keys[order], entries[order]
 
-    def places(self, block: Block) -> tuple[Array, Array]:
-        """Return a block's variables, and the entry of each at each of its points."""
-        variables = np.unique(np.concatenate([vector.variables for vector in block.vectors]))
-        firsts = np.searchsorted(self.keys, variables.astype(np.int64) * self.stride + block.first)
-        return variables, self.entries[firsts[:, None] + np.arange(block.last - block.first + 1)]
+    def places(self, block: Block) -> Array:
+        """Return the entry of each of a block's variables at each of its points."""
+        firsts = np.searchsorted(self.keys, block.variables * self.stride + block.first)
+        return np.asarray(self.entries[firsts[:, None] + np.arange(block.last - block.first + 1)])
 
     def marked(self, vector: NullVector) -> bool:
         """Whether the owner of a null vector is penalised."""
@@ -214,54 +212,6 @@ class _EntryIndex:
         return ends
 
 
-def _blocks(vectors: list[NullVector], last: int) -> list[Block]:
-    """Split the null vectors into connected blocks, cut wherever a block's vectors change."""
-    born, dying = defaultdict(list), defaultdict(list)
-    for place, vector in enumerate(vectors):
-        if vector.birth < min(vector.death, last):
-            born[vector.birth].append(place)
-            dying[min(vector.death, last)].append(place)
-    supports = [set(vector.variables.tolist()) for vector in vectors]
-    homes: dict[int, tuple[int, tuple[int, ...]]] = {}  # variable: (first point, vectors)
-    blocks = []
-    for point in sorted(born.keys() | dying.keys()):
-        changed = set().union(*(supports[place] for place in born[point] + dying[point]))
-        survivors = set(born[point])
-        for first, places in {homes[j] for j in changed if j in homes}:
-            blocks.append(Block(first, point, [vectors[place] for place in places]))
-            survivors.update(set(places) - set(dying[point]))
-            for j in set().union(*(supports[place] for place in places)):
-                del homes[j]
-        for places, support in _components(survivors, supports):
-            homes.update(dict.fromkeys(support, (point, places)))
-    return sorted(blocks, key=lambda block: block.first)
-
-
-def _components(
-    places: set[int], supports: list[set[int]]
-) -> Iterator[tuple[tuple[int, ...], set[int]]]:
-    while places:
-        group = {min(places)}
-        support = set(supports[min(places)])
-        while near := {place for place in places - group if supports[place] & support}:
-            group |= near
-            support.update(*(supports[place] for place in near))
-        places = places - group
-        yield tuple(sorted(group)), support
-
-
-def _face(block: Block, variables: Array, flips: Array, norm: Norm, signed: Array) -> Face:
-    """Set a block up in coordinates where each signed variable is nonnegative."""
-    basis = np.zeros((len(variables), len(block.vectors)), block.vectors[0].entries.dtype)
-    owners = np.searchsorted(variables, [vector.variables[0] for vector in block.vectors])
-    for column, vector in enumerate(block.vectors):
-        basis[np.searchsorted(variables, vector.variables), column] = vector.entries
-    weights = norm.weights[variables]
-    # Multiplying by weight / weight lifts the plain ints among exact entries into the field.
-    flips = flips * (weights / weights)
-    return Face(basis * np.outer(flips, flips[owners]), owners, Norm(weights, norm.noise), signed)
-
-
 def _insert(knots: Knots, detours: dict[int, list[Detour]]) -> Knots:
     if not detours:
         return knots
@@ -279,23 +229,26 @@ def _insert(knots: Knots, detours: dict[int, list[Detour]]) -> Knots:
 def _inner_points(knots: Knots, segment: int, detours: list[Detour]) -> Iterator[Point]:
     """Yield a point for each bend. Bends of different blocks within rounding are one."""
     top, bottom = knots.ends(segment)
-    bends = sorted((bend for detour in detours for bend, _ in detour.stops), key=lambda b: -b.share)
-    clusters = [[bends[0]]]
-    for above, bend in pairwise(bends):
-        if above.share - bend.share > above.blur + bend.blur:
+    ordered = sorted((bend for detour in detours for bend in detour.bends), key=lambda b: -b.share)
+    clusters = [[ordered[0]]]
+    for above, bend in pairwise(ordered):
+        if above.share - bend.share > above.error + bend.error:
             clusters.append([])
         clusters[-1].append(bend)
+    leaders, moved = [], {}
     for cluster in clusters:
-        bend = min(cluster, key=lambda bend: bend.blur)
-        # On a steep segment, going by the rounded lambda would put the blocks out of step.
-        lam = top.lam * bend.share + bottom.lam * bend.rest
-        point = top._replace(lam=lam, coefs=top.coefs * bend.share + bottom.coefs * bend.rest)
-        for variables, stops in detours:
-            line = [(1, top.coefs[top.find(variables)])]
-            line += [(bend.share if stop in cluster else stop.share, at) for stop, at in stops]
-            line.append((0, bottom.coefs[bottom.find(variables)]))
-            point.coefs[point.find(variables)] = _value_on(line, bend.share)
-        yield point
+        leaders.append(min(cluster, key=lambda bend: bend.error))
+        moved.update({id(bend): leaders[-1].share for bend in cluster})
+    shares, rests = np.array([(bend.share, bend.rest) for bend in leaders], top.coefs.dtype).T
+    coefs = np.outer(shares, top.coefs) + np.outer(rests, bottom.coefs)
+    for variables, own in detours:
+        places = top.find(variables)
+        inner = [(moved[id(bend)], bend.values) for bend in own]
+        line = [(1, top.coefs[places]), *inner, (0, bottom.coefs[places])]
+        coefs[:, places] = [_value_on(line, share) for share in shares]
+    # On a steep segment, going by the rounded lambda would put the blocks out of step.
+    for lam, row in zip(shares * top.lam + rests * bottom.lam, coefs, strict=True):
+        yield top._replace(lam=lam, coefs=row)
 
 
 def _value_on(line: list[tuple[Number, Array]], share: Number) -> Array:

@@ -92,8 +92,8 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     flips = np.where(products[others] * products[heads] < 0, -1, 1)
     ratios = bounds[others] / bounds[heads] * flips
     tolerance = 8 * EPSILON if design.form == Form.GRAM else data_tolerance(rows)
-    blur = np.sqrt(rows) * (design.floors[heads] + design.floors[others])
-    same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + blur)
+    floors = np.sqrt(rows) * (design.floors[heads] + design.floors[others])
+    same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + floors)
     if not same.any():
         return None
     leaders, multiples = np.arange(len(design.bounds)), np.ones(len(design.bounds))

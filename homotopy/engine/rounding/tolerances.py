@@ -62,9 +62,13 @@ SETTLED, LEFTOVER = 2.0, 1e-6
 POLISHED = 1e-11
 # A variable joins the working set with a backward error of up to roundoff * tau^2. Refine above:
 RAW_INSTALL = 1e-10
-# The least-norm stage inherits the tracker's forward error, so it works to the first of these
-# relative sizes. If that moves the fit, it has zeroed something real, and it tries the second.
-LEAST_NORM_NOISES = (2.0**-38, 2.0**-46)
+# The least-norm stage takes the tracker's coefficients to have this relative error. It is below
+# DRIFT, so that a value which it explains can be set to zero without spoiling the fit.
+LEAST_NORM_ERROR = 2.0**-38
+# Its own equations are solved to this relative residual, which leaves that error room to spare.
+LEAST_NORM_RESIDUAL = LEAST_NORM_ERROR / 256
+# In units of the norm, it lets no free variable move a basic one faster than this.
+LARGEST_RATE = 64.0
 # If that stage puts a bend this close to a breakpoint, relatively, a finer arithmetic is asked.
 SPLIT_TIE = 1e-8
 # Distinct breakpoints that round to one float are moved apart by at most this, relatively.
