@@ -52,7 +52,17 @@ class Verification(Shown):
         return self.ok
 
     def _document(self) -> Document:
-        return verification_document(self)
+        if self.ok:
+            return Document(
+                Phrase("optimal at every $lambda$ (worst relative miss {})", self.worst)
+            )
+        rows = [
+            ("problem", self.problem),
+            (Phrase("$lambda$"), self.lam),
+            ("variable", self.variable),
+            ("worst miss", self.worst),
+        ]
+        return Document("not optimal", [Facts([row for row in rows if row[1] is not None])])
 
 
 def verify_floats(problem: Problem, lams: Array, variables: Array, coefs: Array) -> Verification:
@@ -294,15 +304,3 @@ def column_norms(features: Features) -> Array:
     else:
         squares = stored.multiply(stored) @ weights - shifts**2 * weights.sum()
     return np.asarray(np.sqrt(np.maximum(squares, 0) + features.system.ridge) / features.scales)
-
-
-def verification_document(report: Any) -> Document:
-    if report.ok:
-        return Document(Phrase("optimal at every $lambda$ (worst relative miss {})", report.worst))
-    rows = [
-        ("problem", report.problem),
-        (Phrase("$lambda$"), report.lam),
-        ("variable", report.variable),
-        ("worst miss", report.worst),
-    ]
-    return Document("not optimal", [Facts([row for row in rows if row[1] is not None])])

@@ -7,11 +7,11 @@ import numpy as np
 
 from homotopy.arithmetic.elimination import triangle
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts, Phrase
 from homotopy.display.shown import Shown
 from homotopy.problem.model import Features
+from homotopy.problem.options import titled
 from homotopy.problem.prepare import read_in
-from homotopy.recovery.documents import errors_document
 from homotopy.regression.criteria import row_weights
 from homotopy.regression.parabolas import Parabolas
 from homotopy.results.path import Path
@@ -82,7 +82,15 @@ class EstimationErrors(Shown):
         return self.path._problem.features.field.export(self._squared_distance.lowest())
 
     def _document(self) -> Document:
-        return errors_document(self.path._problem.features.options, self)
+        def least(error: Any, lam: Any) -> Phrase:
+            return Phrase("{} at $lambda = {}$", error(lam), lam)
+
+        rows = [
+            ("prediction", least(self.prediction, self.best_prediction_lam)),
+            ("l2", least(self.l2, self.best_l2_lam)),
+        ]
+        options = self.path._problem.features.options
+        return Document(titled(options, "least errors along the path"), [Facts(rows)])
 
 
 def estimation_errors(path: Path, beta: Any) -> EstimationErrors:

@@ -8,17 +8,16 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Cell, Document, Facts, table
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP, data_tolerance
 from homotopy.optimality.certificate import correlations, squared_length
 from homotopy.optimality.verification import TOLERANCE, column_norms
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Problem
-from homotopy.problem.options import require_count
+from homotopy.problem.options import require_count, titled
 from homotopy.problem.penalties import excluded_by
 from homotopy.problem.prepare import build, read_in, require_response
-from homotopy.recovery.documents import check_document
 from homotopy.recovery.reading import (
     FIXED,
     options_without,
@@ -31,6 +30,14 @@ from homotopy.results.solution import Solution
 from homotopy.uniqueness.solution_set import user_coefs
 
 _CERTIFICATE_NOISE = 1e-6
+_CONDITIONS = {
+    "bound": "|z| > 1 with a zero coefficient",
+    "sign": "z has the opposite sign",
+    "equality": "|z| is not 1",
+    "stationarity": "unpenalised, but correlated with the residual",
+    "negative": "negative",
+    "excluded": "excluded, but not zero",
+}
 
 
 class Violation(NamedTuple):
@@ -91,7 +98,18 @@ class SolutionCheck(Shown):
         return self.is_optimal
 
     def _document(self) -> Document:
-        return check_document(self.solution._problem.features.options, self)
+        def row(fault: Violation) -> list[Cell]:
+            return [fault.name, fault.coef, fault.certificate, _CONDITIONS[fault.condition]]
+
+        state = "not optimal"
+        if self.is_optimal:
+            state = "optimal, and unique" if self.is_unique else "optimal, one of many"
+        rows = [("objective", self.objective), ("duality gap", self.duality_gap)]
+        rows += [("tolerance", self.tolerance)] * bool(self.tolerance)
+        faults = table(["variable", "coef", "z", "what fails"], self.violations, row, indented=True)
+        options = self.solution._problem.features.options
+        title = titled(options, "{} at $lambda = {}$", state, self.solution.lam)
+        return Document(title, [Facts(rows), faults])
 
 
 def check_solution(

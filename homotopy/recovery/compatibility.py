@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts, Phrase
 from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.engine import data_tolerance
 from homotopy.optimality.certificate import squared_length
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features
 from homotopy.problem.prepare import build
 from homotopy.recovery.cone import flattest_direction
-from homotopy.recovery.documents import compatibility_document
 from homotopy.recovery.reading import FIXED, options_without, read_design, read_number
 
 LARGEST_SUPPORT = 12
@@ -50,7 +50,14 @@ class Compatibility(Shown):
         return bool(self.squared > 0)
 
     def _document(self) -> Document:
-        return compatibility_document(self)
+        rows = [
+            ("support", set_text(self.support_names)),
+            ("cone", self.cone),
+            (Phrase("$phi^2$"), self.squared),
+        ]
+        return Document(
+            f"compatibility condition {'holds' if self.holds else 'fails'}", [Facts(rows)]
+        )
 
 
 def compatibility_constant(

@@ -6,15 +6,17 @@ from typing import Any, Literal
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document
+from homotopy.display.document import Cell, Document, Facts, Phrase
 from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.lazy import lazy
+from homotopy.problem.options import titled
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
-from homotopy.recovery.documents import irrepresentable_document
 from homotopy.recovery.reading import FIXED, options_without, read_design
 from homotopy.regression.support import Support
 
 Verdict = Literal["guaranteed", "impossible", "inconclusive"]
+_GAMMA_Z = Phrase("$max |Gamma z|$")
 
 
 def irrepresentable(X: Any, signs: Any, **options: Any) -> "Irrepresentable":
@@ -243,4 +245,30 @@ class Irrepresentable(Shown):
         return 0.5 if self.verdict == "impossible" else 1.0
 
     def _document(self) -> Document:
-        return irrepresentable_document(self._support.features.options, self)
+        options = self._support.features.options
+        rows: list[tuple[Cell, Cell]] = [("support", set_text(self.support_names))]
+        if self.holds in (True, False):
+            state: Cell = "holds" if self.holds else "fails"
+        else:
+            state = Phrase("holds if {}", self.holds)
+        if getattr(self.value, "free_symbols", None):
+            rows += [(_GAMMA_Z, self.value), ("incoherence", self.incoherence)]
+        else:
+            rows += [
+                self._headline,
+                ("margin", self.margin),
+                ("incoherence", self.incoherence),
+                *[("offenders", set_text(self.offender_names))] * (not self.holds),
+                ("without noise", f"recovery is {self.verdict}"),
+            ]
+            if self.verdict == "impossible":
+                rows.append(
+                    ("with noise", Phrase("its probability is at most 1/2, at any $lambda$"))
+                )
+        return Document(titled(options, "irrepresentable condition {}", state), [Facts(rows)])
+
+    @property
+    def _headline(self) -> tuple[Cell, Cell]:
+        """The row that sets `value` against 1, in this report and in those that rest on it."""
+        relation = "<" if self.value < 1 else ">" if self.value > 1 else "="
+        return _GAMMA_Z, Phrase(f"${{}} {relation} 1$", self.value)

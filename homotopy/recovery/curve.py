@@ -8,14 +8,13 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document
+from homotopy.display.document import Cell, Document, Facts, Phrase, lambda_ranges
 from homotopy.display.shown import Shown
 from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.curves import draw_recovery
 from homotopy.plots.floats import lambda_span
-from homotopy.problem.options import Options, require_choice
-from homotopy.recovery.documents import curve_document, estimate_document
+from homotopy.problem.options import Options, require_choice, titled
 from homotopy.recovery.reading import read_number
 
 Intervals = tuple[tuple[float, float], ...]
@@ -67,7 +66,9 @@ class Estimate(Shown):
         return self.probability
 
     def _document(self) -> Document:
-        return estimate_document(self)
+        (low, high), count = self.interval, f"{self.successes} of {self.replications}"
+        interval = f"{100 * self.confidence:g}% interval {low:.3g} to {high:.3g}"
+        return Document(f"{self.probability:.3g} ({interval}; {count})")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -199,4 +200,8 @@ class RecoveryCurve(Shown):
         return draw_recovery(ax, axis, lams, heights, self.band[steps], self.confidence, label)
 
     def _document(self) -> Document:
-        return curve_document(self._options, self)
+        rows: list[tuple[Cell, Cell]] = [(Phrase("for some $lambda$"), repr(self.for_some_lambda))]
+        if self.best_range:
+            peak = f"{self.probabilities.max():.3g}"
+            rows.append(("peak", Phrase("{} for {}", peak, lambda_ranges([self.best_range]))))
+        return Document(titled(self._options, "probability of recovering the signs"), [Facts(rows)])

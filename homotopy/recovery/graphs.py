@@ -8,15 +8,15 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts, counted
 from homotopy.display.shown import Shown
+from homotopy.display.text import elided, set_text
 from homotopy.engine import Task
 from homotopy.lazy import lazy
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
-from homotopy.problem.options import Options, require_choice
+from homotopy.problem.options import Options, require_choice, titled
 from homotopy.problem.prepare import build
-from homotopy.recovery.documents import graph_document
 from homotopy.recovery.reading import FIXED, options_without, read_design, read_number, solve_at
 
 _MOST_CHUNKS = 64
@@ -81,7 +81,14 @@ class Graph(Shown):
         return matrix
 
     def _document(self) -> Document:
-        return graph_document(self._options, self)
+        title = titled(self._options, "graph at $lambda = {}$, rule {}", self.lam, f'"{self.rule}"')
+        rows = [
+            ("size", f"{counted(len(self.names), 'variable')}, {counted(len(self.edges), 'edge')}"),
+            ("edges", elided([" - ".join(ends) for ends in self.edge_names]) or "none"),
+        ]
+        if self.ambiguous:
+            rows.append(("one of many for", set_text([self.names[j] for j in self.ambiguous])))
+        return Document(title, [Facts(rows)])
 
 
 def neighbourhood_selection(

@@ -9,15 +9,14 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts, Phrase, lambda_ranges
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP
 from homotopy.optimality.verification import column_norms
 from homotopy.problem.model import Features
-from homotopy.problem.options import Options, require_count
+from homotopy.problem.options import Options, require_count, titled
 from homotopy.problem.prepare import build
 from homotopy.recovery.condition import Irrepresentable, Verdict
-from homotopy.recovery.documents import guarantee_document, noiseless_document
 from homotopy.recovery.reading import (
     FIXED,
     noiseless_response,
@@ -31,6 +30,11 @@ from homotopy.regression.support import Support
 from homotopy.results.path import Path
 
 _LARGEST_EXACT_EIGENPROBLEM = 12
+_FAILURES = {
+    "irrepresentable": "the irrepresentable condition",
+    "lam": "lambda is too small",
+    "beta_min": "a true coefficient is too small",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,7 +49,6 @@ class NoiselessRecovery(Shown):
     condition: Irrepresentable
     guaranteed: tuple[Any, Any] | None  # an open interval, on which the solution is unique too
     path: Path
-    _options: Options
 
     @property
     def intervals(self) -> list[tuple[Any, Any]]:
@@ -66,7 +69,15 @@ class NoiselessRecovery(Shown):
         return self.condition.verdict
 
     def _document(self) -> Document:
-        return noiseless_document(self._options, self)
+        options = self.path._problem.features.options
+        rows = [
+            self.condition._headline,
+            ("guaranteed range", lambda_ranges([self.guaranteed] if self.guaranteed else [])),
+            ("true range", lambda_ranges(self.intervals)),
+        ]
+        return Document(
+            titled(options, "recovery without noise is {}", self.verdict), [Facts(rows)]
+        )
 
 
 def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> NoiselessRecovery:
@@ -90,7 +101,7 @@ def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> Noise
     inputs = inputs._replace(responses=noiseless_response(features, beta))
     features, responses = build(inputs, field=field if field.exact else None)
     assert responses is not None
-    return NoiselessRecovery(condition, guaranteed, follow(features, responses), features.options)
+    return NoiselessRecovery(condition, guaranteed, follow(features, responses))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +148,24 @@ class RecoveryGuarantee(Shown):
         return "impossible" if self.condition.verdict == "impossible" else "inconclusive"
 
     def _document(self) -> Document:
-        return guarantee_document(self._options, self)
+        rows = [self.condition._headline]
+        if self.condition.holds:
+            rows += [
+                (Phrase("$lambda$"), Phrase("{}, needs at least {}", self.lam, self.least_lam)),
+                (
+                    Phrase("$min |beta|$"),
+                    Phrase("{}, needs over {}", self.smallest_coef, self.beta_min),
+                ),
+            ]
+        if self.holds:
+            rows.append(("probability", Phrase("at least {}", self.probability)))
+        else:
+            rows.append(("what fails", "; ".join(_FAILURES[name] for name in self.failures)))
+        if self.verdict == "impossible":
+            rows.append(("probability", Phrase("at most 1/2, at any $lambda$")))
+        return Document(
+            titled(self._options, "reliable recovery is {}", self.verdict), [Facts(rows)]
+        )
 
 
 def recovery_guarantee(

@@ -8,13 +8,14 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts
 from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.engine import Point
 from homotopy.problem.containers import Table
 from homotopy.problem.inputs import read_inputs
 from homotopy.problem.model import Problem
-from homotopy.problem.options import read_options
+from homotopy.problem.options import read_options, titled
 from homotopy.problem.penalties import excluded_by, require_nonnegative
 from homotopy.problem.prepare import (
     build,
@@ -23,7 +24,6 @@ from homotopy.problem.prepare import (
     require_least_squares,
     require_response,
 )
-from homotopy.recovery.documents import thresholded_document
 from homotopy.recovery.reading import options_without, read_number, solve_at, with_gram
 from homotopy.regression.least_squares import least_squares
 from homotopy.results.path import Path
@@ -182,7 +182,12 @@ class ThresholdedLasso(Shown):
         return refit(self.solution._problem, self._point)
 
     def _document(self) -> Document:
-        return thresholded_document(self.solution._problem.features.options, self)
+        options = self.solution._problem.features.options
+        template = "thresholded lasso at $lambda = {}$, threshold {}"
+        rows = [("kept", set_text(self.support_names)), ("dropped", set_text(self.dropped_names))]
+        if options.method == "lasso" and not self.solution.is_unique:
+            rows.append(("note", "the lasso solution is one of many, that of least norm"))
+        return Document(titled(options, template, self.solution.lam, self.threshold), [Facts(rows)])
 
 
 def thresholded_lasso(

@@ -1,19 +1,20 @@
 """The primal-dual witness: guess the signs, solve for the rest, and check the guess."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Cell, Document, Facts, table
 from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.engine import SNAP
 from homotopy.problem.model import Problem
-from homotopy.problem.options import Options
+from homotopy.problem.options import Options, titled
 from homotopy.problem.prepare import prepare
 from homotopy.recovery.condition import Verdict
-from homotopy.recovery.documents import witness_document
 from homotopy.recovery.reading import FIXED, options_without, read_number, signs_of, with_gram
 from homotopy.regression.support import Support, snapped_to_one
 
@@ -81,7 +82,25 @@ class PrimalDualWitness(Shown):
         return "inconclusive" if self.signs_agree and self.feasible else "impossible"
 
     def _document(self) -> Document:
-        return witness_document(self._options, self)
+        def check(failing: Sequence[int]) -> str:
+            return (
+                f"fails for {set_text([self.names[j] for j in failing])}" if failing else "passes"
+            )
+
+        def row(j: int) -> list[Cell]:
+            vectors = self.coef, self.bias, self.noise, self.certificate
+            return [self.names[j], *(vector.item(j) for vector in vectors)]
+
+        outcome = "succeeds" if self.succeeds else "fails"
+        title = titled(self._options, "primal-dual witness {} at $lambda = {}$", outcome, self.lam)
+        rows = [
+            ("sign check", check(self.wrong_signs)),
+            ("strict dual feasibility", check(self.offenders)),
+            ("recovery", self.verdict),
+        ]
+        order = sorted(range(len(self.names)), key=lambda j: -abs(float(self.certificate[j])))
+        header = ["variable", "coef", "bias", "noise", "certificate"]
+        return Document(title, [Facts(rows), table(header, order, row, indented=True)])
 
 
 def primal_dual_witness(

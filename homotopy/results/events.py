@@ -6,13 +6,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from homotopy.display.document import Document
+from homotopy.display.document import Cell, Document, Phrase
 from homotopy.display.shown import Shown
+from homotopy.display.text import elided
 from homotopy.engine import OFF, Knots
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features
 from homotopy.regression.least_squares import unpenalised
-from homotopy.results.documents import event_document
 
 Kind = Literal["tie", "leave", "join"]
 KINDS: tuple[Kind, ...] = ("tie", "leave", "join")
@@ -38,7 +38,9 @@ class Event(Shown):
     names: tuple[str, ...] = field(default=(), compare=False)
 
     def _document(self) -> Document:
-        return event_document(self, self.kind)
+        return Document(
+            Phrase("<{} at $lambda = {}$: {}>", self.kind, self.lam, signed_names(self))
+        )
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -54,7 +56,8 @@ class FalseEntry(Event):
     early: bool = False
 
     def _document(self) -> Document:
-        return event_document(self, f"{'early' if self.early else 'late'} false entry")
+        kind = f"{'early' if self.early else 'late'} false entry"
+        return Document(Phrase("<{} at $lambda = {}$: {}>", kind, self.lam, signed_names(self)))
 
 
 def find_events(knots: Knots, features: Features, lams: list[Any]) -> tuple[Event, ...]:
@@ -104,3 +107,12 @@ def false_entries(
             names = labels.names_of(variables)
             entries.append(FalseEntry(event.lam, "join", variables, signs, names, place <= last))
     return entries
+
+
+def signed_names(event: Event) -> str:
+    pairs = zip(event.signs, event.names or map(str, event.variables), strict=True)
+    return elided(["+-"[sign < 0] + name for sign, name in pairs])
+
+
+def event_row(event: Event) -> list[Cell]:
+    return [event.lam, event.kind, signed_names(event)]

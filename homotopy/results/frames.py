@@ -1,9 +1,11 @@
-"""Results as pandas DataFrames."""
+"""Results as tables: pandas DataFrames, and the coefficients that a solution prints."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.display.document import Table, table
+from homotopy.problem.options import Options
 
 
 def require_pandas() -> Any:
@@ -31,3 +33,10 @@ def event_frame(events: Sequence[Any]) -> Any:
         for variable in zip(event.variables, event.names, event.signs, strict=True)
     ]
     return require_pandas().DataFrame(rows, columns=["lam", "kind", "variable", "name", "sign"])
+
+
+def coef_table(
+    options: Options, names: Sequence[str], coefs: Sequence[Any], intercept: Any
+) -> Table:
+    rows = [("(intercept)", intercept)] * bool(options.fit_intercept)
+    return table(["variable", "coef"], [*rows, *zip(names, coefs, strict=True)])

@@ -2,34 +2,46 @@
 
 from typing import Any
 
-from homotopy.display.document import FIRST_ROWS, LAST_ROWS, Document, Table
+from homotopy.display.document import (
+    FIRST_ROWS,
+    LAST_ROWS,
+    Document,
+    Note,
+    Phrase,
+    Table,
+    counted,
+    gap_row,
+    table,
+)
 from homotopy.engine import Knots
 from homotopy.problem.model import Features
-from homotopy.results.documents import event_table, long_event_table, path_document
-from homotopy.results.events import Event, find_events
+from homotopy.problem.options import titled
+from homotopy.results.events import Event, event_row, find_events
 from homotopy.uniqueness.verdicts import verdicts_of
 
 _MOST_BREAKPOINTS = 24
+_HEADER = (Phrase("$lambda$"), "event", "variables")
 
 
 def outline(path: Any) -> Document:
     features, knots = path._problem.features, path._knots
-    long = len(knots.lams) > _MOST_BREAKPOINTS and not _has_symbol(path)
-    events = _both_ends(features, knots) if long else event_table(path.events)
-    end, many = features.field.export(knots.lams[-1]), _has_many_solutions(features, knots)
-    return path_document(features.options, features.count, len(knots.lams), end, events, many)
-
-
-def _has_symbol(path: Any) -> bool:
-    """Then only the path's own events will do, since its signs may depend on the symbol."""
-    return hasattr(path._problem.features.field, "symbol")
+    options, count, end = features.options, len(knots.lams), features.field.export(knots.lams[-1])
+    size = f"{counted(features.count, 'variable')}, {counted(count, 'breakpoint')}"
+    stop = "" if end == 0 else Phrase(", stopped at {}", end)
+    # With a symbol only the path's own events will do, since its signs may depend on that.
+    long = count > _MOST_BREAKPOINTS and not hasattr(features.field, "symbol")
+    events = _both_ends(features, knots) if long else table(_HEADER, path.events, event_row)
+    note = Note("in places one of many solutions, that of least norm; see uniqueness_changes")
+    title = titled(options, "{} path: {}{}", options.method, size, stop)
+    return Document(title, [events, *[note] * _has_many_solutions(features, knots)])
 
 
 def _both_ends(features: Features, knots: Knots) -> Table:
     count = len(knots.lams)
     first = _events_between(features, knots, 0, FIRST_ROWS)
     last = _events_between(features, knots, count - LAST_ROWS - 1, count)
-    return long_event_table(first, count - FIRST_ROWS - LAST_ROWS - 1, last)
+    gap = gap_row(len(_HEADER), f"{count - FIRST_ROWS - LAST_ROWS - 1} more breakpoints")
+    return Table(_HEADER, [*map(event_row, first), gap, *map(event_row, last)])
 
 
 def _events_between(features: Features, knots: Knots, start: int, stop: int) -> list[Event]:

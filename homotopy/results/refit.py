@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document
+from homotopy.display.document import Document, counted
 from homotopy.display.shown import Shown
 from homotopy.engine import Point
 from homotopy.problem.model import Problem
 from homotopy.problem.prepare import require_least_squares
 from homotopy.regression.least_squares import fitted_variables, least_squares
-from homotopy.results.documents import refit_document
-from homotopy.results.frames import coef_frame
+from homotopy.results.frames import coef_frame, coef_table
 from homotopy.results.prediction import predict
 
 
@@ -133,7 +132,9 @@ class Refit(Shown):
 
     def _document(self) -> Document:
         options, coefs = self._problem.features.options, self.coef[self._variables].tolist()
-        return refit_document(options, self.variable_names, coefs, self.intercept)
+        setting = "with intercept" if options.fit_intercept else "no intercept"
+        title = f"least-squares refit on {counted(len(coefs), 'variable')} (no penalty, {setting})"
+        return Document(title, [coef_table(options, self.variable_names, coefs, self.intercept)])
 
 
 def refit(problem: Problem, point: Point) -> Refit:

@@ -18,8 +18,7 @@ from homotopy.plots.curves import draw_lines
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem, Responses
 from homotopy.problem.options import titled
-from homotopy.results.documents import signed_names
-from homotopy.results.events import Event, find_events
+from homotopy.results.events import Event, event_row, find_events, signed_names
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import path_of
 from homotopy.results.segment import Affine
@@ -286,6 +285,4 @@ class ResponsePath(Shown):
             features.options, template, self.lam, counted(features.count, "variable"), low, high
         )
         header = Phrase("$t$"), "event", "variables"
-        return Document(
-            title, [table(header, self.events, lambda e: [e.t, e.kind, signed_names(e)])]
-        )
+        return Document(title, [table(header, self.events, event_row)])

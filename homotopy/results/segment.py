@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Phrase
 from homotopy.display.shown import Shown
+from homotopy.display.text import set_text
 from homotopy.engine import RIDING, Knots
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.model import Problem
-from homotopy.results.documents import segment_document
 from homotopy.results.formulas import exact_line, segment_formulas
 from homotopy.results.solution import sorted_tuple
 from homotopy.uniqueness.solution_set import user_coefs
@@ -178,7 +178,8 @@ class Segment(Shown):
 
     def _document(self) -> Document:
         many = self._problem.features.options.method == "lasso" and not self.is_unique
-        return segment_document(self.high, self.low, self.support_names, many)
+        cells = self.high, self.low, set_text(self.support_names), ", one of many" * many
+        return Document(Phrase("Segment(${} > lambda > {}$, support {}{})", *cells))
 
 
 def segments_of(problem: Problem, knots: Knots) -> tuple[Segment, ...]:

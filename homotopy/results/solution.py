@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Note
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine import OFF, Knots, Point
@@ -17,10 +17,9 @@ from homotopy.optimality.certificate import correlations
 from homotopy.plots.geometry import draw_plane
 from homotopy.plots.plane import plane_of
 from homotopy.problem.model import Problem
-from homotopy.problem.options import require_count
+from homotopy.problem.options import require_count, titled
 from homotopy.regression.freedom import degrees_of_freedom
-from homotopy.results.documents import solution_document
-from homotopy.results.frames import coef_frame
+from homotopy.results.frames import coef_frame, coef_table
 from homotopy.results.refit import Refit, refit
 from homotopy.uniqueness.reports import Membership, Uniqueness, membership_in, uniqueness_at
 from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
@@ -357,7 +356,10 @@ class Solution(Shown):
     def _document(self) -> Document:
         options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]
         many = options.method == "lasso" and not self.is_unique
-        return solution_document(options, self.lam, self.support_names, coefs, self.intercept, many)
+        title = titled(options, "solution at $lambda = {}$: {} nonzero", self.lam, len(coefs))
+        listed = coef_table(options, self.support_names, coefs, self.intercept)
+        note = Note("one of many solutions, that of least norm; see coef_ranges()")
+        return Document(title, [listed, *[note] * many])
 
 
 def solution_at(problem: Problem, knots: Knots, lam: Number) -> Solution:

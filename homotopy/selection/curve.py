@@ -7,19 +7,19 @@ import numpy as np
 
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Document
+from homotopy.display.document import Block, Document, Note, Phrase, table
 from homotopy.display.shown import Shown
+from homotopy.display.text import elided
 from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.curves import draw_cross_validation
 from homotopy.plots.floats import as_floats, lambda_span, rounded_into
-from homotopy.problem.options import require_choice
+from homotopy.problem.options import require_choice, titled
 from homotopy.regression.criteria import row_weights
 from homotopy.regression.parabolas import Parabolas, square_root, total
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
-from homotopy.selection.documents import cross_validation_document
 from homotopy.selection.folds import Folds
 
 
@@ -217,15 +217,10 @@ class CrossValidation(Shown):
             columns["standard_error"] = self.standard_error(lams)
         return frame_by_lambda(lams, columns)
 
-    def _choices(self) -> list[tuple[str, Any, Any, Any, tuple[str, ...]]]:
-        """For printing: each rule with its lambda, error, standard error and variables."""
-        several = self._has_spread
-        rules = {"lam_min": self.solution} | ({"lam_1se": self.solution_1se} if several else {})
-        return [
-            (rule, s.lam, self.error(s.lam), self.standard_error(s.lam) if several else None,
-             s.support_names)
-            for rule, s in rules.items()
-        ]  # fmt: skip
+    @property
+    def _choices(self) -> dict[str, Solution]:
+        second = {"lam_1se": self.solution_1se} if self._has_spread else {}
+        return {"lam_min": self.solution} | second
 
     def plot(self, ax: Any = None, *, x: str = "log") -> Any:
         """Draw the error against "log" lambda or "lambda", and return the matplotlib Axes.
@@ -234,7 +229,9 @@ class CrossValidation(Shown):
         >>> ax = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo").plot()
         """
         require_choice("x", x, ("log", "lambda"))
-        chosen = {rule: (float(lam), float(error)) for rule, lam, error, *_ in self._choices()}
+        chosen = {
+            rule: (float(s.lam), float(self.error(s.lam))) for rule, s in self._choices.items()
+        }
         best, (top, end) = chosen["lam_min"][0], lambda_span(as_floats(self.breakpoints), x)
         if x == "log" and self.path.complete:  # the folds' last bends lie far below any choice
             end = min(max(end, top * 1e-4), best / 3 or top)
@@ -252,6 +249,13 @@ class CrossValidation(Shown):
 
     def _document(self) -> Document:
         options = self.path._problem.features.options
-        return cross_validation_document(
-            options, len(self.folds), self._choices(), self.at_early_end
-        )
+        template = "{}-fold cross-validation of a {} path"
+        header = ["choice", Phrase("$lambda$"), "error", "std. error", "nonzero", "variables"]
+        rows = []
+        for rule, solution in self._choices.items():
+            lam, names = solution.lam, solution.support_names
+            spread = self.standard_error(lam) if self._has_spread else "-"
+            rows.append([rule, lam, self.error(lam), spread, len(names), elided(names)])
+        note = "The error is least where the path was stopped early. It may be lower further on."
+        blocks: list[Block] = [table(header, rows), *[Note(note)] * self.at_early_end]
+        return Document(titled(options, template, len(self.folds), options.method), blocks)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.compute import follow
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Phrase, joined
 from homotopy.display.progress import Progress
 from homotopy.display.shown import Shown
 from homotopy.engine import Knots
@@ -19,7 +19,6 @@ from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build, require_exact_extra, require_response
-from homotopy.results.documents import regime_document
 from homotopy.results.events import Event
 from homotopy.results.path import Path
 
@@ -44,7 +43,13 @@ class Regime(Shown):
     path: Path
 
     def _document(self) -> Document:
-        return regime_document(self.where, self.path._document())
+        where, path = self.where, self.path._document()
+        if where.is_FiniteSet:
+            span = Phrase("{}{}{}", "{", joined(where.args), "}")
+        else:
+            left, right = "[("[bool(where.left_open)], "])"[bool(where.right_open)]
+            span = Phrase("{}{}, {}{}", left, where.start, where.end, right)
+        return path._replace(title=Phrase("on {}: {}", span, path.title))
 
 
 class Family(NamedTuple):

@@ -7,13 +7,12 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from homotopy.display.document import Document
+from homotopy.display.document import Document, Facts
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine import Knots, Point
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Problem
-from homotopy.uniqueness.documents import membership_document, uniqueness_document
 from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
 from homotopy.uniqueness.verdicts import verdicts_of
 
@@ -34,7 +33,15 @@ class Uniqueness(Shown):
     reason: str
 
     def _document(self) -> Document:
-        return uniqueness_document(self)
+        rows = [
+            ("fit", "unique, as always"),
+            ("sufficient condition", "applies" if self.condition_applies else "does not apply"),
+            ("coefficients", "unique" if self.is_unique else "not unique"),
+            ("reason", self.reason),
+        ]
+        return Document(
+            "unique solution" if self.is_unique else "one of many solutions", [Facts(rows)]
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -55,7 +62,12 @@ class Membership(Shown):
     never_names: tuple[str, ...] = field(compare=False)
 
     def _document(self) -> Document:
-        return membership_document(self)
+        rows = [
+            ("every solution", set_text(self.always_names)),
+            ("some solutions", set_text(self.sometimes_names)),
+            ("no solution", set_text(self.never_names)),
+        ]
+        return Document("variables that are nonzero in", [Facts(rows)])
 
 
 class UniquenessChange(NamedTuple):

@@ -13,7 +13,7 @@ import homotopy as hp
 from homotopy import textbook
 from homotopy.display import latex, plain
 from homotopy.display.text import number_text
-from homotopy.results.documents import signed_names
+from homotopy.results.events import signed_names
 
 NAMES = ["<b>&", r"$\lambda$ {}", "_é%#^~"]
 
