@@ -12,9 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
+from homotopy.display.document import Block, Cell, Heading, Paragraph, Phrase, lambda_ranges, say
+from homotopy.display.text import elided, set_text
 from homotopy.errors import PrecisionError
-from homotopy.explain.path_words import Blame, Truth
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Problem
@@ -22,6 +24,16 @@ from homotopy.regression.least_squares import least_squares, unpenalised
 from homotopy.regression.support import Support
 
 _NEGLIGIBLE = 1e-9  # of a certificate, which is at most 1
+_CAUSES = {
+    "bias": "Shrinkage bias lets it in: with the true signs, that alone would pass the bound "
+    "at any $lambda$.",
+    "edge": "Shrinkage bias alone puts it on the bound, so it has no margin at all.",
+    "unfitted": "Shrinkage bias lets it in, while the true variables are not all in with their "
+    "signs. Their unfitted signal gives it a certificate of ${}$.",
+    "noise": "Noise lets it in: shrinkage gives its certificate ${}$, and noise adds ${}$.",
+    "others": "Other false variables let it in: shrinkage gives its certificate ${}$, and "
+    "noise ${}$.",
+}
 
 
 def read_support(labels: Labels, support: Any, signs: Any) -> tuple[int, ...]:
@@ -40,8 +52,8 @@ def read_support(labels: Labels, support: Any, signs: Any) -> tuple[int, ...]:
     return labels.indices(keys)
 
 
-class Judge:
-    """A path's false entries, each with its cause."""
+class Truth:
+    """How a path fares against a true support: its false entries, each with its cause."""
 
     def __init__(self, path: Any, support: Any, signs: Any) -> None:
         self._path, self._problem, self._guessed = path, path._problem, signs is None
@@ -69,13 +81,14 @@ class Judge:
             coefs = coefs + self._support.inverse @ problem.gradients(fitted, coefs)[fitted]
         return np.asarray(problem.gradients(fitted, coefs))
 
-    def blames(self, index: int) -> list[Blame]:
+    def blames(self, index: int) -> list[Paragraph]:
         lam = self._path.breakpoints[index]
         entry = next((entry for entry in self._entries if entry.lam == lam), None)
         if entry is None:
             return []
+        flag = "FALSE ENTRY (early): {}" if entry.early else "FALSE ENTRY (late): {}"
         if self._obstacle:
-            return [Blame(name, entry.early, "unknown") for name in entry.names]
+            return [say(flag + ".", name) for name in entry.names]
         features, point = self._problem.features, self._path._knots.point(index)
         certificate = correlations(self._problem, point) / point.lam
         blames = []
@@ -86,22 +99,29 @@ class Judge:
             terms = [self._gamma_z[row], shrinkage, noise, side - shrinkage - noise]
             if not features.field.exact:
                 terms = [0.0 if abs(term) < _NEGLIGIBLE else term for term in terms]
-            cause = _cause(*(term * side for term in terms))
-            blames.append(Blame(name, entry.early, cause, *map(features.field.export, terms)))
+            gamma_z, cause = features.field.export(terms[0]), _cause(features.field, terms, side)
+            blames.append(say(flag + " has $(Gamma z)_j = {}$. {}{}", name, gamma_z, *cause))
         return blames
 
-    def truth(self) -> Truth:
+    def verdict(self) -> list[Block]:
         names = self._problem.features.labels.names_of(self._true)
         known = not (self._guessed and self._obstacle)
         marks = ["+-"[int(self._signs[j] < 0)] * known for j in self._true]
-        early = [name for entry in self._entries if entry.early for name in entry.names]
-        return Truth(
-            signed_names=[mark + name for mark, name in zip(marks, names, strict=True)],
-            signs_guessed=self._guessed and known and bool(names),
-            obstacle=self._obstacle,
-            intervals=self._path.recovery_intervals(self._signs) if known else None,
-            early_names=list(dict.fromkeys(early)),
+        signed = set_text([mark + name for mark, name in zip(marks, names, strict=True)])
+        source = ", with the signs of least squares on it" * (
+            self._guessed and known and bool(names)
         )
+        lines = [say("The true support is {}{}.", signed, source)]
+        if self._obstacle:
+            lines.append(say("There is no $Gamma$ to judge by. {}", self._obstacle))
+        if early := [name for entry in self._entries if entry.early for name in entry.names]:
+            template = "False entries that come before all of it is in: {}."
+            lines.append(say(template, elided(list(dict.fromkeys(early)))))
+        if known and (intervals := self._path.recovery_intervals(self._signs)):
+            lines.append(say("The path has just these signs for {}.", lambda_ranges(intervals)))
+        elif known:
+            lines.append(say("No stretch of this path has just these signs."))
+        return [Heading("Against the truth"), *lines]
 
 
 def _guess(problem: Problem, true: tuple[int, ...]) -> Array:
@@ -117,10 +137,13 @@ def _guess(problem: Problem, true: tuple[int, ...]) -> Array:
     return signs
 
 
-def _cause(gamma_z: Number, shrinkage: Number, noise: Number, others: Number) -> str:
-    """The terms are signed so that the last three sum to +1."""
+def _cause(field: Field, terms: list[Number], side: Number) -> tuple[Phrase, Cell]:
+    """Say what lets a variable in, and what others add. The last three terms sum to `side`."""
+    gamma_z, _, noise, others = (term * side for term in terms)
+    _, *shown, rest = map(field.export, terms)
     if gamma_z >= 1:
-        return "bias" if gamma_z > 1 else "edge"
+        return Phrase(_CAUSES["bias" if gamma_z > 1 else "edge"]), ""
     if noise + others <= 0:
-        return "unfitted"
-    return "noise" if noise >= others else "others"
+        return Phrase(_CAUSES["unfitted"], shown[0]), ""
+    cause = Phrase(_CAUSES["noise" if noise >= others else "others"], *shown)
+    return cause, Phrase(" Other false variables add ${}$.", rest) if rest != 0 else ""

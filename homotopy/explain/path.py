@@ -1,40 +1,106 @@
-"""What each variable does at each breakpoint, read off the zeros and marks of a path."""
+"""A path, told breakpoint by breakpoint from its zeros and marks."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
+from homotopy.display.document import Block, Document, Heading, Paragraph, Phrase, counted, say
+from homotopy.display.text import elided
 from homotopy.engine import RIDING, Knots
-from homotopy.explain.blame import Judge
-from homotopy.explain.path_words import Move, Step, told_path
+from homotopy.explain.blame import Truth
 from homotopy.explain.solution import Explanation
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.model import Problem
-from homotopy.problem.options import require_count
+from homotopy.problem.options import require_count, titled
 from homotopy.uniqueness.verdicts import Verdicts
 
-_ORDER = (
-    *("up", "down", "leave", "vanish", "cross", "join", "together", "follow", "share"),
-    *("resume", "freeze", "ride", "fall", "out"),
-)
+_MOST_LINES = 6
+# In the order in which they are told: for one variable, and for several.
+_MOVES = {
+    "up": (
+        "{} reaches the boundary, with a positive correlation.",
+        "{} reach the boundary, with positive correlations.",
+    ),
+    "down": (
+        "{} reaches the boundary, with a negative correlation.",
+        "{} reach the boundary, with negative correlations.",
+    ),
+    "leave": (
+        "{} leaves: its coefficient reaches 0, and may not go on against its correlation's sign.",
+        "{} leave: their coefficients reach 0, and may not go on against their correlations.",
+    ),
+    "vanish": ("{} reaches 0.", "{} reach 0."),
+    "cross": ("{} passes through 0.", "{} pass through 0."),
+    "join": (
+        "{} joins: left at 0, its correlation would pass the bound.",
+        "{} join: left at 0, their correlations could not all stay within the bound.",
+    ),
+    "together": (
+        "{} joins: its coefficient moves the way of its correlation, which stays on the bound.",
+        "{} join: each moves the way of its correlation, which stays on the bound.",
+    ),
+    "follow": (
+        "{} was on the boundary already, and joins as the direction changes.",
+        "{} were on the boundary already, and join as the direction changes.",
+    ),
+    "share": (
+        "{} joins from the boundary, to keep the coefficients' norm least.",
+        "{} join from the boundary, to keep the coefficients' norm least.",
+    ),
+    "resume": ("{} moves again.", "{} move again."),
+    "freeze": (
+        "{} stops moving: it would have to go against its correlation.",
+        "{} stop moving: they would have to go against their correlations.",
+    ),
+    "ride": (
+        "{} stays at 0 but rides the boundary: its correlation falls just as fast as the bound.",
+        "{} stay at 0 but ride the boundary: their correlations fall just as fast as the bound.",
+    ),
+    "fall": (
+        "{}, still at 0, falls back from the boundary.",
+        "{}, still at 0, fall back from the boundary.",
+    ),
+}
+_REMARKS = {
+    "straight": "The fit goes straight on. Only its sharing among dependent columns bends.",
+    "lost": "Just below, there are many solutions. The path takes the one of least norm.",
+    "regained": "Here the solution is unique again.",
+    "end": "The penalty is gone, and the path ends with the least possible loss.",
+    "stopped": "The path was stopped here.",
+}
 
 
 def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation:
     require_count("limit", limit, 2)
-    problem, knots = path._problem, path._knots
-    features, count = problem.features, len(knots.lams)
-    judge = None if support is None and signs is None else Judge(path, support, signs)
-    verdicts = Verdicts(features, knots) if features.options.method == "lasso" else None
-    steps = []
-    for index in sorted({*range(min(limit - 1, count)), count - 1}):
+    problem, knots, lams = path._problem, path._knots, path.breakpoints.tolist()
+    options, count = problem.features.options, len(lams)
+    truth = None if support is None and signs is None else Truth(path, support, signs)
+    verdicts = Verdicts(problem.features, knots) if options.method == "lasso" else None
+    opening = (
+        "Above $lambda = {}$ every penalised coefficient is 0. As $lambda$ falls, so does the "
+        "bound on each variable's correlation with the residual."
+    )
+    blocks: list[Block] = [say(opening, lams[0])]
+    if verdicts is not None and not verdicts.on_segment(-1):
+        blocks.append(say("The unpenalised columns are dependent, so no solution is unique."))
+    for index in [*range(min(limit, count) - 1), count - 1]:
+        if index >= limit:
+            skipped = counted(count - limit, "more breakpoint")
+            blocks.append(Heading(f"... {skipped}; explain(limit={count}) tells them all"))
         scene = _Scene(problem, knots, index)
-        blames = judge.blames(index) if judge else []
-        lam = features.field.export(knots.lams[index])
-        steps.append(Step(index + 1, lam, scene.moves(), scene.remarks(verdicts), blames))
-    never_unique = verdicts is not None and not verdicts.on_segment(-1)
-    truth = judge.truth() if judge else None
-    return Explanation(told_path(features.options, steps, count, never_unique, truth))
+        blocks.append(Heading(Phrase(f"{index + 1}. At $lambda = {{}}$", lams[index])))
+        blocks += [*scene.moves(), *(say(_REMARKS[key]) for key in scene.remarks(verdicts))]
+        if truth:
+            blocks += _few(truth.blames(index), "false entries come with these")
+    title = titled(options, "The {} path in {}", options.method, counted(count, "breakpoint"))
+    return Explanation(Document(title, [*blocks, *(truth.verdict() if truth else [])]))
+
+
+def _few(lines: Sequence[Paragraph], what: str) -> list[Paragraph]:
+    more = len(lines) - _MOST_LINES
+    return [*lines] if more < 2 else [*lines[:_MOST_LINES], say(f"{more} more {what}.")]
 
 
 class _Scene:
@@ -69,7 +135,7 @@ class _Scene:
         """E and its signs determine the fit, so it bends only where E changes."""
         return self._method == "lasso" and not self._is_last and self._above == self._below
 
-    def moves(self) -> list[Move]:
+    def moves(self) -> list[Paragraph]:
         groups: dict[str | None, list[int]] = defaultdict(list)
         for j, side in sorted(self._sides.items()):
             if j not in self._above and self._point.lam != 0:
@@ -79,8 +145,12 @@ class _Scene:
         if at_zero == {*groups["together"]} and not groups["resume"] + groups["freeze"]:
             groups["join"] = groups.pop("together")  # nothing else could have held them back
         names_of = self._problem.features.labels.names_of
-        moves = [Move(kind, names_of(groups[kind])) for kind in _ORDER[:-1] if groups[kind]]
-        return moves + self._staying_out(groups["out"])
+        moves = [
+            say(_MOVES[kind][len(group) > 1], elided(names_of(group)))
+            for kind in _MOVES
+            if (group := groups[kind])
+        ]
+        return moves + _few(self._staying_out(groups["out"]), "stay out likewise")
 
     def _fate(self, j: int) -> str | None:
         was_held, is_held = j in self._above, j in self._below
@@ -100,18 +170,18 @@ class _Scene:
             return None if is_held else "fall"
         return "ride" if is_held else "out"
 
-    def _staying_out(self, variables: list[int]) -> list[Move]:
+    def _staying_out(self, variables: list[int]) -> list[Paragraph]:
         if not variables:
             return []
-        features, top, bottom = (
-            self._problem.features,
-            self._point,
-            self._knots.point(self._index + 1),
-        )
+        features = self._problem.features
+        top, bottom = self._point, self._knots.point(self._index + 1)
         falls = correlations(self._problem, top) - correlations(self._problem, bottom)
         rates = [falls[j] * self._sides[j] / (top.lam - bottom.lam) for j in variables]
         pairs = zip(features.labels.names_of(variables), rates, strict=True)
-        return [Move("out", [name], features.field.export(rate)) for name, rate in pairs]
+        template = (
+            "{} stays out: as the others move, its correlation falls {} times as fast as the bound."
+        )
+        return [say(template, name, features.field.export(rate)) for name, rate in pairs]
 
     def remarks(self, verdicts: Verdicts | None) -> list[str]:
         index, remarks = self._index, ["straight"] * self._fit_is_straight

@@ -64,7 +64,7 @@ def axes_or_new(ax: Any) -> Any:
     return ax
 
 
-def literal(name: str) -> str:
+def escaped(name: str) -> str:
     """Keep matplotlib from reading mathematics into a name, or hiding it from a legend."""
     name = printable(name).replace("$", r"\$")
     return "\N{ZERO WIDTH SPACE}" + name if name.startswith("_") else name
@@ -73,7 +73,7 @@ def literal(name: str) -> str:
 def shortened(name: str) -> str:
     """Cut the middle out of a long name, since names often differ only at their ends."""
     half = _LONGEST_LABEL // 2
-    return literal(name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}")
+    return escaped(name if len(name) <= _LONGEST_LABEL else f"{name[: half - 1]}…{name[-half:]}")
 
 
 def many_lines(ax: Any, x: Array, columns: Array, **style: Any) -> Any:

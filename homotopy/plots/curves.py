@@ -27,17 +27,10 @@ def draw_cross_validation(
         choices.items(), ("--", ":"), "os", strict=False
     ):
         place = max(lam, lams[-1])  # a logarithmic axis stops short of 0
-        ax.axvline(place, color=INK, ls=style, lw=1)
+        pen = {"color": INK, "ls": style, "lw": 1}
+        ax.axvline(place, **pen)
         ax.plot(
-            place,
-            error,
-            marker=marker,
-            ls=style,
-            lw=1,
-            color=INK,
-            ms=5,
-            clip_on=False,
-            label=f"{rule} = {lam:.3g}",
+            place, error, marker=marker, ms=5, clip_on=False, label=f"{rule} = {lam:.3g}", **pen
         )
     ax.set_ylabel("held-out mean squared error")
     axis.dress(ax, lams[0], lams[-1])
@@ -52,7 +45,7 @@ def draw_recovery(
     ax = canvas.axes_or_new(ax)
     earlier = [line for line in ax.lines if line.get_gid() == "recovery"]
     colour = canvas.COLOURS[len(earlier) % len(canvas.COLOURS)]
-    name = None if label is None else canvas.literal(str(label))
+    name = None if label is None else canvas.escaped(str(label))
     ax.step(lams, heights, where="post", color=colour, label=name, gid="recovery")
     key = None if earlier else f"{100 * confidence:g}% interval at each λ"
     _band(ax, lams, band[:, 0], band[:, 1], key, color=colour, step="post")

@@ -1,18 +1,12 @@
 """A slider for lambda, which moves along a path and its certificate together."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from homotopy.plots import canvas
-from homotopy.plots.paths import (
-    CertificatePicture,
-    Lines,
-    PathPicture,
-    draw_certificate,
-    draw_path,
-)
+from homotopy.plots.parts import Lines
+from homotopy.plots.pictures import Pictures
 
 
 class Explorer:
@@ -27,33 +21,28 @@ class Explorer:
     1.5
     """
 
-    def __init__(
-        self,
-        path: PathPicture,
-        certificate: CertificatePicture,
-        start: float,
-        describe: Callable[[float], str],
-    ) -> None:
+    def __init__(self, pictures: Pictures) -> None:
         from matplotlib.widgets import Slider
 
         self.figure = canvas.pyplot().figure(figsize=(11, 5.4), layout="constrained")
         panels = self.figure.subplot_mosaic(
             "ab;ss", height_ratios=[16, 1], gridspec_kw={"wspace": 0.06}
         )
-        self.axes = draw_path(panels["a"], path), draw_certificate(panels["b"], certificate)
-        self._describe, self._is_log = describe, path.axis.kind == "log"
-        self._range = path.lines.lams[-1], path.lines.lams[0]
-        self._cursors = [
-            _Cursor(self.axes[0], path.lines),
-            _Cursor(self.axes[1], certificate.lines),
-        ]
+        left, coefs = pictures.draw_path(panels["a"])
+        right, certificate = pictures.draw_certificate(panels["b"])
+        self.axes, self._cursors = (
+            (left, right),
+            [_Cursor(left, coefs), _Cursor(right, certificate)],
+        )
+        self._describe, self._is_log = pictures.describe, pictures.axis.kind == "log"
+        self._range = coefs.lams[-1], coefs.lams[0]
         ends = np.log10(self._range) if self._is_log else self._range
         self.slider = Slider(panels["s"], "λ ", *ends, initcolor="none", color="lightgrey")
         self.slider.valtext.set_visible(False)
         panels["s"].invert_xaxis()
         self.slider.on_changed(self._follow)
         self.figure._homotopy_explorer = self  # a widget that nothing refers to stops responding
-        self.move_to(np.clip(start, *self._range))
+        self.move_to(np.clip(pictures.middle, *self._range))
 
     def move_to(self, lam: Any) -> None:
         """Set the slider to a lambda.
@@ -73,7 +62,7 @@ class Explorer:
         self.lam = float(np.clip(10**value if self._is_log else value, *self._range))
         for cursor in self._cursors:
             cursor.move_to(self.lam)
-        self.figure.suptitle(canvas.literal(self._describe(self.lam)), fontsize=11)
+        self.figure.suptitle(canvas.escaped(self._describe(self.lam)), fontsize=11)
         self.figure.canvas.draw_idle()
 
     def __repr__(self) -> str:

@@ -20,6 +20,10 @@ def as_floats(numbers: Any) -> Array:
         ) from None
 
 
+def floats_from(field: Field, numbers: Any) -> Array:
+    return as_floats(field.export_array(np.asarray(numbers)))
+
+
 def rounded_into(field: Field, lam: float) -> Number:
     """Read a figure's lambda. An exact field takes it to 12 digits, which it will not refuse."""
     return field.number(float(f"{lam:.12g}") if field.exact else lam, "lam")

@@ -1,6 +1,7 @@
 """Two coefficients: the contours of the loss meet the l1 ball in the solution set."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import BLUE, GREY, INK
+from homotopy.plots.floats import as_floats, floats_from
+from homotopy.uniqueness.solution_set import user_coefs
 
 _ORANGE = "#d55e00"
 _GRID = 301
@@ -28,7 +31,37 @@ class Plane(NamedTuple):
     trail: Array  # the path's coefficients
 
 
-def draw_plane(ax: Any, plane: Plane) -> Any:
+def _plane_of(solution: Any) -> Plane:
+    problem, knots = solution._problem, solution._knots
+    features, both = problem.features, np.arange(2)
+    if features.count != 2:
+        raise ValueError(
+            f"This figure is the plane of two coefficients, but there are {features.count}. "
+            "Use path.plot() or path.plot_certificate()."
+        )
+
+    floats = partial(floats_from, features.field)
+    coef, weights = as_floats(solution.coef), floats(features.penalties)
+    ends, endless = coef[None], False
+    if features.options.method == "lasso" and not solution.is_unique:
+        endless = bool(np.isinf(as_floats(solution.coef_ranges())).any())
+        ends = as_floats([coef, solution.witness] if endless else solution.vertices())
+    return Plane(
+        names=solution.names,
+        title=f"λ = {float(solution.lam):.4g} ({features.options.loss} loss)",
+        hessian=floats(features.hessian(both, both)),
+        pull=floats(problem.gradients(both, features.field.zeros(2))),
+        weights=np.where(features.system.eligible | (weights == 0), weights, np.inf),
+        positive=not features.system.two_sided,
+        coef=coef,
+        ends=ends,
+        endless=endless,
+        trail=floats([user_coefs(problem, knots.point(i)) for i in range(len(knots.lams))]),
+    )
+
+
+def draw_plane(ax: Any, solution: Any) -> Any:
+    plane = _plane_of(solution)
     ax = canvas.axes_or_new(ax)
     window = _window(plane)
     for rule in (ax.axhline, ax.axvline):

@@ -1,6 +1,7 @@
-"""A path as the arrays of floats that its figures draw."""
+"""The two figures of a path: its coefficients, and their certificate."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -9,17 +10,17 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
 from homotopy.explain.blame import read_support
-from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
-from homotopy.plots.canvas import Axis
-from homotopy.plots.floats import as_floats, lambda_span, rounded_into
-from homotopy.plots.paths import Band, Cast, CertificatePicture, Lines, Marks, PathPicture
+from homotopy.plots import parts
+from homotopy.plots.canvas import INK, Axis, axes_or_new
+from homotopy.plots.floats import as_floats, floats_from, lambda_span, rounded_into
+from homotopy.plots.parts import Band, Cast, Lines
 from homotopy.problem.model import column_squares
 from homotopy.problem.options import require_choice
 from homotopy.uniqueness.solution_set import SolutionSet
 from homotopy.uniqueness.verdicts import verdicts_of
 
-_MOST_ANCHORS = 1500  # breakpoints at which a certificate is computed: more than there are pixels
+_MOST_SAMPLES = 1500  # breakpoints at which a certificate is computed: more than there are pixels
 _MOST_RANGES = 48  # lambdas at which ranges are computed, each by linear programs
 _FIRST_NAMED = 3
 _POINTS_PER_DECADE = 60
@@ -34,7 +35,8 @@ class Pictures:
         require_choice("x", x, ("lambda", "log", "l1"))
         self._path, self._problem, self._knots = path, path._problem, path._knots
         self._features = features = self._problem.features
-        self._axis = Axis(x, features.options.loss)
+        self._floats = partial(floats_from, features.field)
+        self.axis = Axis(x, features.options.loss)
         self._lams = as_floats(path.breakpoints)
         self._top, self._end = lambda_span(self._lams, x)
         used, coefs = path._compact
@@ -48,9 +50,6 @@ class Pictures:
         order, self._cast = self._casting(used, coefs, true)
         self._variables, self._coefs = used[order], coefs[:, order]
         self._units = units[order]
-
-    def _floats(self, numbers: Array) -> Array:
-        return as_floats(self._features.field.export_array(numbers))
 
     def _casting(self, used: Array, coefs: Array, true: Any) -> tuple[Array, Cast]:
         """Rank the true variables first, then false entries or the first to join, then by size."""
@@ -71,7 +70,7 @@ class Pictures:
         return _resampled(lams, self._lams, self._coefs)
 
     def _x(self, lams: Array) -> Array:
-        if self._axis.kind != "l1":
+        if self.axis.kind != "l1":
             return np.asarray(np.maximum(lams, self._end))
         weights = self._floats(self._features.penalties[self._variables]) / self._units
         return np.asarray(abs(self._coefs_at(lams)) @ weights)
@@ -79,27 +78,32 @@ class Pictures:
     def _grid(self) -> Array:
         """The breakpoints, and on axes that bend straight lines, enough lambdas between them."""
         lams = [self._lams, np.array([self._top, self._end])]
-        if self._axis.kind == "log":
+        if self.axis.kind == "log":
             lams.append(np.geomspace(self._top, self._end, 400))
-        if self._axis.kind == "l1":  # the norm bends where a coefficient passes through zero
+        if self.axis.kind == "l1":  # the norm bends where a coefficient passes through zero
             rows, places = np.nonzero(np.sign(self._coefs[:-1]) * np.sign(self._coefs[1:]) < 0)
             above, below = self._coefs[rows, places], self._coefs[rows + 1, places]
             lams.append(self._lams[rows] + np.diff(self._lams)[rows] * above / (above - below))
         grid = np.unique(np.concatenate(lams))[::-1]
         return np.asarray(grid[grid >= self._end])
 
-    @lazy
-    def path(self) -> PathPicture:
-        lams, events = self._grid(), self._path.events
-        places: dict[str, Array] = {
-            kind: self._x(as_floats([e.lam for e in events if e.kind == kind]))
-            for kind in ("tie", "leave", "join")
-        }
-        lines = Lines(lams, self._x(lams), self._coefs_at(lams))
+    def draw_path(self, ax: Any) -> tuple[Any, Lines]:
+        """Return the Axes, and the curves on it."""
+        lams, events, bands = self._grid(), self._path.events, self._bands()
+        ax, lines = axes_or_new(ax), Lines(lams, self._x(lams), self._coefs_at(lams))
+        ax.axhline(0, color=INK, lw=0.6, zorder=1)
         breakpoints = self._x(self._lams[self._lams >= self._end])
-        return PathPicture(
-            self._axis, self._cast, lines, breakpoints, places, self._bands(), self._standardised
-        )
+        if len(breakpoints) <= parts.MOST_RULES:
+            parts.draw_rules(ax, breakpoints, colors="#e4e4e4", lw=0.7, zorder=0)
+        colours = parts.draw_cast(ax, self._cast, lines)
+        parts.draw_bands(ax, bands, colours)
+        places = {
+            kind: [e.lam for e in events if e.kind == kind] for kind in ("tie", "leave", "join")
+        }
+        parts.mark_events(ax, {kind: self._x(as_floats(own)) for kind, own in places.items()})
+        ax.set_ylabel("standardised " * self._standardised + "coefficient")
+        parts.name_lines(ax, self.axis, self._cast, lines, colours, left=False)
+        return ax, lines
 
     def _bands(self) -> list[Band]:
         """The solutions on one segment form a convex set, so chords never overstate a range."""
@@ -109,7 +113,7 @@ class Pictures:
         loose = [i for i in range(count) if not verdicts.on_segment(i)]
         if len(loose) > _MOST_RANGES // 2:
             x = self._x(self._lams[loose])
-            x = np.log(x) if self._axis.kind == "log" else x
+            x = np.log(x) if self.axis.kind == "log" else x
             chosen = np.unique(
                 abs(x - np.linspace(x[0], x[-1], _MOST_RANGES // 2)[:, None]).argmin(axis=1)
             )
@@ -133,17 +137,16 @@ class Pictures:
             ends.append(np.where(unbounded[self._variables, None], [-np.inf, np.inf], own))
         given = self._floats(np.array(lams, self._knots.lams.dtype))
         lows, highs = np.moveaxis(np.array(ends), -1, 0)
-        if joined and self._axis.kind == "log" and given[0] > given[-1]:
+        if joined and self.axis.kind == "log" and given[0] > given[-1]:
             fine = np.geomspace(given[0], max(given[-1], self._end), 40)
             lows, highs = (_resampled(fine, given, side) for side in (lows, highs))
             given = fine
         return Band(self._x(given), lows, highs, joined)
 
-    @lazy
-    def certificate(self) -> CertificatePicture:
-        features = self._features
-        penalised = features.system.eligible & np.asarray(features.penalties != 0, bool)
-        spare = np.setdiff1d(np.flatnonzero(penalised), self._variables)
+    def draw_certificate(self, ax: Any) -> tuple[Any, Lines]:
+        """Return the Axes, and the curves on it."""
+        features, two_sided = self._features, self._features.system.two_sided
+        spare = np.setdiff1d(np.flatnonzero(features.penalised), self._variables)
         extra, others = (spare, spare[:0]) if features.count <= 12 else (spare[:0], spare)
         variables = np.append(self._variables, extra)
         lams, values, spans = [], [], []
@@ -152,22 +155,39 @@ class Pictures:
             values.append(z[variables])
             spans.append((z[others].min(initial=np.inf), z[others].max(initial=-np.inf)))
         cast = self._cast._replace(names=features.labels.names_of(variables.tolist()))
-        lines = Lines(np.array(lams), self._x(np.array(lams)), np.array(values))
-        ties = [(e.lam, sign) for e in self._path.events if e.kind == "tie" for sign in {*e.signs}]
-        tied, sides = as_floats(ties).reshape(-1, 2).T
-        return CertificatePicture(
-            *(self._axis, cast, lines, np.array(spans), len(others)),
-            *(Marks(self._x(tied), sides), features.system.two_sided),
+        ax, lines = (
+            axes_or_new(ax),
+            Lines(np.array(lams), self._x(np.array(lams)), np.array(values)),
         )
+        for bound in (1, -1) if two_sided else (1,):
+            ax.axhline(bound, color=INK, lw=5, alpha=0.15, zorder=0)
+        if len(others):
+            label = f"range of the other {len(others)}"
+            ax.fill_between(
+                lines.x, *np.array(spans).T, color="#ececec", lw=0, zorder=0, label=label
+            )
+        colours = parts.draw_cast(ax, cast, lines)
+        if ties := [
+            (e.lam, sign) for e in self._path.events if e.kind == "tie" for sign in {*e.signs}
+        ]:
+            tied, sides = as_floats(ties).T
+            ax.plot(self._x(tied), sides, "D", mfc="white", mec=INK, ms=6, zorder=5, label="tie")
+        lowest = -1.12 if two_sided else np.clip(lines.values.min(initial=0), -3, -1) - 0.12
+        ax.set(ylim=(lowest, 1.12), ylabel="certificate z")
+        # Most lines end on a bound, and only their starts are apart, so the names go on the left.
+        ax.yaxis.tick_right()
+        ax.yaxis.set_label_position("right")
+        parts.name_lines(ax, self.axis, cast, lines, colours, left=True)
+        return ax, lines
 
     def _certificates(self) -> Iterator[tuple[float, Array]]:
         """Lambda z is straight between breakpoints, so z is a hyperbola there."""
         count = len(self._lams)
-        anchors = np.unique(
-            np.linspace(0, count - 1, min(count, _MOST_ANCHORS)).round().astype(int)
+        sampled = np.unique(
+            np.linspace(0, count - 1, min(count, _MOST_SAMPLES)).round().astype(int)
         )
         high, top, last = self._top, None, -1
-        for index in anchors.tolist():
+        for index in sampled.tolist():
             low = float(self._lams[index])
             bottom = self._floats(correlations(self._problem, self._knots.point(index)))
             top = bottom if top is None else top
@@ -196,7 +216,7 @@ class Pictures:
     @property
     def middle(self) -> float:
         """A lambda at the middle of the axis."""
-        if self._axis.kind == "log":
+        if self.axis.kind == "log":
             return float(np.sqrt(self._top) * np.sqrt(self._end))
         return float(self._lams[0] + self._end) / 2
 

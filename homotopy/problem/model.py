@@ -66,6 +66,16 @@ class Features:
         return np.asarray(self.system.bounds / self.scales / self.divisor)
 
     @lazy
+    def penalised(self) -> Array:
+        """Marks the variables that can enter and have a bound."""
+        return np.asarray(self.system.eligible & (self.penalties != 0))
+
+    @lazy
+    def unpenalised(self) -> Array:
+        """Lists the variables that are fitted at every lambda."""
+        return np.flatnonzero(self.system.eligible & ~self.penalised)
+
+    @lazy
     def ridges(self) -> Array:
         return np.asarray(self.system.ridge / self.scales / self.scales / self.divisor)
 

@@ -15,7 +15,6 @@ from homotopy.explain.solution import Explanation
 from homotopy.lazy import lazy
 from homotopy.optimality.verification import Verification, verify_floats
 from homotopy.plots.explorer import Explorer
-from homotopy.plots.paths import draw_certificate, draw_path
 from homotopy.plots.pictures import Pictures
 from homotopy.problem.containers import read_table
 from homotopy.problem.model import Problem
@@ -446,7 +445,7 @@ class Path(Shown):
         >>> from homotopy import compute_path
         >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot(x="log", support=["x1"])
         """
-        return draw_path(ax, Pictures(self, x, support, signs, raw).path)
+        return Pictures(self, x, support, signs, raw).draw_path(ax)[0]
 
     def plot_certificate(
         self, ax: Any = None, *, x: str = "lambda", support: Any = None, signs: Any = None
@@ -456,7 +455,7 @@ class Path(Shown):
         >>> from homotopy import compute_path
         >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot_certificate()
         """
-        return draw_certificate(ax, Pictures(self, x, support, signs).certificate)
+        return Pictures(self, x, support, signs).draw_certificate(ax)[0]
 
     def explore(self, *, x: str = "lambda", support: Any = None, signs: Any = None) -> Explorer:
         """Draw the path beside its certificate, with a slider for lambda. See `plot`.
@@ -465,7 +464,8 @@ class Path(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).explore().move_to(0.5)
         """
         pictures = Pictures(self, x, support, signs)
-        return Explorer(pictures.path, pictures.certificate, pictures.middle, pictures.describe)
+        self._problem.features.require_data("explore")
+        return Explorer(pictures)
 
     def _document(self) -> Document:
         return outline(self)

@@ -15,7 +15,6 @@ from homotopy.explain.solution import Explanation, explain_solution
 from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.plots.geometry import draw_plane
-from homotopy.plots.plane import plane_of
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count, titled
 from homotopy.regression.freedom import degrees_of_freedom
@@ -343,7 +342,7 @@ class Solution(Shown):
           objective = loss + penalty = 1/4 + 5/2 = 11/4
         ...
         """
-        return explain_solution(self._problem, self._point, self)
+        return explain_solution(self)
 
     def plot(self, ax: Any = None) -> Any:
         """For two variables, draw the loss, the l1 ball and all solutions. Return the Axes.
@@ -351,7 +350,7 @@ class Solution(Shown):
         >>> from homotopy import compute_path
         >>> ax = compute_path([[1, 1], [1, 1]], [3, 3]).at(1).plot()
         """
-        return draw_plane(ax, plane_of(self))
+        return draw_plane(ax, self)
 
     def _document(self) -> Document:
         options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]

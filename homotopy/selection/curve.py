@@ -13,7 +13,7 @@ from homotopy.display.text import elided
 from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.curves import draw_cross_validation
-from homotopy.plots.floats import as_floats, lambda_span, rounded_into
+from homotopy.plots.floats import as_floats, floats_from, lambda_span, rounded_into
 from homotopy.problem.options import require_choice, titled
 from homotopy.regression.criteria import row_weights
 from homotopy.regression.parabolas import Parabolas, square_root, total
@@ -238,14 +238,12 @@ class CrossValidation(Shown):
         spaced = (np.geomspace if x == "log" else np.linspace)(top, end, 400)
         lams = np.union1d(spaced, [lam for lam, _ in chosen.values() if lam >= end])[::-1]
         own = np.array([max(rounded_into(self._field, lam), self._curve.lams[-1]) for lam in lams])
-        errors, spreads = self._field.export_array(self._curve.heights(own)), None
+        errors, spreads = floats_from(self._field, self._curve.heights(own)), None
         if self._has_spread:  # exact roots would be slow, and no sharper on the page
-            variances, sizes = (
-                as_floats(self._field.export_array(a)) for a in self._variances(own)
-            )
+            variances, sizes = (floats_from(self._field, part) for part in self._variances(own))
             spreads = np.sqrt(variances) * sizes
         axis = Axis(x, self.path._problem.features.options.loss)
-        return draw_cross_validation(ax, axis, lams, as_floats(errors), spreads, chosen)
+        return draw_cross_validation(ax, axis, lams, errors, spreads, chosen)
 
     def _document(self) -> Document:
         options = self.path._problem.features.options
