@@ -5,7 +5,10 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
+
+import numpy as np
 
 from homotopy.blas_threads import on_one_blas_thread, one_blas_thread
 from homotopy.display.progress import Progress
@@ -15,6 +18,7 @@ from homotopy.problem.options import require_count
 Chunk = TypeVar("Chunk")
 Result = TypeVar("Result")
 _POLL_SECONDS = 0.1
+_MOST_CHUNKS = 64
 
 
 class Workforce(NamedTuple):
@@ -64,6 +68,12 @@ class Workforce(NamedTuple):
                 bar.show(sum(sizes[: place + 1]))
         return results
 
+    def each(self, function: Callable[[Any], Result], items: Any, unit: str) -> list[Result]:
+        """Apply a function to each of some items, which are sent out in chunks."""
+        chunks = np.array_split(items, min(len(items), _MOST_CHUNKS))
+        results = self.map(partial(_apply, function), chunks, unit, [*map(len, chunks)])
+        return [result for chunk in results for result in chunk]
+
     def _pool(self, stack: ExitStack) -> Executor | None:
         """Return where to submit the chunks, or None to run them in the calling thread."""
         if hasattr(self.executor, "get_executor"):
@@ -79,3 +89,7 @@ class Workforce(NamedTuple):
         stack.callback(pool.shutdown, wait=False)
         stack.callback(stop.set)
         return pool
+
+
+def _apply(function: Callable[[Any], Result], chunk: Any) -> list[Result]:
+    return [function(item) for item in chunk]

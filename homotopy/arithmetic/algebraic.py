@@ -39,6 +39,10 @@ class UnsupportedNumberError(ValueError):
     """Its arguments are what the number is, and the remedy."""
 
 
+class ComplexNumberError(UnsupportedNumberError):
+    """Set apart, since for an entry of the data there is a better remedy."""
+
+
 class DegreeError(ValueError):
     """A tower would outgrow its limit."""
 
@@ -283,7 +287,7 @@ def adjoin(generator: Any, tower: Tower) -> tuple[Tower, Number]:
     if generator.is_Pow and generator.exp.is_Rational:
         tower, radicand = read_algebraic(generator.base, tower)
         if radicand < 0:
-            raise UnsupportedNumberError(f"a complex value ({generator})", "Pass real numbers.")
+            raise ComplexNumberError(f"a complex value ({generator})", "Pass real numbers.")
         order, under, base = int(generator.exp.q), tower, polynomial_of(radicand)
         known = _monomial_root(tower, radicand, order) if isinstance(radicand, fmpq) else None
         if known is not None:
@@ -342,7 +346,7 @@ def real_root_balls(polynomial: Any) -> list[Any]:
 def isolate(number: Any) -> tuple[Any, int]:
     """Return the minimal polynomial of a sympy number, and its place among the real roots."""
     if number.is_extended_real is False:
-        raise UnsupportedNumberError(f"a complex value ({number})", "Pass real numbers.")
+        raise ComplexNumberError(f"a complex value ({number})", "Pass real numbers.")
     try:
         is_root = isinstance(number, sympy.CRootOf)
         minimal = number.poly if is_root else sympy.minimal_polynomial(number, polys=True)

@@ -254,11 +254,3 @@ def _run(compute: Callable[[Any], Result], numbers: FunctionField | PointField, 
         return compute(numbers)
     except ValueError as error:
         raise ValueError(f"At {numbers.symbol} = {at}, inside the interval: {error}") from None
-
-
-def by_cases(
-    compute: Callable[[Any], Result], symbol: Any, low: Any, high: Any
-) -> list[tuple[Any, Result]]:
-    """Return each case's open Interval or FiniteSet, with its result."""
-    cases = split(compute, symbol, read_interval((low, high)))
-    return [(case.stretch.as_set(), case.result) for case in cases]

@@ -55,3 +55,16 @@ class Floats:
 
 
 FLOATS = Floats()
+
+
+def signs_of(coefs: Array) -> Array:
+    return np.asarray((coefs > 0).astype(int) - (coefs < 0))
+
+
+def functions_for(field: Field) -> Any:
+    """Return the module that has sqrt and log for exported numbers."""
+    if not field.exact:
+        return math
+    import sympy
+
+    return sympy

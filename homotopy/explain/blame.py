@@ -20,7 +20,7 @@ from homotopy.errors import PrecisionError
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Problem
-from homotopy.regression.least_squares import least_squares, unpenalised
+from homotopy.regression.least_squares import least_squares
 from homotopy.regression.support import Support
 
 _NEGLIGIBLE = 1e-9  # of a certificate, which is at most 1
@@ -129,10 +129,10 @@ def _guess(problem: Problem, true: tuple[int, ...]) -> Array:
     features = problem.features
     signs = np.zeros(features.count, np.int8)
     signs[list(true)] = 1
-    fitted = np.union1d(np.flatnonzero(signs * features.system.eligible), unpenalised(features))
+    fitted = np.union1d(np.flatnonzero(signs * features.system.eligible), features.unpenalised)
     negative = fitted[np.asarray(least_squares(problem, fitted).coefs < 0, bool)]
     if not features.system.two_sided:
-        negative = np.intersect1d(negative, unpenalised(features))
+        negative = np.intersect1d(negative, features.unpenalised)
     signs[negative] *= -1
     return signs
 

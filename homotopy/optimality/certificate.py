@@ -10,7 +10,7 @@ from homotopy.problem.model import Features, Problem
 def correlations(problem: Problem, point: Point) -> Array:
     """Return lam * z at a point. It is 0 for unpenalised and excluded variables."""
     features, variables = problem.features, point.variables
-    penalised = features.system.eligible & (features.penalties != 0)
+    penalised = features.penalised
     sides = np.sign(point.marks).astype(int)
     gradients = problem.gradients(variables, point.coefs * features.scales[variables])
     if not features.field.exact:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from homotopy.arithmetic.fields import signs_of
 from homotopy.arithmetic.kernels import Array
 from homotopy.optimality.verification import TOLERANCE, Verification, column_norms
 from homotopy.problem.model import Problem
@@ -23,9 +24,8 @@ def verify_line(
     lambda = 0, with the same signs.
     """
     features, export = problem.features, problem.features.field.export
-    sums = coefs[:-1] + coefs[1:]
-    sides = (sums > 0).astype(int) - (sums < 0)
-    segments, ones = np.arange(len(sums)), np.ones(len(sums), int)
+    sides = signs_of(coefs[:-1] + coefs[1:])
+    segments, ones = np.arange(len(sides)), np.ones(len(sides), int)
     # Each row is a claim: weights of y and of the direction, coefficients, and signs to keep to.
     rows = [(ones, places[segments + k], coefs[segments + k], sides) for k in (0, 1)]
     for (inner, outer), is_open in zip(((1, 0), (-2, -1)), unbounded, strict=True):
@@ -42,11 +42,10 @@ def verify_line(
     against = -claimed * (signs if features.system.two_sided else 1) * ~free[variables]
     if not features.field.exact:
         norms = column_norms(features)
-        sizes = (
-            _size(problem) * levels + _size(move) * abs(shifts) + abs(claimed) @ norms[variables]
-        )
+        sizes = problem.response_norm * levels + move.response_norm * abs(shifts)
+        sizes += abs(claimed) @ norms[variables]
         # A slope is a difference of two points, and has their errors.
-        sizes[2 * len(sums) :] += sizes[[0, 2 * len(sums) - 1]][np.array(unbounded)]
+        sizes[2 * len(sides) :] += sizes[[0, 2 * len(sides) - 1]][np.array(unbounded)]
         sizes = np.where(sizes > 0, sizes, 1)[:, None]
         misses *= features.divisor / sizes / np.where(norms > 0, norms, np.inf)
         against *= norms[variables] / sizes
@@ -58,7 +57,3 @@ def verify_line(
     place = shifts[row] if levels[row] else np.inf if shifts[row] > 0 else -np.inf
     fault = None if ok else "an optimality condition fails"
     return Verification(ok, export(worst), export(place), variable, fault)
-
-
-def _size(problem: Problem) -> float:
-    return float(np.sqrt(problem.response @ problem.features.weighted(problem.response)))

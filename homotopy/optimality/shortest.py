@@ -69,8 +69,8 @@ def _near_null_space(columns: UnitColumns, variables: Array) -> Array:
     """Return orthonormal rows that span all that may be a null vector."""
     if not len(variables):
         return np.zeros((0, 0))
-    blur = _rank_tolerance(columns) * np.linalg.norm(columns.cancelled[variables])
-    pivot = min(_SUSPECT_PIVOT + blur**2, 0.5)
+    centring_error = _rank_tolerance(columns) * np.linalg.norm(columns.cancelled[variables])
+    pivot = min(_SUSPECT_PIVOT + centring_error**2, 0.5)
     factor, order, rank, _ = lapack.dpstrf(columns.gram(variables), tol=pivot)
     null = np.zeros((len(variables), len(variables) - rank))
     null[order[:rank] - 1] = solve_triangular(factor[:rank, :rank], factor[:rank, rank:])

@@ -108,12 +108,11 @@ class _Claim:
     @lazy
     def sizes(self) -> Array:
         """At each breakpoint, the size of the terms that make up the residual."""
-        features, response = self.problem.features, self.problem.response
         fits = abs(self.coefs) @ self.columns.norms[self.variables]
-        return np.asarray(np.maximum(np.sqrt(response @ features.weighted(response)) + fits, _TINY))
+        return np.asarray(np.maximum(self.problem.response_norm + fits, _TINY))
 
     @lazy
-    def blurs(self) -> Array:
+    def centring_errors(self) -> Array:
         """At each breakpoint, the share of `sizes` that is rounding which centring has exposed."""
         features, columns = self.problem.features, self.columns
         if not features.options.fit_intercept:
@@ -123,11 +122,6 @@ class _Claim:
         return np.asarray(
             ROUNDING * (response + fits) / np.maximum(self.sizes, ROUNDING * response)
         )
-
-    @lazy
-    def unpenalised(self) -> Array:
-        features = self.problem.features
-        return np.flatnonzero(features.system.eligible & (features.penalties == 0))
 
     @lazy
     def survey(self) -> _Survey:
@@ -152,7 +146,7 @@ class _Claim:
             riders.append(self._riders(first, gradients, misses, peaks, own, required))
             if features.options.fit_intercept:
                 misses -= ROUNDING * self.columns.cancelled
-                peaks = misses.max(axis=1) - self.blurs[rows]
+                peaks = misses.max(axis=1) - self.centring_errors[rows]
             if not peaks.max() <= closest.miss:
                 row = int(np.argmax(peaks))
                 variable, miss = int(misses[row].argmax()), float(peaks[row])
@@ -169,7 +163,7 @@ class _Claim:
         misses = np.subtract(
             abs(gradients) if features.system.two_sided else gradients, limits, out=limits
         )
-        misses[:, self.unpenalised] = abs(gradients[:, self.unpenalised])
+        misses[:, features.unpenalised] = abs(gradients[:, features.unpenalised])
         own_misses = misses[:, own]
         for end in (slice(None, -1), slice(1, None)):
             off = abs(inner[end] - sides * bounds[end])
@@ -184,9 +178,9 @@ class _Claim:
     ) -> Array:
         """Find the other variables that keep as close to a bound as the path's own do."""
         features = self.problem.features
-        reach = 4 * (abs(peaks) + self.blurs[first : first + len(peaks)] + 4 * ROUNDING)
+        reach = 4 * (abs(peaks) + self.centring_errors[first : first + len(peaks)] + 4 * ROUNDING)
         near = misses >= -reach[:, None]
-        near = near[:-1] & near[1:] & (features.system.eligible & (features.penalties != 0))
+        near = near[:-1] & near[1:] & features.penalised
         near[:, own] &= sides == 0
         rows, variables = np.divmod(np.flatnonzero(near), features.count)
         # Far down a path, every gradient is within rounding of its bound.
@@ -201,7 +195,7 @@ class _Claim:
         features, end, size = self.problem.features, self.coefs[-1], self.sizes[-1]
         if self.lams[-1] != 0:
             return
-        negligible, residual = (TOLERANCE + self.blurs[-1]) * size, size
+        negligible, residual = (TOLERANCE + self.centring_errors[-1]) * size, size
         if not features.is_gram:
             residuals = self.problem.residuals(self.variables, end)
             ridge = features.divisor * (end * features.ridges[self.variables]) @ end
@@ -212,7 +206,7 @@ class _Claim:
 
         two_sided = features.system.two_sided
         free = end != 0 if two_sided else self.survey.sides[-1:].any(axis=0)
-        fitted = np.union1d(self.variables[free], self.unpenalised)
+        fitted = np.union1d(self.variables[free], features.unpenalised)
         gradients = self.problem.gradients(self.variables, end) * self.columns.inverse_norms
         gradients *= features.divisor / size
         miss = explicable(self.columns, gradients, fitted, two_sided, residual / negligible)
@@ -225,7 +219,7 @@ class _Claim:
             return
         from homotopy.optimality.shortest import Stretches, longer_stretches
 
-        variables = np.unique(np.concatenate([self.variables, riders[:, 1], self.unpenalised]))
+        variables = np.unique(np.concatenate([self.variables, riders[:, 1], features.unpenalised]))
         own = np.searchsorted(variables, self.variables)
         # Stretch 0 lies above the first breakpoint, and stretch k ends at breakpoint k.
         sides = np.zeros((len(self.lams), len(variables)), np.int8)
@@ -236,7 +230,7 @@ class _Claim:
         coefs[1:, own] = self.coefs
         lasso = features.options.method == "lasso"
         vectors = (coefs[:-1], coefs[1:]) if lasso else (np.diff(coefs, axis=0),)
-        errors = (TOLERANCE + self.blurs) * self.sizes
+        errors = (TOLERANCE + self.centring_errors) * self.sizes
         errors[1:] = np.maximum(errors[1:], errors[:-1])
         for row in longer_stretches(
             self.columns, Stretches(variables, faces, sides, vectors, errors)

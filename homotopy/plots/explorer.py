@@ -30,10 +30,8 @@ class Explorer:
         )
         left, coefs = pictures.draw_path(panels["a"])
         right, certificate = pictures.draw_certificate(panels["b"])
-        self.axes, self._cursors = (
-            (left, right),
-            [_Cursor(left, coefs), _Cursor(right, certificate)],
-        )
+        self.axes = (left, right)
+        self._cursors = [_Cursor(left, coefs), _Cursor(right, certificate)]
         self._describe, self._is_log = pictures.describe, pictures.axis.kind == "log"
         self._range = coefs.lams[-1], coefs.lams[0]
         ends = np.log10(self._range) if self._is_log else self._range

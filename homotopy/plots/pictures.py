@@ -155,10 +155,8 @@ class Pictures:
             values.append(z[variables])
             spans.append((z[others].min(initial=np.inf), z[others].max(initial=-np.inf)))
         cast = self._cast._replace(names=features.labels.names_of(variables.tolist()))
-        ax, lines = (
-            axes_or_new(ax),
-            Lines(np.array(lams), self._x(np.array(lams)), np.array(values)),
-        )
+        ax = axes_or_new(ax)
+        lines = Lines(np.array(lams), self._x(np.array(lams)), np.array(values))
         for bound in (1, -1) if two_sided else (1,):
             ax.axhline(bound, color=INK, lw=5, alpha=0.15, zorder=0)
         if len(others):

@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from homotopy.arithmetic.algebraic import DegreeError, UnsupportedNumberError
+from homotopy.arithmetic.algebraic import ComplexNumberError, DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.elimination import null_space, triangle
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import is_plainly_solvable, product, rationals
 from homotopy.engine import Columns, Task, WholeColumns, small_wholes
 from homotopy.problem.containers import Table
+from homotopy.problem.entries import COMPLEX
 from homotopy.problem.gram import refuse_indefinite, refuse_out_of_range, require_symmetric
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.model import Features, Responses
@@ -66,6 +67,8 @@ def read_numbers(table: Table, field: ExactField) -> Array:
     for position, value in np.ndenumerate(values):
         try:
             numbers[position] = field.admit(value)
+        except ComplexNumberError as error:
+            raise ValueError(table.refuse(position, error.args[0], COMPLEX.remedy)) from None
         except UnsupportedNumberError as error:
             raise ValueError(table.refuse(position, *error.args)) from None
         except DegreeError:

@@ -128,6 +128,11 @@ class Problem(NamedTuple):
     response: Array  # y less its offset; for a `Gram`, xty * scales
     offset: Number  # the weighted mean of y if there is an intercept, else 0
 
+    @property
+    def response_norm(self) -> float:
+        """The weighted norm of a float response."""
+        return float(np.sqrt(self.response @ self.features.weighted(self.response)))
+
     def residuals(self, variables: Any, coefs: Array) -> Array:
         """Return y - fit, where the given variables have these coefficients and the rest 0."""
         return np.asarray(self.response - self.features.combine(variables, coefs))
@@ -156,10 +161,8 @@ class Responses(NamedTuple):
         return Problem(features, self.centred[index], self.offsets[index])
 
     def plus(self, factor: Number, other: "Responses") -> "Responses":
-        centred, offsets = (
-            self.centred + other.centred * factor,
-            self.offsets + other.offsets * factor,
-        )
+        centred = self.centred + other.centred * factor
+        offsets = self.offsets + other.offsets * factor
         return Responses(centred, offsets, self.task.plus(factor, other.task))
 
 

@@ -69,6 +69,16 @@ def build(
     return build_exact(inputs, field or ExactField(strict=not inputs.options.exact))
 
 
+def build_problem(
+    inputs: Inputs, extra: Iterable[Any] = (), field: Any = None
+) -> tuple[Features, Responses]:
+    """`build`, for a call that needs a response."""
+    require_response(inputs)
+    features, responses = build(inputs, extra, field)
+    assert responses is not None
+    return features, responses
+
+
 def read_in(field: Field, table: Table) -> Array:
     """Return a table's entries as finite numbers of a problem's field."""
     if not field.exact:
@@ -83,11 +93,7 @@ def prepare(
     X: Any, y: Any, options: Options, several: bool = False, extra: Iterable[Any] = ()
 ) -> tuple[Features, Responses]:
     """Read a design with its response, or if `several` with a matrix of them."""
-    inputs = read_inputs(X, y, options, several)
-    require_response(inputs)
-    features, responses = build(inputs, extra)
-    assert responses is not None
-    return features, responses
+    return build_problem(read_inputs(X, y, options, several), extra)
 
 
 def prepare_line(
@@ -97,16 +103,15 @@ def prepare_line(
     inputs = read_inputs(X, y, options)
     require_response(inputs)
     moved = with_direction(inputs, X, direction)
-    features, responses = build(inputs, [*extra, moved.responses])
-    assert responses is not None and moved.responses is not None
+    features, responses = build_problem(inputs, [*extra, moved.responses])
+    assert moved.responses is not None
     if not (features.is_gram or features.field.exact):
         return features, responses, float_responses(features, moved.responses)
     try:
         moved = moved._replace(options=options._replace(exact=features.field.exact))
-        moves = build(moved, field=features.field if features.field.exact else None)[1]
+        moves = build_problem(moved, field=features.field if features.field.exact else None)[1]
     except ValueError as error:
         raise ValueError(f"With direction in place of the response: {error}") from None
-    assert moves is not None
     return features, responses, moves
 
 
@@ -131,13 +136,3 @@ def require_least_squares(problem: Problem, variables: Array) -> None:
             f"Least squares on these {len(variables)} variables has no minimum: xtx and xty have "
             "one only with the ridge. Use the penalised coefficients, or fewer variables."
         ) from error
-
-
-def prepare_problem(X: Any, y: Any, options: Options, extra: Iterable[Any] = ()) -> Problem:
-    features, responses = prepare(X, y, options, extra=extra)
-    return responses.problem(features, 0)
-
-
-def prepare_features(X: Any, options: Options, extra: Iterable[Any] = ()) -> Features:
-    """Read a design alone."""
-    return build(read_inputs(X, None, options), extra)[0]

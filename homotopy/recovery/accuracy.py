@@ -54,10 +54,8 @@ class EstimationErrors(Shown):
         >>> estimation_errors(compute_path([[1, 0], [0, 1]], [3, -1]), [2, 0]).l2(2)
         1.0
         """
-        field, squares = (
-            self.path._problem.features.field,
-            self._heights(self._squared_distance, lam),
-        )
+        field = self.path._problem.features.field
+        squares = self._heights(self._squared_distance, lam)
         errors = squares ** (field.export(1) / 2)
         return errors if np.ndim(lam) else errors.item()
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.fields import Field, signs_of
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Cell, Document, Facts, table
 from homotopy.display.shown import Shown
@@ -17,15 +17,8 @@ from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count, titled
 from homotopy.problem.penalties import excluded_by
-from homotopy.problem.prepare import build, read_in, require_response
-from homotopy.recovery.reading import (
-    FIXED,
-    options_without,
-    read_number,
-    signs_of,
-    solve_at,
-    with_gram,
-)
+from homotopy.problem.prepare import build_problem, read_in, require_response
+from homotopy.recovery.reading import FIXED, options_without, read_number, solve_at, with_gram
 from homotopy.results.solution import Solution
 from homotopy.uniqueness.solution_set import user_coefs
 
@@ -140,8 +133,7 @@ def check_solution(
     inputs = read_inputs(X, y, options_without(options, "check_solution", *FIXED))
     require_response(inputs)
     table = inputs.labels.per_variable(coef, "coef", 0)
-    features, responses = build(inputs, [table, lam])
-    assert responses is not None
+    features, responses = build_problem(inputs, [table, lam])
     field, problem = features.field, responses.problem(features, 0)
     coef, lam = read_in(field, table), read_number(field, lam, "lam")
     tolerance = _read_tolerance(field, tolerance, decimals)
@@ -215,7 +207,7 @@ def _rounding(problem: Problem, coef: Array, limits: Array) -> Array:
     certificate, so there only what rounding the vector itself could cause is allowed.
     """
     features, norms = problem.features, column_norms(problem.features)
-    size = np.sqrt(problem.response @ features.weighted(problem.response)) + norms @ abs(coef)
+    size = problem.response_norm + norms @ abs(coef)
     sizes = size * norms / features.divisor
     least = 16 * data_tolerance(features.system.shape[0]) * sizes
     telling = np.where(limits != 0, _CERTIFICATE_NOISE * limits, np.inf)

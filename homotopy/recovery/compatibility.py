@@ -91,10 +91,9 @@ def compatibility_constant(
     features = build(inputs, [cone])[0]
     field, cone = features.field, read_number(features.field, cone, "cone", zero=True)
     patterns = np.array([(1, *signs) for signs in product((1, -1), repeat=len(chosen) - 1)])
-    chunks = np.array_split(patterns, min(len(patterns), 64))
     task = partial(_flattest, features, np.array(chosen), cone)
     workforce = Workforce(executor, workers, settings.progress)
-    results = workforce.map(task, chunks, "sign patterns", [*map(len, chunks)])
+    results = workforce.each(task, patterns, "sign patterns")
     least, vector = min(results, key=lambda result: result[0])
     squared, names = field.export(least * len(chosen)), inputs.labels.names_of(chosen)
     value = squared ** (field.export(1) / 2)
@@ -104,15 +103,15 @@ def compatibility_constant(
 
 
 def _flattest(
-    features: Features, support: Array, cone: Number, patterns: Array
+    features: Features, support: Array, cone: Number, signs: Array
 ) -> tuple[Number, Array]:
-    """Return the least b'Sigma b over some sign patterns, with its b."""
+    """Return the least b'Sigma b for one sign pattern, with its b."""
     for j in support[~features.system.eligible[support]]:  # a zero column
         vector = features.field.zeros(features.count)
         vector[j] += 1
         return vector[j] * 0, vector
-    vectors = (flattest_direction(features, support, signs, cone) for signs in patterns)
-    return min(((_curvature(features, b), b) for b in vectors), key=lambda result: result[0])
+    vector = flattest_direction(features, support, signs, cone)
+    return _curvature(features, vector), vector
 
 
 def _curvature(features: Features, vector: Array) -> Number:

@@ -19,8 +19,6 @@ from homotopy.problem.options import Options, require_choice, titled
 from homotopy.problem.prepare import build
 from homotopy.recovery.reading import FIXED, options_without, read_design, read_number, solve_at
 
-_MOST_CHUNKS = 64
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph(Shown):
@@ -116,29 +114,24 @@ def neighbourhood_selection(
     settings = options_without(options, "neighbourhood_selection", *FIXED, "penalty_factor")
     features = build(read_design(X, settings), [lam])[0]
     lam = read_number(features.field, lam, "lam", zero=True)
-    chunks = np.array_split(np.arange(features.count), min(features.count, _MOST_CHUNKS))
-    workforce, task = Workforce(executor, workers, settings.progress), partial(_fit, features, lam)
-    results = workforce.map(task, chunks, "variables", [*map(len, chunks)])
-    supports, coefs, unique = zip(*(node for result in results for node in result), strict=True)
+    workforce = Workforce(executor, workers, settings.progress)
+    fits = workforce.each(partial(_fit, features, lam), range(features.count), "variables")
+    supports, coefs, unique = zip(*fits, strict=True)
     ambiguous = tuple(j for j, sure in enumerate(unique) if not sure)
     names, export = features.labels.names, features.field.export
     return Graph(export(lam), rule, supports, coefs, ambiguous, names, features.options)
 
 
-def _fit(features: Features, lam: Number, nodes: Array) -> list[tuple[Any, Any, bool]]:
-    """Return each node's support, its coefficients there, and whether they are unique."""
-    system, fits = features.system, []
-    for j in nodes.tolist():
-        others = replace(system, eligible=system.eligible & (np.arange(features.count) != j))
-        centred, traced = (
-            columns.restricted([j]).dense() / features.scales[j]
-            for columns in (features.columns, system.columns)
-        )
-        floors = system.floors[[j]] / (1 if system.exact else features.scales[j])
-        responses = Responses(centred, features.offsets[[j]], Task(traced, floors))
-        solution = solve_at(
-            replace(features, system=others), responses, lam * features.penalties[j]
-        )
-        coefs = tuple(solution.coef[list(solution.support)].tolist())
-        fits.append((solution.support, coefs, solution.is_unique))
-    return fits
+def _fit(features: Features, lam: Number, j: int) -> tuple[Any, Any, bool]:
+    """Return a node's support, its coefficients there, and whether they are unique."""
+    system = features.system
+    others = replace(system, eligible=system.eligible & (np.arange(features.count) != j))
+    centred, traced = (
+        columns.restricted([j]).dense() / features.scales[j]
+        for columns in (features.columns, system.columns)
+    )
+    floors = system.floors[[j]] / (1 if system.exact else features.scales[j])
+    responses = Responses(centred, features.offsets[[j]], Task(traced, floors))
+    solution = solve_at(replace(features, system=others), responses, lam * features.penalties[j])
+    coefs = tuple(solution.coef[list(solution.support)].tolist())
+    return solution.support, coefs, solution.is_unique

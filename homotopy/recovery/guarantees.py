@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from homotopy.arithmetic.fields import Field
+from homotopy.arithmetic.fields import Field, functions_for, signs_of
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow
 from homotopy.display.document import Document, Facts, Phrase, lambda_ranges
 from homotopy.display.shown import Shown
 from homotopy.engine import SNAP
 from homotopy.optimality.verification import column_norms
-from homotopy.problem.model import Features
+from homotopy.problem.model import Features, column_squares
 from homotopy.problem.options import Options, require_count, titled
-from homotopy.problem.prepare import build
+from homotopy.problem.prepare import build_problem
 from homotopy.recovery.condition import Irrepresentable, Verdict
 from homotopy.recovery.reading import (
     FIXED,
@@ -24,7 +24,6 @@ from homotopy.recovery.reading import (
     read_design,
     read_number,
     read_truth,
-    signs_of,
 )
 from homotopy.regression.support import Support
 from homotopy.results.path import Path
@@ -99,9 +98,8 @@ def noiseless_recovery(X: Any, beta: Any, *, loss: str, **options: Any) -> Noise
         high = abs(beta[support.fitted]).min() / fastest if fastest != 0 else math.inf
         guaranteed = field.export(0), field.export(high)
     inputs = inputs._replace(responses=noiseless_response(features, beta))
-    features, responses = build(inputs, field=field if field.exact else None)
-    assert responses is not None
-    return NoiselessRecovery(condition, guaranteed, follow(features, responses))
+    path = follow(*build_problem(inputs, field=field if field.exact else None))
+    return NoiselessRecovery(condition, guaranteed, path)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -204,7 +202,7 @@ def recovery_guarantee(
 
     def largest_noise(terms: int) -> Any:
         """What the largest of so many Gaussians of variance sigma^2 / divisor rarely exceeds."""
-        functions = _functions(field)
+        functions = functions_for(field)
         return terms and sigma * functions.sqrt(2 * functions.log(2 * terms / delta) / divisor)
 
     column_scale, reach = _reach(support, count / divisor)
@@ -214,7 +212,7 @@ def recovery_guarantee(
     lam = least_lam if lam is None else _read_lam(field, lam)
     spread = _largest_eigenvalue(field, support.inverse)
     fastest = field.export(abs(support.shrinkage).max(initial=0))
-    beta_min = largest_noise(len(support.fitted)) * _functions(field).sqrt(spread)
+    beta_min = largest_noise(len(support.fitted)) * functions_for(field).sqrt(spread)
     beta_min += lam * fastest if fastest else 0
     smallest = field.export(min(abs(beta[support.fitted]), default=math.inf))
     # With no margin there is no least lambda, and so nothing to hold the others to.
@@ -235,15 +233,6 @@ def recovery_guarantee(
         failures=tuple(name for name, holds in met.items() if not holds),
         _options=features.options,
     )
-
-
-def _functions(field: Field) -> Any:
-    """Return the module that has sqrt and log for exported numbers."""
-    if not field.exact:
-        return math
-    import sympy
-
-    return sympy
 
 
 def _observations(features: Features, n: int | None) -> Any:
@@ -267,9 +256,9 @@ def _reach(support: Support, nominal: Any) -> tuple[Any, Any]:
     `nominal` is the Hessian's diagonal entry for a column of norm sqrt(n).
     """
     features, rivals = support.features, support.rivals
-    field, sqrt = features.field, _functions(features.field).sqrt
+    field, sqrt = features.field, functions_for(features.field).sqrt
     if field.exact:
-        squares = np.array([features.hessian([j], [j])[0, 0] for j in rivals], object)
+        squares = column_squares(features, rivals)
     else:
         squares = column_norms(features)[rivals] ** 2 / features.divisor
     squares, penalties = field.export_array(squares), field.export_array(features.penalties[rivals])
@@ -286,10 +275,10 @@ def _largest_eigenvalue(field: Field, matrix: Array) -> Any:
     numbers = field.export_array(matrix)
     if not len(matrix):
         return field.export(0)
-    rough = float(np.linalg.eigvalsh(numbers.astype(float))[-1])
+    rounded = float(np.linalg.eigvalsh(numbers.astype(float))[-1])
     if not field.exact:
-        return rough
-    sympy = _functions(field)
+        return rounded
+    sympy = functions_for(field)
     if len(matrix) > _LARGEST_EXACT_EIGENPROBLEM or not all(x.is_Rational for x in numbers.flat):
-        return sympy.Float(rough)
+        return sympy.Float(rounded)
     return sympy.Poly(sympy.Matrix(numbers).charpoly().as_expr()).real_roots()[-1]

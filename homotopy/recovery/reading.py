@@ -16,7 +16,7 @@ from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, read_options
 from homotopy.problem.prepare import build, read_in
-from homotopy.results.solution import Solution, solution_at
+from homotopy.results.solution import Solution
 
 # The theory is about the lasso, and each function decides how much of the path it needs.
 FIXED = ("method", "lambda_min", "max_active")
@@ -53,10 +53,6 @@ def read_number(field: Field, value: Any, name: str, *, zero: bool = False) -> N
     return number
 
 
-def signs_of(coefs: Array) -> Array:
-    return np.asarray((coefs > 0).astype(int) - (coefs < 0))
-
-
 def noiseless_response(features: Features, beta: Array) -> Table:
     """Return X beta, less its mean if there is an intercept; for a `Gram`, xtx beta."""
     support = np.flatnonzero(beta != 0)
@@ -67,7 +63,7 @@ def noiseless_response(features: Features, beta: Array) -> Table:
 def solve_at(features: Features, responses: Responses, lam: Number) -> Solution:
     """Follow a path only as far as one lambda."""
     path = follow(replace(features, goal=features.goal._replace(end=lam)), responses)
-    return solution_at(path._problem, path._knots, lam)
+    return path._solution(lam)
 
 
 def with_gram(X: Any, y: Any, **later: Any) -> tuple[Any, ...]:

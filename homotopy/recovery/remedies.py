@@ -18,7 +18,7 @@ from homotopy.problem.model import Problem
 from homotopy.problem.options import read_options, titled
 from homotopy.problem.penalties import excluded_by, require_nonnegative
 from homotopy.problem.prepare import (
-    build,
+    build_problem,
     prepare,
     read_in,
     require_least_squares,
@@ -56,8 +56,7 @@ def adaptive_lasso(
     table = None if initial is None else inputs.labels.per_variable(initial, "initial", 0)
     given = inputs.factors or Table("penalty_factor", np.ones(inputs.labels.count, int))
     # Without factors the penalties are the units of the coefficients.
-    features, responses = build(inputs._replace(factors=None), [table, power, given])
-    assert responses is not None
+    features, responses = build_problem(inputs._replace(factors=None), [table, power, given])
     field, excluded = features.field, excluded_by(given)
     if table is None:
         first = _least_squares_start(responses.problem(features, 0), excluded)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.fields import FLOATS
+from homotopy.arithmetic.fields import FLOATS, signs_of
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow, follow_all
 from homotopy.parallel import Workforce
@@ -24,11 +24,9 @@ from homotopy.recovery.reading import (
     read_design,
     read_number,
     read_truth,
-    signs_of,
 )
 from homotopy.results.path import Path
 
-_CHUNK = 10  # replications of a random design in one task
 _ENTRIES_AT_ONCE = 2**24  # of the responses and paths that a fixed design holds together
 
 
@@ -154,16 +152,11 @@ def _on_fixed_design(study: _Study, count: int, workforce: Workforce) -> list[In
 
 
 def _on_random_designs(study: _Study, count: int, workforce: Workforce) -> list[Intervals]:
-    chunks = [range(first, min(first + _CHUNK, count)) for first in range(0, count, _CHUNK)]
-    results = workforce.map(partial(_replicate, study), chunks, "paths", [*map(len, chunks)])
-    return [intervals for result in results for intervals in result]
+    return workforce.each(partial(_replicate, study), range(count), "paths")
 
 
-def _replicate(study: _Study, replications: range) -> list[Intervals]:
-    intervals = []
-    for generator in map(study.generator, replications):
-        features, beta = read_truth(read_design(study.design(generator), study.options), study.beta)
-        features.require_rows("A design that is drawn at random")
-        path = follow(features, study.responses(features, beta, [generator]))
-        intervals.append(_intervals(path, beta))
-    return intervals
+def _replicate(study: _Study, replication: int) -> Intervals:
+    generator = study.generator(replication)
+    features, beta = read_truth(read_design(study.design(generator), study.options), study.beta)
+    features.require_rows("A design that is drawn at random")
+    return _intervals(follow(features, study.responses(features, beta, [generator])), beta)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.fields import signs_of
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Cell, Document, Facts, table
 from homotopy.display.shown import Shown
@@ -15,7 +16,7 @@ from homotopy.problem.model import Problem
 from homotopy.problem.options import Options, titled
 from homotopy.problem.prepare import prepare
 from homotopy.recovery.condition import Verdict
-from homotopy.recovery.reading import FIXED, options_without, read_number, signs_of, with_gram
+from homotopy.recovery.reading import FIXED, options_without, read_number, with_gram
 from homotopy.regression.support import Support, snapped_to_one
 
 
@@ -119,10 +120,8 @@ def primal_dual_witness(
     features, responses = prepare(X, y, settings, extra=[lam])
     field, problem = features.field, responses.problem(features, 0)
     support, lam = Support(features, features.labels.signs(signs)), read_number(field, lam, "lam")
-    found, coef = (
-        _candidate(problem, support, responses.task.responses[0], lam),
-        field.zeros(features.count),
-    )
+    found = _candidate(problem, support, responses.task.responses[0], lam)
+    coef = field.zeros(features.count)
     coef[support.fitted] = found.coefs
     bias, noise, certificate = parts = field.zeros((3, features.count))
     parts[::2] += support.signs * (features.penalties != 0)
@@ -162,10 +161,10 @@ def _candidate(problem: Problem, support: Support, traced: Array, lam: Number) -
 
 
 def _settled(
-    problem: Problem, support: Support, traced: Array, lam: float, rough: _Candidate
+    problem: Problem, support: Support, traced: Array, lam: float, in_floats: _Candidate
 ) -> _Candidate:
     """Find the ties in a float candidate, with more digits where rounding could hide the truth."""
-    features, fitted, (coefs, bias, noise, _) = problem.features, support.fitted, rough
+    features, fitted, (coefs, bias, noise, _) = problem.features, support.fitted, in_floats
     scales, unshrunk = features.scales[fitted], support.least_squares(traced)
     error = support.roundoff * (np.linalg.norm(problem.response) + abs(unshrunk / scales).sum())
     errors = error / (lam * features.system.bounds[support.rivals])
@@ -178,10 +177,8 @@ def _settled(
     doubts = support.fit_errors(problem.response, abs(unshrunk) + abs(coefs))
     if redo.any() or ((abs(coefs) <= doubts) & (doubts > 1e3 * ties)).any():
         precise = support.in_decimals(redo, traced, lam)
-        coefs, noise[redo], certificate[redo] = (
-            precise.coefs * scales,
-            precise.noise,
-            precise.certificate,
-        )
+        coefs = precise.coefs * scales
+        noise[redo] = precise.noise
+        certificate[redo] = precise.certificate
     certificate = snapped_to_one(certificate, errors + SNAP * (abs(bias) + abs(noise)))
     return _Candidate(np.where(abs(coefs) <= ties, 0, coefs), bias, noise, certificate)

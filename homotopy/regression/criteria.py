@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.fields import functions_for
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.text import number_text
 from homotopy.engine import EPSILON, Knots, data_tolerance
@@ -46,7 +47,7 @@ class Criterion(NamedTuple):
         require_choice("criterion", name, CRITERIA)
         features.require_rows("Selection by Cp, AIC or BIC")
         variance = noise_variance(problem) if sigma2 is None else _read_variance(features, sigma2)
-        n, maths = field.export(features.total_weight), _maths(field.exact)
+        n, maths = field.export(features.total_weight), functions_for(field)
         if name == "bic" and n <= 1 and (row_weights(features) != 0).sum() > 1:
             raise ValueError(
                 f"BIC needs n > 1, but n = {n}. n is the number of rows, or the sum of "
@@ -59,14 +60,6 @@ class Criterion(NamedTuple):
         """Return the criterion less its constant."""
         export = self.features.field.export_array
         return np.asarray(export(squares / self.sigma2) + export(freedoms) * self.price)
-
-
-def _maths(exact: bool) -> Any:
-    if not exact:
-        return math
-    import sympy
-
-    return sympy
 
 
 def _read_variance(features: Features, sigma2: Any) -> Number:
@@ -92,11 +85,10 @@ def residual_noise(problem: Problem, variables: Array, coefs: Array) -> Number:
     features = problem.features
     if features.field.exact:
         return 0
-    response, root = problem.response, math.sqrt(features.total_weight)
-    size = math.sqrt(response @ features.weighted(response))
-    size += abs(coefs) @ column_norms(features)[variables]
+    rows, root = len(problem.response), math.sqrt(features.total_weight)
+    size = problem.response_norm + abs(coefs) @ column_norms(features)[variables]
     means = abs(problem.offset) + abs(coefs) @ abs(features.offsets[variables])
-    return 8 * data_tolerance(len(response)) * size + 2 * EPSILON * root * means
+    return 8 * data_tolerance(rows) * size + 2 * EPSILON * root * means
 
 
 def noise_variance(problem: Problem, variables: Array | None = None) -> Number:
@@ -123,7 +115,7 @@ def scaled_lasso_variance(problem: Problem, knots: Knots, squares: Parabolas) ->
     correlation with noise as large as the residual. Then refit, to undo the shrinkage.
     """
     features, sums = problem.features, squares.heights(knots.lams)
-    n, penalised = features.total_weight, features.system.eligible & (features.penalties != 0)
+    n, penalised = features.total_weight, features.penalised
     sizes = column_norms(features)[penalised] / features.system.bounds[penalised]
     sizes *= features.scales[penalised]
     spread = math.sqrt(2 * math.log(max(len(sizes), 2)) * (sizes @ sizes) / max(len(sizes), 1))

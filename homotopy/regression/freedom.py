@@ -16,7 +16,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import EPSILON, Knots, NullVector, Point
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_choice
-from homotopy.regression.least_squares import fitted_variables, least_squares, unpenalised
+from homotopy.regression.least_squares import fitted_variables, least_squares
 
 # Sweeping loses digits as 1 / pivot. Past this share of the diagonal, decompose afresh instead.
 _SAFE_PIVOT = 1e-6
@@ -62,7 +62,7 @@ def _members(features: Features, knots: Knots, count: str) -> tuple[Array, Array
         members[1:] = coefs[1:] != coefs[:-1]
     elif count == "active":
         members[1:] = members[1:] | members[:-1]
-    return used, members | np.isin(used, unpenalised(features))
+    return used, members | np.isin(used, features.unpenalised)
 
 
 def _ranks_within_boundary(features: Features, knots: Knots, used: Array, members: Array) -> Array:

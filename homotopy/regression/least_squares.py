@@ -20,13 +20,9 @@ class LeastSquares(NamedTuple):
     rank: int  # of their columns, after any centring
 
 
-def unpenalised(features: Features) -> Array:
-    return np.flatnonzero(features.system.eligible & (features.system.bounds == 0))
-
-
 def fitted_variables(features: Features, point: Point) -> Array:
     """Return the support and the unpenalised variables, which are fitted even where they are 0."""
-    return np.union1d(point.variables[point.coefs != 0], unpenalised(features))
+    return np.union1d(point.variables[point.coefs != 0], features.unpenalised)
 
 
 def least_squares(problem: Problem, variables: Array) -> LeastSquares:

@@ -12,7 +12,7 @@ from homotopy.engine import TIE_WINDOW, data_tolerance
 from homotopy.errors import PrecisionError
 from homotopy.lazy import lazy
 from homotopy.problem.model import Features, Problem
-from homotopy.regression.least_squares import least_squares, unpenalised
+from homotopy.regression.least_squares import least_squares
 
 # Limits on multiplications, of which ten million take about a second.
 _QUICK_DECIMAL_WORK = 3e5
@@ -38,7 +38,7 @@ class Support:
 
     def __init__(self, features: Features, signs: Array) -> None:
         self.features, self.signs, system = features, signs.astype(int), features.system
-        self.fitted = np.union1d(np.flatnonzero(signs), unpenalised(features))
+        self.fitted = np.union1d(np.flatnonzero(signs), features.unpenalised)
         self.rivals = np.setdiff1d(np.flatnonzero(system.eligible), self.fitted)
         self._require_reachable()
         self._require_independent()
@@ -166,10 +166,10 @@ class Support:
 
     def worth_redoing(self, certificates: Array, errors: Array) -> Array:
         """Mark the rivals whose verdict is in doubt; if that is cheap, all that are inaccurate."""
-        rough = errors > TIE_WINDOW
-        if self._decimal_work(int(rough.sum())) <= _QUICK_DECIMAL_WORK:
-            return rough
-        return np.asarray(rough & (abs(abs(certificates) - 1) <= errors))
+        inaccurate = errors > TIE_WINDOW
+        if self._decimal_work(int(inaccurate.sum())) <= _QUICK_DECIMAL_WORK:
+            return inaccurate
+        return np.asarray(inaccurate & (abs(abs(certificates) - 1) <= errors))
 
     def in_decimals(self, chosen: Array, traced: Array, lam: float) -> Precise:
         """Work out the candidate for a float problem again, for the rivals that a mask chooses."""
@@ -182,10 +182,8 @@ class Support:
         variables = np.concatenate([self.fitted, rivals])
         decimals = np.vectorize(decimal.Decimal, [object])
         with decimal.localcontext(decimal.Context(prec=80)):
-            block, pulls = (
-                decimals(system.columns.restricted(variables).dense()),
-                decimals(self._pulls),
-            )
+            block = decimals(system.columns.restricted(variables).dense())
+            pulls = decimals(self._pulls)
             gram = block[:, self.fitted] if system.is_gram else block @ block[:size].T
             xty = decimals(traced[variables]) if system.is_gram else block @ decimals(traced)
             inverted = inverse(gram[:size] + np.diag(decimals(system.ridge[self.fitted])))

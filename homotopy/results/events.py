@@ -12,7 +12,6 @@ from homotopy.display.text import elided
 from homotopy.engine import OFF, Knots
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features
-from homotopy.regression.least_squares import unpenalised
 
 Kind = Literal["tie", "leave", "join"]
 KINDS: tuple[Kind, ...] = ("tie", "leave", "join")
@@ -89,7 +88,7 @@ def first_joins(events: tuple[Event, ...], features: Features) -> dict[int, int]
     """Return the place of each variable's first join among the events; unpenalised, -1."""
     joins = [(place, event) for place, event in enumerate(events) if event.kind == "join"]
     places = {j: place for place, event in reversed(joins) for j in event.variables}
-    return places | dict.fromkeys(unpenalised(features).tolist(), -1)
+    return places | dict.fromkeys(features.unpenalised.tolist(), -1)
 
 
 def false_entries(

@@ -37,10 +37,8 @@ def continued(features: Features, rest: Rest | None) -> tuple[Task, Route, Resul
         from homotopy.problem.exact import require_small
 
         require_small("The design", (features.columns.length, features.count), features.options)
-    task, route = (
-        rest.task.part([rest.row]),
-        first_route(features.system, features.goal, old=rest.route),
-    )
+    task = rest.task.part([rest.row])
+    route = first_route(features.system, features.goal, old=rest.route)
     with Progress(features.options.progress, "breakpoints") as progress:
         result = extend(route, task, features.goal, rest.tracked, lambda _, n, __: progress.show(n))
     return task, route, result

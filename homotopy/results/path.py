@@ -25,14 +25,16 @@ from homotopy.regression.parabolas import Parabolas
 from homotopy.results.early_end import early_end
 from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
 from homotopy.results.extension import Rest, continued, with_stop
+from homotopy.results.formulas import path_formulas
 from homotopy.results.frames import event_frame, frame_by_lambda
 from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
 from homotopy.results.outline import outline
 from homotopy.results.prediction import predict
 from homotopy.results.segment import Segment, segments_of
 from homotopy.results.sign_patterns import intervals_with_signs
-from homotopy.results.solution import Solution, solution_at
+from homotopy.results.solution import Solution
 from homotopy.results.without_data import without_data
+from homotopy.uniqueness.reports import uniqueness_changes
 
 
 class Path(Shown):
@@ -237,7 +239,7 @@ class Path(Shown):
 
     def _solution(self, lam: Any) -> Solution:
         """`at`, for a lambda in the problem's own number field."""
-        return solution_at(self._problem, self._knots, lam)
+        return Solution(self._problem, self._knots, self._knots.at(lam))
 
     @lazy
     def _squares(self) -> Parabolas:
@@ -393,8 +395,6 @@ class Path(Shown):
         >>> compute_path([[2]], [4], exact=True).piecewise()
         (Piecewise((0, lambda >= 8), (2 - lambda/4, lambda >= 0)),)
         """
-        from homotopy.results.formulas import path_formulas
-
         return path_formulas(self.breakpoints, self.coefs, lam)
 
     @property
@@ -405,8 +405,6 @@ class Path(Shown):
         >>> compute_path([[1, 1], [1, 1]], [3, 3]).uniqueness_changes
         (UniquenessChange(lam=6.0, kind='lost'),)
         """
-        from homotopy.uniqueness.reports import uniqueness_changes
-
         return uniqueness_changes(self._problem, self._knots, self.segments)
 
     def explain(self, support: Any = None, *, signs: Any = None, limit: int = 20) -> Explanation:
@@ -464,7 +462,7 @@ class Path(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).explore().move_to(0.5)
         """
         pictures = Pictures(self, x, support, signs)
-        self._problem.features.require_data("explore")
+        self._problem.features.require_data("This")  # before a figure is opened
         return Explorer(pictures)
 
     def _document(self) -> Document:

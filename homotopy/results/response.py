@@ -131,10 +131,8 @@ class ResponsePath(Shown):
         """
         places = self._places.copy()
         low, high = self._between
-        places[0], places[-1] = (
-            -math.inf if low is None else low,
-            math.inf if high is None else high,
-        )
+        places[0] = -math.inf if low is None else low
+        places[-1] = math.inf if high is None else high
         return self._problem.features.field.export_array(places)
 
     @lazy
@@ -240,10 +238,8 @@ class ResponsePath(Shown):
 
     def _problem_at(self, t: Number) -> Problem:
         problem, moves = self._problem, self._moves
-        response, offset = (
-            problem.response + moves.centred[0] * t,
-            problem.offset + moves.offsets[0] * t,
-        )
+        response = problem.response + moves.centred[0] * t
+        offset = problem.offset + moves.offsets[0] * t
         return Problem(problem.features, response, offset)
 
     def verify(self) -> Verification:

@@ -359,8 +359,3 @@ class Solution(Shown):
         listed = coef_table(options, self.support_names, coefs, self.intercept)
         note = Note("one of many solutions, that of least norm; see coef_ranges()")
         return Document(title, [listed, *[note] * many])
-
-
-def solution_at(problem: Problem, knots: Knots, lam: Number) -> Solution:
-    """Return the solution at a lambda in the problem's own number field."""
-    return Solution(problem, knots, knots.at(lam))

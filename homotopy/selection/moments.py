@@ -60,10 +60,8 @@ class Moments(NamedTuple):
             products[np.ix_(eligible, eligible)], self.products.diagonal()[eligible]
         ):
             return None
-        scales, offsets = (
-            np.append(features.scales, 1),
-            np.append(features.offsets, self.problem.offset),
-        )
+        scales = np.append(features.scales, 1)
+        offsets = np.append(features.offsets, self.problem.offset)
         covariances = products * np.outer(eligible / scales, eligible / scales) / total
         return Training(covariances, offsets + means / scales)
 

@@ -17,7 +17,7 @@ from homotopy.problem.containers import Table, require_same_labels, row_labels
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
 from homotopy.problem.options import read_options
-from homotopy.problem.prepare import build, read_in, require_response
+from homotopy.problem.prepare import build, build_problem, read_in, require_response
 from homotopy.regression.criteria import row_weights, warn_of_early_end
 from homotopy.regression.parabolas import Parabolas, square_root
 from homotopy.results.path import Path
@@ -25,7 +25,6 @@ from homotopy.selection.curve import CrossValidation, HeldOut
 from homotopy.selection.folds import Folds, read_folds
 from homotopy.selection.moments import Moments
 
-_MOST_CHUNKS = 64
 _LARGEST_DEGREE = 16  # lam_1se lies two more square roots up
 
 
@@ -86,12 +85,11 @@ def cross_validate(
     weights = options.get("sample_weight")
     require_same_labels({"sample_weight": row_labels(weights), "groups": row_labels(groups)})
     folds = read_folds(cv, groups, seed, inputs.matrix, inputs.responses)
-    path = _path_of(inputs)
+    path = follow(*build_problem(inputs))
     study = _plan(inputs, path, folds)
-    chunks = np.array_split(np.arange(len(folds)), min(len(folds), _MOST_CHUNKS))
     workforce = Workforce(executor, workers, inputs.options.progress)
-    scores = workforce.map(partial(_score_chunk, study), chunks, "folds", [*map(len, chunks)])
-    result = CrossValidation(path, folds, tuple(score for chunk in scores for score in chunk))
+    scores = workforce.each(partial(_score, study), range(len(folds)), "folds")
+    result = CrossValidation(path, folds, tuple(scores))
     if result.at_early_end:
         warn_of_early_end("The held-out error", result.lam_min)
     return result
@@ -102,10 +100,8 @@ def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
     options, field = inputs.options, features.field
     weights = row_weights(features)
     _require_weight(folds, weights)
-    unit, ridge = (
-        weights.sum() if options.loss == "sum" else 1,
-        field.number(options.ridge, "ridge"),
-    )
+    unit = weights.sum() if options.loss == "sum" else 1
+    ridge = field.number(options.ridge, "ridge")
     if options.standardize:  # the penalties grow with the norms already: by sqrt(n), and by n
         unit = square_root(field, unit)
     else:
@@ -153,10 +149,6 @@ def _require_weight(folds: Folds, weights: Array) -> None:
         raise ValueError("sample_weight is zero for every held-out row. Use other folds.")
 
 
-def _score_chunk(study: _Study, places: Array) -> list[HeldOut]:
-    return [_score(study, place) for place in places]
-
-
 def _score(study: _Study, place: int) -> HeldOut:
     try:
         trained = _train_on_moments(study, place) or _train_on_rows(study, place)
@@ -167,14 +159,8 @@ def _score(study: _Study, place: int) -> HeldOut:
     return HeldOut(_held_out_squares(study, trained, test), study.weights[test].sum())
 
 
-def _path_of(inputs: Inputs) -> Path:
-    features, responses = build(inputs)
-    assert responses is not None
-    return follow(features, responses)
-
-
 def _train_on_rows(study: _Study, place: int) -> _Trained:
-    path = _path_of(_rows_of(study.inputs, study.folds[place][0]))
+    path = follow(*build_problem(_rows_of(study.inputs, study.folds[place][0])))
     return _Trained(path, path._problem.features.offsets, path._problem.offset)
 
 
@@ -192,7 +178,7 @@ def _train_on_moments(study: _Study, place: int) -> _Trained | None:
         options=study.inputs.options._replace(fit_intercept=False),
     )
     try:
-        return _Trained(_path_of(inputs), means[:-1], means[-1])
+        return _Trained(follow(*build_problem(inputs)), means[:-1], means[-1])
     except PrecisionError:  # the rows hold more digits
         return None
 

@@ -16,9 +16,9 @@ from homotopy.engine import Knots
 from homotopy.optimality.verification import Verification
 from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.model import Features, Problem, Responses
+from homotopy.problem.model import Problem
 from homotopy.problem.options import read_options
-from homotopy.problem.prepare import build, require_exact_extra, require_response
+from homotopy.problem.prepare import build_problem, require_exact_extra, require_response
 from homotopy.results.events import Event
 from homotopy.results.path import Path
 
@@ -57,11 +57,6 @@ class Family(NamedTuple):
 
     inputs: Inputs
     symbol: Any
-
-    def prepared(self, field: Any) -> tuple[Features, Responses]:
-        features, responses = build(self.inputs, field=field)
-        assert responses is not None
-        return features, responses
 
     def cases(self, compute: Any, stretch: Any) -> Iterator[Any]:
         from homotopy.arithmetic.cases import split
@@ -107,7 +102,7 @@ class RegimePath(Path):
     def _prove(self, field: Any) -> Verification:
         from homotopy.optimality.proof import prove_path
 
-        features, responses = self._family.prepared(field)
+        features, responses = build_problem(self._family.inputs, field=field)
         lams, coefs = map(np.frompyfunc(field.absorb, 1, 1), (self.breakpoints, self.coefs))
         return prove_path(responses.problem(features, 0), lams, np.arange(features.count), coefs)
 
@@ -167,6 +162,6 @@ def _read_arguments(X: Any, arguments: tuple[Any, ...], given: Any) -> tuple[Inp
 
 
 def _trace(family: Family, field: Any) -> Path:
-    path = follow(*family.prepared(field))
+    path = follow(*build_problem(family.inputs, field=field))
     _ = path.events  # while the signs that they rest on are being noted
     return path

@@ -173,6 +173,13 @@ def test_a_number_outside_the_field_is_refused_with_its_place(value, words):
         compute_path([[Fraction(1)], [value]], [1, 1])
 
 
+@pytest.mark.parametrize("value", [1 + sympy.I, sqrt(1 - sqrt(2)), CRootOf(x**5 - x - 1, 1)])
+def test_complex_sympy_data_get_the_advice_that_complex_arrays_get(value):
+    for design, response in (([[1], [value]], [1, 1]), ([[1], [1]], [1, value])):
+        with pytest.raises(ValueError, match="stack the real and imaginary parts as rows"):
+            compute_path(design, response)
+
+
 @pytest.mark.parametrize(
     ("gram", "words"),
     [

@@ -9,7 +9,7 @@ from sympy import Rational, sqrt
 from homotopy import compute_path
 from homotopy.optimality.proof import prove_path
 from homotopy.problem.options import Options
-from homotopy.problem.prepare import prepare_problem
+from homotopy.problem.prepare import prepare
 from tests.oracle import Oracle
 from tests.problems import degenerate, random_options
 
@@ -18,7 +18,8 @@ LAMS = [4, Fraction(7, 3), 2, Fraction(2, 3), 0]
 
 
 def proof(X, y, lams, coefs, **options):
-    problem = prepare_problem(X, y, Options(exact=True, **options))
+    features, responses = prepare(X, y, Options(exact=True, **options))
+    problem = responses.problem(features, 0)
     read = np.frompyfunc(lambda value: problem.features.field.number(value, "value"), 1, 1)
     lams, coefs = (read(np.array(values, object)) for values in (lams, coefs))
     return prove_path(problem, lams, np.arange(coefs.shape[1]), coefs)

@@ -9,7 +9,7 @@ from scipy import sparse
 from homotopy import Gram, compute_path
 from homotopy.optimality.verification import verify_floats
 from homotopy.problem.options import Options
-from homotopy.problem.prepare import prepare_problem
+from homotopy.problem.prepare import prepare
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options
 
@@ -18,7 +18,8 @@ METHODS = ["lasso", "lar", "stagewise"]
 
 def verdict(X, y, lams, coefs, **options):
     lams, coefs = np.array(lams, float), np.array(coefs, float)
-    problem = prepare_problem(X, y, Options(**options))
+    features, responses = prepare(X, y, Options(**options))
+    problem = responses.problem(features, 0)
     return verify_floats(problem, lams, np.arange(coefs.shape[1]), coefs)
 
 
