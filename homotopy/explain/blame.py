@@ -8,13 +8,12 @@ Split the residual along the columns of S and across them. The certificate of va
 where P projects away from S. Once S is in with its true signs, the first term is (Gamma z)_j.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Block, Cell, Heading, Paragraph, Phrase, lambda_ranges, say
+from homotopy.display.document import Block, Heading, Paragraph, Phrase, lambda_ranges, say
 from homotopy.display.text import elided, set_text
 from homotopy.errors import PrecisionError
 from homotopy.optimality.certificate import correlations
@@ -34,6 +33,29 @@ _CAUSES = {
     "others": "Other false variables let it in: shrinkage gives its certificate ${}$, and "
     "noise ${}$.",
 }
+
+
+class Blame(NamedTuple):
+    """Why a false variable enters. Its certificate, +1 or -1, is shrinkage + noise + others."""
+
+    name: str
+    early: bool
+    cause: str | None = None  # a key of _CAUSES, unless there is no Gamma
+    gamma_z: Any = None
+    shrinkage: Any = None
+    noise: Any = None
+    others: Any = None
+
+    def told(self) -> Paragraph:
+        flag = Phrase("FALSE ENTRY ({}): {}", "early" if self.early else "late", self.name)
+        if self.cause is None:
+            return say("{}.", flag)
+        template = _CAUSES[self.cause]
+        terms = [self.shrinkage, self.noise][: template.count("{}")]
+        shows_rest = len(terms) == 2 and self.others != 0
+        rest = Phrase(" Other false variables add ${}$.", self.others) if shows_rest else ""
+        why = Phrase(template, *terms)
+        return say("{} has $(Gamma z)_j = {}$. {}{}", flag, self.gamma_z, why, rest)
 
 
 def read_support(labels: Labels, support: Any, signs: Any) -> tuple[int, ...]:
@@ -81,14 +103,13 @@ class Truth:
             coefs = coefs + self._support.inverse @ problem.gradients(fitted, coefs)[fitted]
         return np.asarray(problem.gradients(fitted, coefs))
 
-    def blames(self, index: int) -> list[Paragraph]:
+    def blames(self, index: int) -> list[Blame]:
         lam = self._path.breakpoints[index]
         entry = next((entry for entry in self._entries if entry.lam == lam), None)
         if entry is None:
             return []
-        flag = "FALSE ENTRY (early): {}" if entry.early else "FALSE ENTRY (late): {}"
         if self._obstacle:
-            return [say(flag + ".", name) for name in entry.names]
+            return [Blame(name, entry.early) for name in entry.names]
         features, point = self._problem.features, self._path._knots.point(index)
         certificate = correlations(self._problem, point) / point.lam
         blames = []
@@ -99,8 +120,8 @@ class Truth:
             terms = [self._gamma_z[row], shrinkage, noise, side - shrinkage - noise]
             if not features.field.exact:
                 terms = [0.0 if abs(term) < _NEGLIGIBLE else term for term in terms]
-            gamma_z, cause = features.field.export(terms[0]), _cause(features.field, terms, side)
-            blames.append(say(flag + " has $(Gamma z)_j = {}$. {}{}", name, gamma_z, *cause))
+            cause = _cause(*(term * side for term in terms))
+            blames.append(Blame(name, entry.early, cause, *map(features.field.export, terms)))
         return blames
 
     def verdict(self) -> list[Block]:
@@ -108,9 +129,8 @@ class Truth:
         known = not (self._guessed and self._obstacle)
         marks = ["+-"[int(self._signs[j] < 0)] * known for j in self._true]
         signed = set_text([mark + name for mark, name in zip(marks, names, strict=True)])
-        source = ", with the signs of least squares on it" * (
-            self._guessed and known and bool(names)
-        )
+        guessed = self._guessed and known and bool(names)
+        source = ", with the signs of least squares on it" * guessed
         lines = [say("The true support is {}{}.", signed, source)]
         if self._obstacle:
             lines.append(say("There is no $Gamma$ to judge by. {}", self._obstacle))
@@ -137,13 +157,10 @@ def _guess(problem: Problem, true: tuple[int, ...]) -> Array:
     return signs
 
 
-def _cause(field: Field, terms: list[Number], side: Number) -> tuple[Phrase, Cell]:
-    """Say what lets a variable in, and what others add. The last three terms sum to `side`."""
-    gamma_z, _, noise, others = (term * side for term in terms)
-    _, *shown, rest = map(field.export, terms)
+def _cause(gamma_z: Number, shrinkage: Number, noise: Number, others: Number) -> str:
+    """The terms are signed so that the last three sum to +1."""
     if gamma_z >= 1:
-        return Phrase(_CAUSES["bias" if gamma_z > 1 else "edge"]), ""
+        return "bias" if gamma_z > 1 else "edge"
     if noise + others <= 0:
-        return Phrase(_CAUSES["unfitted"], shown[0]), ""
-    cause = Phrase(_CAUSES["noise" if noise >= others else "others"], *shown)
-    return cause, Phrase(" Other false variables add ${}$.", rest) if rest != 0 else ""
+        return "unfitted"
+    return "noise" if noise >= others else "others"

@@ -93,7 +93,8 @@ def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation
         blocks.append(Heading(Phrase(f"{index + 1}. At $lambda = {{}}$", lams[index])))
         blocks += [*scene.moves(), *(say(_REMARKS[key]) for key in scene.remarks(verdicts))]
         if truth:
-            blocks += _few(truth.blames(index), "false entries come with these")
+            flags = [blame.told() for blame in truth.blames(index)]
+            blocks += _few(flags, "false entries come with these")
     title = titled(options, "The {} path in {}", options.method, counted(count, "breakpoint"))
     return Explanation(Document(title, [*blocks, *(truth.verdict() if truth else [])]))
 

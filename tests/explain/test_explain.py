@@ -10,7 +10,7 @@ import sympy
 
 import homotopy as hp
 from homotopy import textbook
-from homotopy.explain.blame import Judge
+from homotopy.explain.blame import Truth
 from homotopy.explain.path import _Scene
 
 OPTIONS = [
@@ -140,9 +140,9 @@ def test_the_parts_of_a_false_certificate_are_those_of_a_projection(sigma):
         X, beta = generator.standard_normal((8, 7)), np.array([3, -1, 1, 0, 0, 0, 0])
         y = X @ beta + sigma * generator.standard_normal(8)
         path, inverse = hp.compute_path(X, y), np.linalg.pinv(X[:, :3])
-        judge = Judge(path, None, beta)
+        truth = Truth(path, None, beta)
         for index, lam in enumerate(path.breakpoints):
-            for blame in judge.blames(index):
+            for blame in truth.blames(index):
                 x, residual = X[:, path.names.index(blame.name)], y - X @ path.coef(lam)
                 assert blame.gamma_z == pytest.approx(inverse @ x @ [1, -1, 1])
                 assert blame.shrinkage == pytest.approx(x @ X[:, :3] @ inverse @ residual / lam)
