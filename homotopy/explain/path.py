@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -63,6 +63,9 @@ _MOVES = {
         "{}, still at 0, fall back from the boundary.",
     ),
 }
+_STAYS_OUT = (
+    "{} stays out: as the others move, its correlation falls {} times as fast as the bound."
+)
 _REMARKS = {
     "straight": "The fit goes straight on. Only its sharing among dependent columns bends.",
     "lost": "Just below, there are many solutions. The path takes the one of least norm.",
@@ -70,6 +73,14 @@ _REMARKS = {
     "end": "The penalty is gone, and the path ends with the least possible loss.",
     "stopped": "The path was stopped here.",
 }
+
+
+class Move(NamedTuple):
+    """What some variables do at a breakpoint."""
+
+    kind: str  # a key of _MOVES, or "out"
+    names: Sequence[str]
+    rate: Any = None  # for one that stays out: its correlation's fall for each unit of its bound's
 
 
 def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation:
@@ -91,12 +102,22 @@ def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation
             blocks.append(Heading(f"... {skipped}; explain(limit={count}) tells them all"))
         scene = _Scene(problem, knots, index)
         blocks.append(Heading(Phrase(f"{index + 1}. At $lambda = {{}}$", lams[index])))
-        blocks += [*scene.moves(), *(say(_REMARKS[key]) for key in scene.remarks(verdicts))]
+        blocks += [*_told(scene.moves()), *(say(_REMARKS[key]) for key in scene.remarks(verdicts))]
         if truth:
             flags = [blame.told() for blame in truth.blames(index)]
             blocks += _few(flags, "false entries come with these")
     title = titled(options, "The {} path in {}", options.method, counted(count, "breakpoint"))
     return Explanation(Document(title, [*blocks, *(truth.verdict() if truth else [])]))
+
+
+def _told(moves: Sequence[Move]) -> list[Paragraph]:
+    lines = [
+        say(_MOVES[kind][len(names) > 1], elided(names))
+        for kind, names, _ in moves
+        if kind != "out"
+    ]
+    staying = [say(_STAYS_OUT, *names, rate) for kind, names, rate in moves if kind == "out"]
+    return lines + _few(staying, "stay out likewise")
 
 
 def _few(lines: Sequence[Paragraph], what: str) -> list[Paragraph]:
@@ -136,7 +157,7 @@ class _Scene:
         """E and its signs determine the fit, so it bends only where E changes."""
         return self._method == "lasso" and not self._is_last and self._above == self._below
 
-    def moves(self) -> list[Paragraph]:
+    def moves(self) -> list[Move]:
         groups: dict[str | None, list[int]] = defaultdict(list)
         for j, side in sorted(self._sides.items()):
             if j not in self._above and self._point.lam != 0:
@@ -146,12 +167,8 @@ class _Scene:
         if at_zero == {*groups["together"]} and not groups["resume"] + groups["freeze"]:
             groups["join"] = groups.pop("together")  # nothing else could have held them back
         names_of = self._problem.features.labels.names_of
-        moves = [
-            say(_MOVES[kind][len(group) > 1], elided(names_of(group)))
-            for kind in _MOVES
-            if (group := groups[kind])
-        ]
-        return moves + _few(self._staying_out(groups["out"]), "stay out likewise")
+        moves = [Move(kind, names_of(groups[kind])) for kind in _MOVES if groups[kind]]
+        return moves + self._staying_out(groups["out"])
 
     def _fate(self, j: int) -> str | None:
         was_held, is_held = j in self._above, j in self._below
@@ -171,7 +188,7 @@ class _Scene:
             return None if is_held else "fall"
         return "ride" if is_held else "out"
 
-    def _staying_out(self, variables: list[int]) -> list[Paragraph]:
+    def _staying_out(self, variables: list[int]) -> list[Move]:
         if not variables:
             return []
         features = self._problem.features
@@ -179,10 +196,7 @@ class _Scene:
         falls = correlations(self._problem, top) - correlations(self._problem, bottom)
         rates = [falls[j] * self._sides[j] / (top.lam - bottom.lam) for j in variables]
         pairs = zip(features.labels.names_of(variables), rates, strict=True)
-        template = (
-            "{} stays out: as the others move, its correlation falls {} times as fast as the bound."
-        )
-        return [say(template, name, features.field.export(rate)) for name, rate in pairs]
+        return [Move("out", [name], features.field.export(rate)) for name, rate in pairs]
 
     def remarks(self, verdicts: Verdicts | None) -> list[str]:
         index, remarks = self._index, ["straight"] * self._fit_is_straight
