@@ -22,6 +22,7 @@ class Rest(NamedTuple):
 
 def with_stop(problem: Problem, lambda_min: Any, max_active: int | None) -> Problem:
     features, stop = problem.features, {"lambda_min": lambda_min, "max_active": max_active}
+    features.require_data("extend")
     read_options(stop)
     options = features.options._replace(**stop)
     features = replace(features, options=options, goal=goal_of(options, features.field))
@@ -30,7 +31,6 @@ def with_stop(problem: Problem, lambda_min: Any, max_active: int | None) -> Prob
 
 def continued(features: Features, rest: Rest | None) -> tuple[Task, Route, Result]:
     """Go on to the goal of the features."""
-    features.require_data("extend")
     if rest is None:
         raise ValueError("This path cannot be extended. Compute it again, with the later stop.")
     if features.field.exact:
