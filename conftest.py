@@ -7,6 +7,10 @@ import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
 
+# Once this module is loaded, even tiny problems run compiled. Looking in it for doctests would
+# load it before the first test.
+collect_ignore = ["homotopy/compiled/native.py"]
+
 
 @pytest.fixture(autouse=True)
 def _close_figures():
