@@ -159,6 +159,14 @@ def gathered(vector: Array, places: Array) -> Array:
 
 
 @kernel
+def as_floats(numbers: Array) -> Array:
+    floats = zeros(np.float64, len(numbers))
+    for i in range(len(numbers)):
+        floats[i] = float(numbers[i])
+    return floats
+
+
+@kernel
 def nonzero(vector: Array) -> Array:
     places, count = zeros(np.int64, len(vector) + 1), 0
     for i in range(len(vector)):

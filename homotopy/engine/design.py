@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     add_multiple,
@@ -131,6 +133,29 @@ def add_magnitudes(design: Design, variables: Array, coefs: Array, out: Array) -
     if shift != 0:
         for k in range(len(out)):
             out[k] += shift * float(ones[k])
+
+
+@kernel
+def correlate_sizes(design: Design, variables: Array, vector: Array) -> Array:
+    """Return |X[:, variables]|.T @ |vector|, in floats. The vector may be empty."""
+    sizes, out, level = zeros(np.float64, len(vector)), zeros(np.float64, len(variables)), 0.0
+    starts, rows, entries, ones = design.starts, design.rows, design.entries, design.ones
+    for k in range(len(vector) if len(variables) else 0):
+        sizes[k] = abs(float(vector[k]))
+        level += sizes[k] * float(ones[k])
+    for i in range(len(variables) if len(vector) else 0):
+        j, floor, total = variables[i], design.floors[variables[i]], 0.0
+        if design.form == Form.SPARSE:
+            total = level * abs(float(design.shifts[j]))
+            for k in range(starts[j], starts[j + 1]):
+                total += sizes[rows[k]] * (abs(float(entries[k])) + floor)
+        else:
+            column = design.columns[j]
+            for k in range(len(sizes)):
+                entry = abs(float(column[k]))
+                total += sizes[k] * (entry + floor) if entry != 0 else 0.0
+        out[i] = total
+    return out
 
 
 @kernel

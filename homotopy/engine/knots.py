@@ -46,6 +46,8 @@ class Knots(NamedTuple):
     coefs: Array
     marks: Array
     null_vectors: Sequence[NullVector] = ()
+    resolved_to: float = 0.0  # the lambda below which the data have run out of digits
+    uncertain_below: float = 0.0  # and that below which a doubt about events was not settled
 
     @staticmethod
     def of(points: Sequence[Point]) -> "Knots":

@@ -8,7 +8,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import Design, Form
-from homotopy.engine.least_norm.twins import Twins, find_twins
+from homotopy.engine.twins import Twins, find_twins
 from homotopy.lazy import lazy
 
 _INDICES = np.zeros(0, np.int64)

@@ -20,7 +20,7 @@ RAW, STANDARDISED = {}, {"fit_intercept": True, "standardize": True}
 @pytest.mark.parametrize("name", DENSE.split())
 def test_the_path_is_complete_and_optimal(load, monkeypatch, name, options):
     if name != "filip":  # the others must not need a slower arithmetic
-        monkeypatch.setattr(attempts, "finer_routes", lambda *_: iter(()))
+        monkeypatch.setattr(attempts, "next_route", lambda *_: None)
     data = load(name)
     path = compute_path(data["X"], data["y"], **options)
     assert path.complete
@@ -69,6 +69,6 @@ def test_word_counts_give_one_path_sparse_or_dense(load, options):
 
 @pytest.mark.parametrize("name", ["colon", "leukemia", "riboflavin"])
 def test_a_wide_stagewise_path_reaches_its_end_in_float64(load, monkeypatch, name):
-    monkeypatch.setattr(attempts, "finer_routes", lambda *_: iter(()))
+    monkeypatch.setattr(attempts, "next_route", lambda *_: None)
     data = load(name)
     assert compute_path(data["X"], data["y"], fit_intercept=True, method="stagewise").verify().ok

@@ -134,8 +134,7 @@ def test_a_large_nearly_dependent_problem_goes_on_in_double_double(n, p):
 def test_precision_that_is_unaffordable_is_an_error_with_the_sound_part(monkeypatch):
     X, y = correlated(300, 200)
     X[:, 150] = X[:, 151] + 1e-10 * X[::-1, 0]
-    for limit in ("DECIMAL_WORK", "DOUBLE_DOUBLE_WORK"):
-        monkeypatch.setattr(tuning, limit, 0)
+    monkeypatch.setattr(tuning, "DOUBLE_DOUBLE_WORK", 0)
     with pytest.raises(PrecisionError, match=r"below lambda = .*x15[12]") as caught:
         compute_path(X, y)
     part = caught.value.path
@@ -223,7 +222,7 @@ def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(mon
 
 @pytest.mark.parametrize("seed", range(3))
 def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(monkeypatch, seed):
-    monkeypatch.setattr(attempts, "finer_routes", lambda *_: iter(()))
+    monkeypatch.setattr(attempts, "next_route", lambda *_: None)
     t, rng = np.arange(200), np.random.default_rng(seed)
     X = np.maximum(t[:, None] - t[:-1], 0.0)
     y, weights = X[:, rng.choice(199, 5)] @ [1, -1, 2, 1, -2], rng.integers(1, 4, 200)

@@ -5,7 +5,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.compiled import spending_patience
 from homotopy.engine.core.state import NONE
-from homotopy.engine.driver.choice import finer_routes
+from homotopy.engine.driver.choice import next_route
 from homotopy.engine.driver.goal import (
     BYTES_PER_ENTRY,
     Attempt,
@@ -17,7 +17,7 @@ from homotopy.engine.driver.goal import (
     Trace,
 )
 from homotopy.engine.driver.routes import Floats, Route
-from homotopy.engine.knots import Knots, end_at, ends_at, first_crowded
+from homotopy.engine.knots import NO_KNOTS, Knots, end_at, ends_at, first_crowded
 from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import least_norm_path
 from homotopy.engine.rounding.errors import Failure
@@ -60,18 +60,12 @@ def _is_final(route: Route, trace: Trace, goal: Goal) -> bool:
 
 def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Result:
     """Finish a trace. While it is unsound or too short, go on from its last sound basis."""
-    first, system, further = route, route.system, goal
-    finer, attempts = finer_routes(route, goal), []
+    system, further, attempts = route.system, goal, []
     doubted: Result | None = None
     while True:
-        trace = _checked(system, trace)
-        if trace.status == Status.EASED:
-            following: Route | None = first
-            finer = finer_routes(first, goal)
-        elif trace.status == Status.IMPRECISE and trace.failure != Failure.CROWDED_EVENTS:
-            following = next(finer, None)
-        else:
-            following = None
+        trace, following = _checked(system, trace), None
+        if trace.status in (Status.EASED, Status.IMPRECISE):
+            following = next_route(route, task, goal, trace)
         if following is None:
             try:
                 result = _finished(system, trace, goal)
@@ -80,7 +74,8 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
                 continue
             split = _first_split_tie(trace, result) if type(route) is Floats else None
             if split is not None and doubted is None:
-                doubted = result._replace(uncertain_below=trace.knots.lams[split])
+                uncertain = result.knots._replace(uncertain_below=trace.knots.lams[split])
+                doubted = result._replace(knots=uncertain)
                 trace = _cut(trace, split, Failure.SPLIT_TIE)
                 continue
             if not _is_undercounted(trace, result):
@@ -88,10 +83,14 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
             following = route
             further = further._replace(max_active=further.max_active * 3 // 2 + 2)
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure or trace.status))
+        if following.reading == "coarse" != route.reading:  # a reading is taken throughout
+            trace = trace._replace(knots=NO_KNOTS)
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
         result = doubted or result
+    elif route.resolved_to:
+        result = result._replace(knots=result.knots._replace(resolved_to=route.resolved_to))
     return result._replace(attempts=tuple(attempts))
 
 
@@ -104,7 +103,9 @@ def _resumed(route: Route, task: Task, goal: Goal, trace: Trace, report: Report 
         max_breakpoints=goal.max_breakpoints - start,
         max_bytes=goal.max_bytes - BYTES_PER_ENTRY * int(knots.starts[start]),
     )
-    [rest] = route.run(task._replace(start=knots.point(start)), left, report)
+    point = knots.point(start)
+    marks = point.marks * route.system.eligible[point.variables]
+    [rest] = route.run(task._replace(start=point._replace(marks=marks)), left, report)
     if not len(rest.knots.lams):
         return rest._replace(knots=knots)
     return rest._replace(knots=knots.followed_by(start, rest.knots))

@@ -1,11 +1,16 @@
 """Which route to take first, and which to take if that gives out."""
 
-from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
 
 from homotopy.compiled import can_compile, worth_compiling
+from homotopy.engine.core.log import BASIC
 from homotopy.engine.driver import tuning
-from homotopy.engine.driver.goal import Goal, Status, Task
+from homotopy.engine.driver.goal import Goal, Status, Task, Trace
 from homotopy.engine.driver.routes import Decimals, DoubleDoubles, Exact, Floats, Route
+from homotopy.engine.rounding.errors import Failure
+from homotopy.engine.rounding.tolerances import AMPLE, EPSILON, HARMLESS, Reading
 from homotopy.engine.system import System
 
 
@@ -17,11 +22,16 @@ def first_route(
         from homotopy.engine.driver.proposal import Certified, worth_proposing
 
         return Certified(system) if worth_proposing(system, goal) else Exact(system)
-    tiny = not several and tuning.work_of(system, system.shape[1]) <= tuning.INTERPRETED_WORK
-    route = Floats(system, 0 if tiny else tuning.spare_slots(system, goal), worth_compiling(tiny))
+    route = _in_floats(system, goal, several, "rounded")
     if type(old) is Floats and bool(old.spare) == bool(route.spare):
         route.gram, route.coarse = old.gram, old.coarse
     return route
+
+
+def _in_floats(system: System, goal: Goal, several: bool, reading: Reading) -> Floats:
+    tiny = not several and tuning.work_of(system, system.shape[1]) <= tuning.INTERPRETED_WORK
+    spare = 0 if tiny else tuning.spare_slots(system, goal)
+    return Floats(system, spare, worth_compiling(tiny), reading=reading)
 
 
 def batch_route(system: System, goal: Goal, task: Task) -> Route:
@@ -45,21 +55,57 @@ def batch_route(system: System, goal: Goal, task: Task) -> Route:
     return route
 
 
-def finer_routes(first: Route, goal: Goal) -> Iterator[Route]:
-    """The ladder of precision: each affordable arithmetic, with the data's tolerance and without.
+def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | None:
+    """The ladder of precision: return where to go on after a failure, if anywhere.
 
-    Where rounding the data could change the path outright, that tolerance can contradict itself.
-    The numbers as given still have one true path.
+    Floats hand on to a finer arithmetic. If that contradicts itself, as it can where rounding the
+    data could change the path outright, it takes the numbers as exact. If the basis is then beyond
+    the digits of the data, the path either has no more to tell, or is read again more coarsely.
     """
-    system = first.system
-    if not isinstance(first, Floats):
-        yield Exact(system)  # which cannot fail
-        return
-    work = tuning.work_of(system, system.shape[1])
-    tracked = tuning.work_of(system, tuning.slots_of(system, goal, first.spare))
-    if work > tuning.QUICK_DECIMAL_WORK and tracked <= tuning.DOUBLE_DOUBLE_WORK and can_compile():
-        yield DoubleDoubles(system, first.spare, True)
-        yield DoubleDoubles(system, first.spare, True, trusts_data=True)
-    if work <= tuning.DECIMAL_WORK or not can_compile():
-        yield Decimals(system, 0, False)
-        yield Decimals(system, 0, False, trusts_data=True)
+    system, failure = route.system, trace.failure
+    if not isinstance(route, Floats):
+        return Exact(system)  # which cannot fail
+    if trace.status == Status.EASED:
+        return _in_floats(system, goal, False, route.reading)
+    if failure == Failure.CROWDED_EVENTS or route.resolved_to:
+        return None
+    if type(route) is Floats:
+        return _finer(route, goal, failure in (Failure.ILL_CONDITIONED, Failure.DEAR_REFINEMENT))
+    if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
+        return replace(route, reading="exact", easy_trace=0.0, gram=None)
+    if _is_below_rounding(system, task, trace):
+        return _on_last_basis(route, trace)
+    if route.reading != "coarse":
+        return _in_floats(system, goal, False, "coarse")
+    return None
+
+
+def _finer(route: Floats, goal: Goal, hands_back: bool) -> Route | None:
+    system, reading = route.system, route.reading
+    if tuning.size_of(system) == "tiny" or not can_compile():
+        return Decimals(system, 0, False, reading=reading)
+    if (
+        tuning.work_of(system, tuning.slots_of(system, goal, route.spare))
+        > tuning.DOUBLE_DOUBLE_WORK
+    ):
+        return None
+    easy_trace = AMPLE / EPSILON if hands_back else 0.0
+    return DoubleDoubles(system, route.spare, True, reading=reading, easy_trace=easy_trace)
+
+
+def _is_below_rounding(system: System, task: Task, trace: Trace) -> bool:
+    """Whether lambda is so small that a correlation's bound is lost in that of the coefficients."""
+    if len(trace.knots.lams) < 3:
+        return False
+    lam, variables, coefs, _ = trace.knots.point(len(trace.knots.lams) - 2)
+    size = np.linalg.norm(task.responses) + abs(coefs).sum()
+    return bool(lam * system.bounds[variables].max(initial=0) <= HARMLESS * size)
+
+
+def _on_last_basis(route: Floats, trace: Trace) -> Route:
+    """End a path on the columns that it has. No part of a basis is worse conditioned than it."""
+    point, system = trace.knots.point(len(trace.knots.lams) - 2), route.system
+    eligible = system.eligible & (system.bounds == 0)
+    eligible[point.variables[abs(point.marks) == BASIC]] = True
+    last = replace(route, system=replace(system, eligible=eligible), gram=None)
+    return replace(last, reading="exact", easy_trace=0.0, resolved_to=float(point.lam))

@@ -80,7 +80,6 @@ class Result(NamedTuple):
     tracked: Knots | None  # the first stage, from which a stopped path can go on
     suspect: int = NONE
     attempts: tuple[Attempt, ...] = ()
-    uncertain_below: Number = 0  # the lambda from which a doubt about events could not be settled
 
     @property
     def failed(self) -> bool:

@@ -6,7 +6,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel, record
-from homotopy.arithmetic.linear import blank, copied, copy, double_doubles, norm, squared, zeros
+from homotopy.arithmetic.linear import (
+    as_floats,
+    blank,
+    copied,
+    copy,
+    double_doubles,
+    norm,
+    squared,
+    zeros,
+)
 from homotopy.engine.core.log import Entries, Log, empty_log, entries_at, rewind, truncate
 from homotopy.engine.core.loop import step, turn
 from homotopy.engine.core.rules import Rules
@@ -24,9 +33,9 @@ from homotopy.engine.driver.loading import (
 )
 from homotopy.engine.rounding.audit import audited
 from homotopy.engine.rounding.errors import Failure, fresh_errors, give_up, raise_bounds
-from homotopy.engine.rounding.judge import RoundingJudge
+from homotopy.engine.rounding.judge import Rank, RoundingJudge
 from homotopy.engine.rounding.refinement import Data
-from homotopy.engine.rounding.tolerances import FIRST_DRIFT, Tolerances
+from homotopy.engine.rounding.tolerances import AMPLE, FIRST_DRIFT, Tolerances
 from homotopy.engine.screening.breaches import find_violators, is_swamped, score
 from homotopy.engine.screening.coarse import Coarse
 from homotopy.engine.screening.survey import Survey, survey_points
@@ -48,6 +57,8 @@ class Plan(NamedTuple):
     delay: int  # pivots applied together
     audit_every: int  # most breakpoints between two checks against the data
     spare: int  # inactive variables in the working set; 0 to track every variable
+    most_passes: int  # on an ill-conditioned basis, past which a finer arithmetic is the cheaper
+    easy_trace: float  # of inv(G[A, A]), below which a finer arithmetic hands the path back
 
 
 @record
@@ -71,6 +82,7 @@ class Job:
     done: int
     status: Status
     vouched: int  # the points before this one are known to be sound
+    passes_when_easy: int
 
 
 @kernel
@@ -102,13 +114,14 @@ def open_job(
         floors=floors,
         state=empty_state(rules, design.two_sided, ends, count, plan.delay),
         log=empty_log(*buffers),
-        judge=RoundingJudge(data, errors, has_free_coefs, near, 0, 0, 0),
+        judge=RoundingJudge(data, errors, has_free_coefs, near, 0, 0, 0, Rank.UNKNOWN, 0),
         working=working,
         outcomes=blank(np.int64, len(responses), OUTCOME_SIZE),
         formed=plan.formed,
         done=0,
         status=Status.STARTING,
         vouched=0,
+        passes_when_easy=0,
     )
 
 
@@ -125,7 +138,7 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
         fill_gram(data.design, data.gram, first, job.formed)
         if job.formed < size:
             return NONE, 0, 0.0
-    steps, data.passes, count = 0, 0, len(job.responses)
+    steps, count = -_STEPS_PER_PASS * data.passes, len(job.responses)
     while steps + _STEPS_PER_PASS * data.passes < effort and job.done < count:
         steps += 1
         if job.status == Status.RUNNING:
@@ -202,6 +215,25 @@ def audit(job: Job) -> None:
         state.segment = audited(judge.data, judge.errors, state, sound == traced, going_on)
     if judge.is_sound():
         job.vouched = sound
+        weigh_arithmetic(job)
+    elif judge.errors.tolerances.is_fine and judge.errors.failure != Failure.SWAMPED:
+        job.vouched = sound  # nothing drifts there, so only a working set could spoil a point
+
+
+@kernel
+def weigh_arithmetic(job: Job) -> None:
+    """Leave the rest to another arithmetic, if that would be quicker."""
+    state, errors, passes = job.state, job.judge.errors, job.judge.data.passes
+    if job.status != Status.RUNNING:
+        return
+    if errors.tolerances.roundoff * squared(errors.tau) < AMPLE:
+        job.passes_when_easy = passes
+    elif passes - job.passes_when_easy > job.plan.most_passes:
+        give_up(errors, Failure.DEAR_REFINEMENT, NONE)
+    # Changing costs about as much as a step for each slot.
+    if job.vouched - job.log.first_point > state.tableau.size + SHORTEST_BLOCK:
+        trace = raise_bounds(errors, state.segment, state)
+        job.status = Status.EASED if trace < job.plan.easy_trace else job.status
 
 
 @kernel
@@ -266,9 +298,7 @@ def finish(job: Job) -> None:
     log, errors = job.log, job.judge.errors
     if errors.failure != Failure.NONE:
         job.status = Status.IMPRECISE
-        # In a finer arithmetic nothing drifts, so there only a working set can spoil a point.
-        if job.plan.spare or not errors.tolerances.is_fine:
-            truncate(log.points, min(job.vouched, log.points.size))
+        truncate(log.points, min(job.vouched, log.points.size))
     close_path(log, job.status.value, errors.failure.value, errors.suspect, job.outcomes[job.done])
     job.done, job.status, job.working.spare = job.done + 1, Status.STARTING, job.plan.spare
 
@@ -291,14 +321,15 @@ def open_precise_job(
 @kernel
 def read_precise_job(job: Job) -> tuple[Any, ...]:
     log, points, nulls = job.log, job.log.points, job.log.nulls
-    coefs, values = rounded(points.values[: points.filled]), rounded(nulls.values[: nulls.filled])
-    entries = rounded(log.lams[: points.size]), points.starts, points.variables, coefs, points.marks
+    coefs, values = (
+        as_floats(points.values[: points.filled]),
+        as_floats(nulls.values[: nulls.filled]),
+    )
+    entries = (
+        as_floats(log.lams[: points.size]),
+        points.starts,
+        points.variables,
+        coefs,
+        points.marks,
+    )
     return job.outcomes, entries, (log.births, log.deaths, nulls.starts, nulls.variables, values)
-
-
-@kernel
-def rounded(numbers: Array) -> Array:
-    floats = zeros(np.float64, len(numbers))
-    for i in range(len(numbers)):
-        floats[i] = float(numbers[i])
-    return floats

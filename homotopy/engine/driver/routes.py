@@ -5,7 +5,7 @@ import threading
 import time
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,10 +17,9 @@ from homotopy.engine.core.log import Entries, empty_log
 from homotopy.engine.core.loop import step, turn
 from homotopy.engine.core.start import restore
 from homotopy.engine.core.state import NONE, empty_state
-from homotopy.engine.design import Design, Form, fill_gram
+from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver import job, loading, tuning
 from homotopy.engine.driver.goal import Goal, Limits, Report, Status, Task, Trace, reason_to_stop
-from homotopy.engine.driver.snapping import snap_dependent
 from homotopy.engine.rounding import tolerances
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.screening.coarse import NO_COARSE, Coarse, coarsened
@@ -42,10 +41,13 @@ def _heed_cancellation() -> None:
 @dataclass(eq=False)
 class Route:
     system: System
+    _: KW_ONLY
+    reading: tolerances.Reading = "rounded"
+    resolved_to: float = 0.0  # the lambda from which columns were left out as dependent, if any
 
     @property
     def name(self) -> str:
-        return type(self).__name__
+        return f"{type(self).__name__}, {self.reading}"
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
         raise NotImplementedError
@@ -97,7 +99,7 @@ class Floats(Route):
     compiled: bool
     delay: int = 0  # pivots applied together; by default that goes by the size
     path_entries: int = 0  # expected in the log of each path; likewise
-    trusts_data: bool = False  # whether the data count as exact in all but the rank of columns
+    easy_trace: float = 0.0  # as in `job.Plan`
     gram: Array | None = None  # kept from the first run
 
     roundoff: ClassVar[float] = tolerances.EPSILON
@@ -122,7 +124,7 @@ class Floats(Route):
     def tolerances(self, goal: Goal) -> tolerances.Tolerances:
         system, freezes = self.system, goal.rules.freezes_on_turning
         facts = system.shape, system.largest_floor, system.is_gram, self.size()
-        return tolerances.choose(self.roundoff, *facts, freezes, self.trusts_data)
+        return tolerances.choose(self.roundoff, *facts, freezes, self.reading)
 
     def numbers(self, floats: Array) -> Array:
         """Return an array as the job takes it."""
@@ -142,8 +144,9 @@ class Floats(Route):
             gram = numbers(np.empty((0, 0) if self.spare else (variables, variables)))
         delay = self.delay if self.compiled else tuning.INTERPRETED_DELAY
         plan = tuning.plan_for(self.system, goal, self.spare, formed, delay, self.gram_effort)
+        plan += tuning.most_passes(self.system, goal, self.spare), self.easy_trace
         limits = (*goal[2:], 8 if self.spare else 0)
-        settings = tuple(plan), limits, tuple(goal.rules), tuple(self.tolerances(goal))
+        settings = plan, limits, tuple(goal.rules), tuple(self.tolerances(goal))
         lam, listed, coefs, marks = task.start or (0.0, *_COLD)
         slopes, lams = (
             _STILL if task.slopes is None else task.slopes,
@@ -175,10 +178,6 @@ class DoubleDoubles(Floats):
     gram_effort, first_effort = 10**8, 10**7
     entries = job.open_precise_job, job.work, job.read_precise_job
 
-    def size(self) -> tolerances.Size:
-        slow = tuning.work_of(self.system, self.system.shape[1]) > 10 * tuning.QUICK_DECIMAL_WORK
-        return "vast" if slow else super().size()
-
     def buffers(self, goal: Goal, count: int) -> tuple[Array, Array, Array]:
         return _COLD
 
@@ -198,10 +197,6 @@ class Decimals(Floats):
         design = self.system.design
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]
         converted: dict[str, Any] = {name: self.numbers(getattr(design, name)) for name in names}
-        if self.trusts_data and design.form != Form.GRAM:
-            columns = self.numbers(self.system.columns.dense())
-            tolerance = self.tolerances(Goal()).rank * (2 + self.system.largest_floor)
-            converted |= {"columns": snap_dependent(columns, tolerance), "form": int(Form.DENSE)}
         return replace(design, **converted)
 
     def numbers(self, floats: Array) -> Array:

@@ -1,16 +1,18 @@
 """Every choice that changes only the speed. The constants were fitted to the benchmarks."""
 
+from typing import Any
+
 from homotopy.engine.design import Form
-from homotopy.engine.driver.goal import Goal
-from homotopy.engine.driver.job import Plan
+from homotopy.engine.driver.goal import UNLIMITED, Goal
 from homotopy.engine.rounding.tolerances import Size
 from homotopy.engine.system import System
 
 # Limits on `work_of`.
 INTERPRETED_WORK = 3e5
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
-DECIMAL_WORK = 1e7
 DOUBLE_DOUBLE_WORK = 2e11
+# Entries read in refinement, about a second of it, before double-doubles are worth compiling.
+LEAST_DEAR_WORK = 10**9
 
 # In tableau entries updated over an exact path, at about a microsecond or two each.
 LEAST_PROPOSED_WORK = 300  # below this the exact tracker is quicker than a proposal
@@ -51,18 +53,24 @@ def slots_of(system: System, goal: Goal, spare: int) -> int:
     return min(*system.shape, goal.max_active) + spare if spare else system.shape[1]
 
 
-def plan_for(system: System, goal: Goal, spare: int, formed: int, delay: int, effort: int) -> Plan:
-    """`effort` counts the multiplications between two chances for Ctrl-C."""
+def plan_for(
+    system: System, goal: Goal, spare: int, formed: int, delay: int, effort: int
+) -> tuple[Any, ...]:
+    """Return the first fields of a `job.Plan`. `effort` is the work between two interrupts."""
     design, (rows, variables), slots = system.design, system.shape, slots_of(system, goal, spare)
     dense = design.form == Form.DENSE
     row_cost = rows * variables if dense else 100 * (variables + len(design.entries))
-    return Plan(
-        formed=formed,
-        gram_rows=max(effort // row_cost, 16),
-        delay=delay or (16 if slots < 300 else 24 if slots < 1200 else 48),
-        audit_every=min(20 + (slots - spare) // 14, 96) if spare else max(128, slots // 4),
-        spare=spare,
-    )
+    delay = delay or (16 if slots < 300 else 24 if slots < 1200 else 48)
+    audit_every = min(20 + (slots - spare) // 14, 96) if spare else max(128, slots // 4)
+    return formed, max(effort // row_cost, 16), delay, audit_every, spare
+
+
+def most_passes(system: System, goal: Goal, spare: int) -> int:
+    """Return how many passes over the columns cost as much as a start in double-doubles."""
+    slots = slots_of(system, goal, spare)
+    if work_of(system, slots) > DOUBLE_DOUBLE_WORK:
+        return UNLIMITED
+    return max(2 * slots, LEAST_DEAR_WORK // (system.shape[0] * slots))
 
 
 def expected_entries(system: System, goal: Goal) -> int:

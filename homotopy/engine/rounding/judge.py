@@ -1,14 +1,16 @@
 """The judge of rounded arithmetics. `core.judge` says what each method answers."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, record
-from homotopy.arithmetic.linear import gathered, zeros
+from homotopy.arithmetic.linear import gathered, squared, zeros
 from homotopy.engine.core.judge import Event, Judge, Regressions
 from homotopy.engine.core.log import Log, entries_at
 from homotopy.engine.core.state import NONE, Segment, State, copy_of, outward_side
+from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
 from homotopy.engine.rounding.margins import count_near, sure_above
@@ -25,6 +27,13 @@ from homotopy.engine.rounding.zeros import (
 
 _HASH_FACTOR, _HASH_PRIME = 48271, 2**31 - 1
 _MOST_RETURNS = 4  # refinement between two visits to a basis may break a cycle
+_RANK_SHARE = 16
+
+
+class Rank(IntEnum):
+    UNKNOWN = 0
+    FULL = 1
+    LOW = 2  # or too nearly so to tell
 
 
 @record
@@ -37,6 +46,8 @@ class RoundingJudge(Judge):
     basis: int  # a hash of the pivots so far at this breakpoint
     landmark: int  # that hash, when their number was last a power of two
     returns: int
+    rank: Rank  # of all columns
+    rank_work: int
 
     def is_clear(self, state: State, leader: int, root: Number, end: Number) -> bool:
         if self.errors.tolerances.fading and has_faded(self.data, self.errors, state):
@@ -71,7 +82,16 @@ class RoundingJudge(Judge):
         return spans.may_be_dependent(self.errors, state.tableau, slot)
 
     def are_plainly_independent(self, state: State, slots: Array) -> bool:
-        return spans.are_plainly_independent(self.errors, state.tableau, slots)
+        """Once such tests have cost a good part of one on all columns, that one is tried."""
+        errors, gram, count = self.errors, self.data.gram, len(slots)
+        noise, size = errors.tolerances.pivot, len(gram)
+        self.rank_work += _RANK_SHARE * count * count * count
+        if self.rank == Rank.UNKNOWN and 0 < size * size * size <= self.rank_work:
+            self.rank = Rank.FULL if spans.is_plainly_definite(gram, noise) else Rank.LOW
+        if self.rank == Rank.FULL:
+            return True
+        block = block_of(state.tableau, slots, slots)
+        return spans.is_plainly_definite(block, noise * squared(errors.tau))
 
     def regress(self, state: State, slots: Array) -> Regressions:
         return spans.regress(self.data, self.errors, state, slots, gathered(state.side, slots))

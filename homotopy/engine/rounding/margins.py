@@ -7,7 +7,8 @@ from homotopy.arithmetic.linear import squared
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
 from homotopy.engine.rounding.errors import Errors, error_factor, squared_gain
-from homotopy.engine.rounding.tolerances import TIE_WINDOW
+from homotopy.engine.rounding.tolerances import SPLIT_TIE, TIE_WINDOW
+from homotopy.engine.rounding.uncertainty import gradient_size
 
 
 @kernel
@@ -38,8 +39,27 @@ def root_error(errors: Errors, segment: Segment, state: State, leader: int, root
 @kernel
 def may_vanish(errors: Errors, segment: Segment, state: State, slot: int) -> bool:
     """Whether a slot's value at lambda = 0 is too small to be sure of without refinement."""
-    at_zero = float(segment.value[slot] - segment.lam * segment.slope[slot])
-    return abs(at_zero) <= error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
+    at_zero = abs(float(segment.value[slot] - segment.lam * segment.slope[slot]))
+    noise = error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
+    if at_zero > noise or not errors.tolerances.is_fine:
+        return at_zero <= noise
+    return at_zero <= noise * narrowing(errors, 1.0)[0] + data_margin(errors, state, slot)
+
+
+@kernel
+def data_margin(errors: Errors, state: State, slot: int) -> float:
+    """Bound what a finer arithmetic takes for the data's rounding, in a value at lambda = 0.
+
+    Its own errors are far smaller, so it pays to read the gradient. As with ties, it takes only a
+    small coefficient for zero, however far rounding the data could move it.
+    """
+    if state.tableau.active[slot]:
+        return SPLIT_TIE * errors.size
+    length, tolerances = gradient_size(state.tableau, slot, state.bound)[0], errors.tolerances
+    distance = (
+        np.sqrt(abs(float(state.tableau.diagonal[slot]))) + np.sqrt(tolerances.pivot) * length
+    )
+    return float(tolerances.distance * (length * errors.response + distance * errors.size))
 
 
 @kernel

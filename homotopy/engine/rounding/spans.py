@@ -39,8 +39,8 @@ from homotopy.engine.design import (
 from homotopy.engine.rounding.errors import Errors, Failure, give_up
 from homotopy.engine.rounding.refinement import Data, settled_move
 from homotopy.engine.rounding.tolerances import MOTION_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE
 
-ENTRIES_AT_ONCE = 2**22  # of residuals
 _DELAY = 32
 
 
@@ -59,13 +59,12 @@ def tableau_of(block: Array) -> Tableau:
 
 
 @kernel
-def are_plainly_independent(errors: Errors, tableau: Tableau, slots: Array) -> bool:
-    """Sweep a copy of their block. A distance there has the errors of all columns that it uses."""
-    among, noise = tableau_of(block_of(tableau, slots, slots)), errors.tolerances.pivot
-    column = zeros(tableau.diagonal, len(slots))
-    for i in range(len(slots)):
+def is_plainly_definite(block: Array, noise: float) -> bool:
+    """Sweep a matrix whose entries have this error. A pivot has that of all the entries it uses."""
+    among, column = tableau_of(block), zeros(block, len(block))
+    for i in range(len(block)):
         read_column(among, i, column)
-        if float(column[i]) <= noise * squared(errors.tau * (1 + absolute_sum(column[:i]))):
+        if float(column[i]) <= noise * squared(1 + absolute_sum(column[:i])):
             return False
         sweep(among, i, column)
     return True

@@ -20,8 +20,13 @@ from homotopy.engine.rounding.refinement import (
     sharpen,
 )
 from homotopy.engine.rounding.tolerances import HARMLESS, ONE_ROUND, TIE_WINDOW
-from homotopy.engine.rounding.uncertainty import uncertainty
-from homotopy.engine.rounding.vanishing import has_faded, late_riders, set_aside_vanishing
+from homotopy.engine.rounding.uncertainty import uncertainties
+from homotopy.engine.rounding.vanishing import (
+    doubt_small_residual,
+    has_faded,
+    late_riders,
+    set_aside_vanishing,
+)
 from homotopy.engine.rounding.zeros import clear_coefs
 
 
@@ -47,6 +52,8 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     else:
         move(segment, end)
         polish(data, errors, state, segment)
+        if end == 0:
+            doubt_small_residual(data, errors, state, segment, vanishing)
     active, value = state.tableau.active, segment.value
     for slot in vanishing:
         if active[slot] and (segment.lam == 0 or int(state.side[slot]) * value[slot] <= 0):
@@ -116,24 +123,25 @@ def gather_ties(
     here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
     count_near(errors, segment, state, lam, here)
     count_near(errors, segment, state, probe, further)
+    slots, sides = zeros(np.int64, len(limits)), zeros(np.int8, len(limits))
+    gaps, ratios, count = zeros(np.float64, len(limits)), zeros(segment.value, len(limits)), 0
     for slot in range(len(limits)):
-        if slot == leader or not (here[slot] or further[slot]):
-            continue
-        there, watch = (
-            segment.value[slot] + (root - segment.lam) * segment.slope[slot],
-            segment.watch[slot],
-        )
-        outward = 1 if watch == UPPER or (watch != LOWER and there > 0) else -1
-        gap, rate = (
-            float(root * segment.reach[slot] - outward * there),
-            approach(segment, slot, outward),
-        )
-        if gap > 0 and rate <= 0:
-            continue
-        difference = slot, outward * lead_side * rate / lead_rate, leader
-        noise = uncertainty(data, errors, state, fit, gap, difference)
-        if is_tie(errors, state.variable[slot], gap, noise, lam * abs(float(rate))):
-            limits[slot] = outward
+        if slot != leader and (here[slot] or further[slot]):
+            there = segment.value[slot] + (root - segment.lam) * segment.slope[slot]
+            watch = segment.watch[slot]
+            side = 1 if watch == UPPER or (watch != LOWER and there > 0) else -1
+            gap, rate = (
+                float(root * segment.reach[slot] - side * there),
+                approach(segment, slot, side),
+            )
+            slots[count], sides[count], gaps[count] = slot, side, gap
+            ratios[count] = side * lead_side * rate / lead_rate
+            count += gap <= 0 or rate > 0
+    noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
+    for i in range(count):
+        pace = lam * abs(float(ratios[i] * lead_rate))
+        if is_tie(errors, state.variable[slots[i]], gaps[i], noises[i], pace):
+            limits[slots[i]] = sides[i]
 
 
 @kernel

@@ -13,8 +13,10 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 # A small problem is cheap to refine, and a tiny one cheap to redo, so they are held to more digits.
-# A vast one is past the reach of decimals.
-Size = Literal["tiny", "small", "large", "vast"]
+Size = Literal["tiny", "small", "large"]
+# How many digits of the data count. Where that is not float64's, the numbers are taken as exact in
+# all but the rank of columns, or as rounded more coarsely.
+Reading = Literal["rounded", "exact", "coarse"]
 
 EPSILON = 2.0**-52
 SINGLE_EPSILON = 2.0**-23
@@ -39,8 +41,12 @@ FIRST_DRIFT = 128
 USUAL_GAIN = 1e3
 # Where noise is bounded with that in place of tau, variables this near their bounds get slots.
 WIDE_BERTH = 0.05
-# Limits on roundoff * tau^2: where a finer arithmetic is at hand, and where it is dear or absent.
+# Limits on roundoff * tau^2 in float64: where a finer arithmetic is at hand, and where it is dear.
 AMPLE, LAST_RESORT = 1e-8, 1e-4
+# The limit on tau^2 in any arithmetic. Columns beyond it are dependent, for all that the data tell.
+DATA_LIMIT = 1e26
+# Data whose dependences hold nearly so well, but not to rounding error, are read with this error.
+COARSE = 4e-12
 # Data that count as exact still take this many roundings of the arithmetic for their tolerance.
 TRUSTED_ROOM = 1e7
 # The largest backward error that an audit lets pass.
@@ -110,19 +116,15 @@ def choose(
     gram: bool,
     size: Size,
     freezes: bool,
-    trusts_data: bool,
+    reading: Reading,
 ) -> Tolerances:
-    """`floor` is the most that `Design.floors` adds to the norm of a column.
-
-    With `trusts_data`, the data count as exact in all but the rank of columns.
-    """
-    rank = data_tolerance(shape[0]) * (4 if gram else 1)
-    data = max(rank * EPSILON**2, TRUSTED_ROOM * roundoff) if trusts_data else rank
+    """`floor` is the most that `Design.floors` adds to the norm of a column."""
+    rank = max(data_tolerance(shape[0]) * (4 if gram else 1), COARSE * (reading == "coarse"))
+    data = max(rank * EPSILON**2, TRUSTED_ROOM * roundoff) if reading == "exact" else rank
     normwise, is_fine = 2 * data * (1 + floor), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
-    by_measure = size in ("large", "vast") and not (gram or trusts_data)
+    by_measure = size == "large" and reading == "rounded" and not gram
     distance = 8 * rank * (1 + floor)
-    has_finer = size == "tiny" or (is_fine and size != "vast")
     return Tolerances(
         roundoff=roundoff,
         data=data,
@@ -131,8 +133,10 @@ def choose(
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,
         pivot=256 * roundoff + (distance if gram else distance**2),
-        accuracy=1e-7 if size in ("tiny", "small") else 0.1,
-        largest_trace=(AMPLE if has_finer else LAST_RESORT) / roundoff,
+        accuracy=0.1 if size == "large" else 1e-7,
+        largest_trace=DATA_LIMIT
+        if is_fine
+        else (AMPLE if size == "tiny" else LAST_RESORT) / roundoff,
         wide_tie=0.0 if is_fine else 1 / (WIDE_TIE + floor / 8),
         frozen=FROZEN_ERROR * data / rank * freezes,
         fading=FADING * (freezes and shape[1] > shape[0]),

@@ -1,15 +1,30 @@
-"""How far rounding the data could move a refined value. One such test serves every arithmetic."""
+"""How far rounding the data could move a refined value. One such test serves every arithmetic.
+
+A slot's value is h' X'y plus a constant, for a *gradient* h that the tableau gives. To first order
+it moves by h' (dX' r + X' (dy - dX b)). Many slots are taken at once, by products of matrices.
+"""
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, Number, kernel
-from homotopy.arithmetic.linear import absolute_sum, squared, zeros
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import (
+    absolute_sum,
+    add_multiple,
+    cleared,
+    gathered,
+    nonzero,
+    rows_of,
+    squared,
+    zeros,
+)
 from homotopy.engine.core.state import NONE, State
-from homotopy.engine.core.tableau import Tableau, read_column
-from homotopy.engine.design import Form, add_magnitudes, subtract_fit
+from homotopy.engine.core.tableau import Tableau, active_slots, block_of, read_column
+from homotopy.engine.design import Form, correlate_sizes, subtract_fit, subtract_fits
 from homotopy.engine.rounding.errors import Errors
 from homotopy.engine.rounding.refinement import Data, Fit
 from homotopy.engine.rounding.tolerances import SETTLED
+
+ENTRIES_AT_ONCE = 2**22  # in a block of vectors as long as the columns
 
 
 @kernel
@@ -30,79 +45,126 @@ def fits_exactly(errors: Errors, fit: Fit) -> bool:
 
 
 @kernel
-def least_uncertainty(data: Data, errors: Errors, state: State, fit: Fit, slot: int) -> float:
-    """Return a lower bound on one term of a slot's `uncertainty`, from its own column at most."""
-    tableau = state.tableau
-    if tableau.active[slot]:
-        image_norm = np.sqrt(abs(float(tableau.diagonal[slot])))
-        return float(errors.tolerances.data * image_norm * fit.least)
-    if data.design.form == Form.GRAM:
-        return 0.0
-    magnitude, one = zeros(np.float64, len(fit.residual)), zeros(fit.coefs, 1)
-    one[0] = 1
-    add_magnitudes(data.design, state.variable[slot : slot + 1], one, magnitude)
-    return errors.tolerances.data * weighted_sum(magnitude, fit.residual)
-
-
-@kernel
-def add_gradient(tableau: Tableau, slot: int, factor: Number, out: Array) -> float:
-    """Add factor * h, where the slot's value is h' X'y + const. Return |factor h|_1."""
-    column, active, total = zeros(out, len(out)), tableau.active, 0.0
+def gradient_size(tableau: Tableau, slot: int, weights: Array) -> tuple[float, float]:
+    """Return |h|_1 for an inactive slot, and that sum with a weight for each slot."""
+    column, active = zeros(tableau.diagonal, tableau.size), tableau.active
     read_column(tableau, slot, column)
-    for j in range(len(out)):
-        if active[j] or j == slot:
-            term = -factor * column[j] if active[j] else factor
-            out[j] += term
-            total += abs(float(term))
-    return total
+    total, weighted = 1.0, abs(float(weights[slot]))
+    for j in range(len(column)):
+        total += abs(float(column[j])) * active[j]
+        weighted += abs(float(column[j] * weights[j])) * active[j]
+    return total, weighted
 
 
 @kernel
-def uncertainty(
+def are_zero(
+    data: Data, errors: Errors, state: State, fit: Fit, slots: Array, amounts: Array
+) -> Array:
+    """Whether each amount, a slot's refined value less a constant, is zero to rounding error."""
+    tableau, open_rows = state.tableau, zeros(np.bool_, len(slots))
+    exact_fit, noise = fits_exactly(errors, fit), errors.tolerances.pivot * squared(errors.tau)
+    own = correlate_sizes(data.design, gathered(state.variable, slots), fit.residual)
+    for i in range(len(slots)):
+        # A lower bound on either term settles most, with no gradient.
+        diagonal, active = float(tableau.diagonal[slots[i]]), tableau.active[slots[i]]
+        least = np.sqrt(max(-diagonal if active else diagonal - noise, 0.0)) * fit.least
+        least += 0.0 if active else own[i]
+        is_plain = abs(amounts[i]) <= errors.tolerances.data * least or (exact_fit and not active)
+        open_rows[i] = not is_plain
+    rows, verdicts = nonzero(open_rows), zeros(np.bool_, len(slots))
+    sizes, ratios = gathered(amounts, rows), zeros(fit.coefs, len(rows))
+    bounds = uncertainties(data, errors, state, fit, gathered(slots, rows), sizes, ratios, NONE)
+    for i in range(len(slots)):
+        verdicts[i] = not open_rows[i]
+    for i in range(len(rows)):
+        verdicts[rows[i]] = abs(sizes[i]) <= bounds[i]
+    return verdicts
+
+
+@kernel
+def uncertainties(
     data: Data,
     errors: Errors,
     state: State,
     fit: Fit,
-    amount: float,
-    difference: tuple[int, Number, int],
-) -> float:
-    """Bound how far rounding the data moves value[slot] - ratio * value[other], the `difference`.
+    slots: Array,
+    amounts: Array,
+    ratios: Array,
+    other: int,
+) -> Array:
+    """Bound how far rounding the data moves each value[slot] - ratio * value[other].
 
-    To first order it moves by h' (dX' r + X' (dy - dX b)). The two gradients are combined first,
-    because the errors of two slots often cancel. A cheap bound by norms is returned when even that
-    is less than `amount`.
+    The two gradients are combined first, because the errors of two slots often cancel. A cheap
+    bound by norms is returned where even that is less than the amount in question.
     """
-    (slot, ratio, other), design, tolerances = difference, data.design, errors.tolerances
-    tableau, variables, coefs = state.tableau, state.variable, fit.coefs
-    gradient, diagonal = zeros(coefs, len(coefs)), tableau.diagonal
-    spread = add_gradient(tableau, slot, ratio * 0 + 1, gradient)
-    image_norm = np.sqrt(abs(float(diagonal[slot])))
-    if other != NONE:
-        spread += add_gradient(tableau, other, -ratio, gradient)
-        image_norm += abs(float(ratio)) * np.sqrt(abs(float(diagonal[other])))
-    # What the last round of refinement leaves, and the rounding of the coefficients themselves.
-    leftover = 64 * squared(tolerances.roundoff * errors.tau) * spread * fit.size
-    leftover *= max(fit.last_move / SETTLED, 1.0)
-    leftover += 4 * tolerances.roundoff * abs(float(fit.values[slot]))
-    if design.form == Form.GRAM:
-        return float(leftover + tolerances.data * absolute_sum(gradient) * fit.size)
-    ridge = design.ridge
-    for j in range(len(gradient)):
-        leftover += tolerances.data * abs(float(gradient[j] * coefs[j] * ridge[variables[j]]))
-    image_norm += np.sqrt(tolerances.pivot) * spread
-    by_norms = absolute_sum(gradient) * fit.residual_norm + image_norm * fit.size
-    if leftover + tolerances.normwise * by_norms < abs(amount):
-        return float(leftover + tolerances.normwise * by_norms)
-    image, magnitude = zeros(gradient, len(fit.residual)), zeros(np.float64, len(fit.residual))
-    subtract_fit(design, variables, gradient, image)
-    add_magnitudes(design, variables, gradient, magnitude)
-    by_entries = weighted_sum(magnitude, fit.residual) + weighted_sum(fit.magnitude, image)
-    return float(leftover + tolerances.data * by_entries)
+    design, tolerances, tableau = data.design, errors.tolerances, state.tableau
+    bounds, unsettled = zeros(np.float64, len(slots)), zeros(np.bool_, len(slots))
+    if not len(slots):
+        return bounds
+    shared, gradients, spreads = gradients_of(tableau, slots, ratios, other)
+    variables, own = gathered(state.variable, shared), gathered(state.variable, slots)
+    ridges, diagonal = zeros(np.float64, len(shared)), tableau.diagonal
+    for k in range(len(shared)):
+        ridges[k] = abs(float(design.ridge[variables[k]] * fit.coefs[shared[k]]))
+    other_image = 0.0 if other == NONE else np.sqrt(abs(float(diagonal[other])))
+    for i in range(len(slots)):
+        # What the last round of refinement leaves, and the rounding of the value itself.
+        bounds[i] = 64 * squared(tolerances.roundoff * errors.tau) * spreads[i] * fit.size
+        bounds[i] *= max(fit.last_move / SETTLED, 1.0)
+        bounds[i] += 4 * tolerances.roundoff * abs(float(fit.values[slots[i]]))
+        length = absolute_sum(gradients[i]) + (not tableau.active[slots[i]])
+        if design.form == Form.GRAM:
+            bounds[i] += tolerances.data * length * fit.size
+            continue
+        bounds[i] += tolerances.data * weighted_sum(ridges, gradients[i])
+        image = np.sqrt(abs(float(diagonal[slots[i]]))) + abs(float(ratios[i])) * other_image
+        image += np.sqrt(tolerances.pivot) * spreads[i]
+        by_norms = tolerances.normwise * (length * fit.residual_norm + image * fit.size)
+        unsettled[i] = bounds[i] + by_norms >= abs(amounts[i])
+        bounds[i] += 0.0 if unsettled[i] else by_norms
+    rows, height = nonzero(unsettled), max(ENTRIES_AT_ONCE // len(data.y), 1)
+    weights, one = (
+        correlate_sizes(design, variables[: len(variables) * (len(rows) > 0)], fit.residual),
+        zeros(ratios, 1),
+    )
+    one[0] = 1
+    for first in range(0, len(rows), height):
+        some = rows[first : first + height]
+        images, lines = (
+            cleared(ratios, len(some), len(data.y)),
+            rows_of(gradients, some, len(shared)),
+        )
+        subtract_fits(design, variables, lines, images)
+        for k in range(len(some)):
+            i, by_entries = some[k], weighted_sum(weights, lines[k])
+            if not tableau.active[slots[i]]:
+                subtract_fit(design, own[i : i + 1], one, images[k])
+                by_entries += correlate_sizes(design, own[i : i + 1], fit.residual)[0]
+            bounds[i] += tolerances.data * (by_entries + weighted_sum(fit.magnitude, images[k]))
+    return bounds
 
 
 @kernel
-def is_zero(data: Data, errors: Errors, state: State, fit: Fit, amount: float, slot: int) -> bool:
-    """Whether `amount`, a slot's refined value less a constant, is zero to rounding error."""
-    if amount == 0 or abs(amount) <= least_uncertainty(data, errors, state, fit, slot):
-        return True
-    return abs(amount) <= uncertainty(data, errors, state, fit, amount, (slot, fit.level, NONE))
+def gradients_of(
+    tableau: Tableau, slots: Array, ratios: Array, other: int
+) -> tuple[Array, Array, Array]:
+    """Return the slots that gradients share, their entries there, and their sizes uncancelled.
+
+    That of an inactive slot has one more entry, a 1 for the slot itself.
+    """
+    basis = active_slots(tableau)
+    shared, spreads = zeros(np.int64, len(basis) + 1), zeros(np.float64, len(slots))
+    for k in range(len(basis)):
+        shared[k] = basis[k]
+    shared[len(basis)] = slots[0] if other == NONE else other
+    gradients, last = block_of(tableau, slots, shared), len(basis)
+    subtracted = block_of(tableau, shared[last:], shared)[0]
+    subtracted[last] = 0 if other == NONE or tableau.active[other] else -1
+    for i in range(len(slots)):
+        line = gradients[i]
+        line[last] = 0
+        spreads[i] = absolute_sum(line) + abs(float(ratios[i])) * absolute_sum(subtracted) + 1
+        for k in range(len(line)):
+            line[k] = -line[k]
+        add_multiple(line, ratios[i], subtracted, len(line))
+    return shared, gradients, spreads

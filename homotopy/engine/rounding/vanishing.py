@@ -7,12 +7,12 @@ active ones. Rounding gives each a false root.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import gathered, nonzero, norm, zeros
+from homotopy.arithmetic.linear import as_floats, gathered, nonzero, norm, zeros
 from homotopy.engine.core.log import Entries
 from homotopy.engine.core.ratio_test import ratio_test
-from homotopy.engine.core.state import Motion, Segment, State, approach, copy_of, move
+from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, move
 from homotopy.engine.design import Form
-from homotopy.engine.rounding.errors import Errors, error_factor
+from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
 from homotopy.engine.rounding.margins import count_near, may_vanish, root_error
 from homotopy.engine.rounding.refinement import (
     Data,
@@ -24,8 +24,8 @@ from homotopy.engine.rounding.refinement import (
     refine,
 )
 from homotopy.engine.rounding.spans import may_be_dependent, regress
-from homotopy.engine.rounding.tolerances import FADED_LAMBDA, MOTION_ROOM, SLOW_CROSSING
-from homotopy.engine.rounding.uncertainty import add_gradient, fits_exactly, is_zero
+from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
 
 
@@ -59,18 +59,14 @@ def set_aside_vanishing(
 
 @kernel
 def are_zero_at_end(data: Data, errors: Errors, state: State, fit: Fit, slots: Array) -> Array:
-    tableau, exact_fit = state.tableau, fits_exactly(errors, fit)
-    verdicts, doubtful = zeros(np.bool_, len(slots)), zeros(np.bool_, len(slots))
+    values, doubtful = as_floats(gathered(fit.values, slots)), zeros(np.bool_, len(slots))
+    verdicts = are_zero(data, errors, state, fit, slots, values)
     for i in range(len(slots)):
-        slot, value = slots[i], float(fit.values[slots[i]])
-        verdicts[i] = (exact_fit and not tableau.active[slot]) or is_zero(
-            data, errors, state, fit, value, slot
-        )
         # The test of dependence is by norms, so it can hold where the test by entries fails.
-        if not verdicts[i] and may_be_dependent(errors, tableau, slot):
-            spread = add_gradient(tableau, slot, fit.level + 1, zeros(fit.coefs, len(fit.coefs)))
-            explicable = errors.tolerances.distance * spread * fit.residual_norm
-            doubtful[i] = data.design.form == Form.GRAM or abs(value) <= explicable
+        if not verdicts[i] and may_be_dependent(errors, state.tableau, slots[i]):
+            length = gradient_size(state.tableau, slots[i], state.bound)[0]
+            explicable = errors.tolerances.distance * length * fit.residual_norm
+            doubtful[i] = data.design.form == Form.GRAM or abs(values[i]) <= explicable
     places = nonzero(doubtful)
     if len(places):
         found = regress(data, errors, state, gathered(slots, places), zeros(np.int8, len(places)))
@@ -103,10 +99,7 @@ def late_riders(
         if rate > SLOW_CROSSING * float(state.bound[slot]):
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
-            gradient, penalty = zeros(segment.value, len(limits)), 0.0
-            spread = add_gradient(tableau, slot, gradient[0] + 1, gradient)
-            for j in range(len(gradient)):
-                penalty += abs(float(gradient[j] * state.bound[j]))
+            spread, penalty = gradient_size(tableau, slot, state.bound)
             tolerances = errors.tolerances
             error = 64 * tolerances.roundoff + (0.0 if tolerances.is_fine else tolerances.normwise)
             noise = error * spread * refined_size + SLOW_CROSSING * penalty
@@ -142,7 +135,31 @@ def has_faded(data: Data, errors: Errors, state: State) -> bool:
         return False
     end = copy_of(segment)
     move(end, end.lam * 0)
-    fit = point_fit(end)
+    return residual_norm(data, state, end) <= floor
+
+
+@kernel
+def residual_norm(data: Data, state: State, segment: Segment) -> float:
+    fit = point_fit(segment)
     gather_coefs(state, fit)
     find_residual(data, state, fit)
-    return norm(fit.residual) <= floor
+    return norm(fit.residual)
+
+
+@kernel
+def doubt_small_residual(
+    data: Data, errors: Errors, state: State, end: Segment, vanishing: Array
+) -> None:
+    """A residual below the root of the data's tolerance can hide from columns that would fit it.
+
+    If they are as nearly dependent as it is small, each one's correlation with it is rounding.
+    """
+    independent, size = 0, whole_size(errors, end, state)
+    for slot in vanishing:
+        independent += not (
+            state.tableau.active[slot] or may_be_dependent(errors, state.tableau, slot)
+        )
+    if independent and data.design.form != Form.GRAM:
+        length = residual_norm(data, state, end)
+        if DRIFT * size < length <= np.sqrt(MOTION_ROOM * errors.tolerances.data) * size:
+            give_up(errors, Failure.UNSURE_ZERO, NONE)

@@ -3,7 +3,15 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import add_multiple, copied, squared, zeros
+from homotopy.arithmetic.linear import (
+    add_multiple,
+    as_floats,
+    copied,
+    gathered,
+    nonzero,
+    squared,
+    zeros,
+)
 from homotopy.engine.core.log import BASIC, Entries
 from homotopy.engine.core.state import Motion, Segment, State, approach, copy_of, outward_side
 from homotopy.engine.core.tableau import block_of, read_column, set_image, sweep
@@ -17,7 +25,7 @@ from homotopy.engine.rounding.tolerances import (
     SLOW_CROSSING,
     TIE_WINDOW,
 )
-from homotopy.engine.rounding.uncertainty import is_zero
+from homotopy.engine.rounding.uncertainty import are_zero
 
 
 @kernel
@@ -45,26 +53,34 @@ def refined_motions(
     data: Data, errors: Errors, state: State, segment: Segment, slots: Array, limits: Array
 ) -> Array:
     """Refine a segment's slopes, and return how slots move that are at these limits."""
-    tableau, motions = state.tableau, zeros(np.int8, len(slots))
-    direction, at_zero = refine(data, errors, state, direction_fit(segment)), copied(segment.value)
-    add_multiple(at_zero, -segment.lam, segment.slope, len(at_zero))
-    end, refined = new_fit(at_zero, segment.lam * 0, True), False
-    for i in range(len(slots)):
-        # A slack that is zero here is lam times its rate beyond its limit at 0. Either can show it.
-        slot, outward = slots[i], int(limits[i])
-        rate, active = float(approach(segment, slot, outward)), tableau.active[slot]
+    tableau, count = state.tableau, len(slots)
+    direction, rates = refine(data, errors, state, direction_fit(segment)), zeros(np.float64, count)
+    motions, doubtful = zeros(np.int8, count), zeros(np.bool_, count)
+    for i in range(count):
+        rates[i] = float(approach(segment, slots[i], int(limits[i])))
         # Judge an active slot by the rate that it would have outside, or it could go in and out.
-        gain = -float(tableau.diagonal[slot]) if active else 1.0
-        slow = abs(rate) <= gain * SLOW_CROSSING * float(state.bound[slot])
-        resolved = errors.tolerances.is_fine and not slow
-        if not resolved and is_zero(data, errors, state, direction, rate, slot):
-            if not refined:
-                end, refined = refine(data, errors, state, end), True
-            rate = outward * float(at_zero[slot])
-            has_moved = state.rules.freezes_on_turning and active
-            if has_moved or is_zero(data, errors, state, end, rate, slot):
-                rate = 0.0
-        motions[i] = np.sign(rate)
+        gain = -float(tableau.diagonal[slots[i]]) if tableau.active[slots[i]] else 1.0
+        slow = abs(rates[i]) <= gain * SLOW_CROSSING * float(state.bound[slots[i]])
+        motions[i], doubtful[i] = np.sign(rates[i]), slow or not errors.tolerances.is_fine
+    rows = nonzero(doubtful)
+    rows = gathered(
+        rows,
+        nonzero(
+            are_zero(data, errors, state, direction, gathered(slots, rows), gathered(rates, rows))
+        ),
+    )
+    if not len(rows):
+        return motions
+    # A slack that is zero here is lam times its rate beyond its limit at 0. Either can show it.
+    at_zero, slots = copied(segment.value), gathered(slots, rows)
+    add_multiple(at_zero, -segment.lam, segment.slope, len(at_zero))
+    end = refine(data, errors, state, new_fit(at_zero, segment.lam * 0, True))
+    for i in range(len(rows)):
+        has_moved = state.rules.freezes_on_turning and tableau.active[slots[i]]
+        rates[i] = 0.0 if has_moved else limits[rows[i]] * float(at_zero[slots[i]])
+    still = are_zero(data, errors, state, end, slots, rates[: len(rows)])
+    for i in range(len(rows)):
+        motions[rows[i]] = 0 if still[i] else np.sign(rates[i])
     return motions
 
 
@@ -115,31 +131,26 @@ def without_noise(data: Data, errors: Errors, state: State) -> Segment:
     fades, size = state.rules.freezes_on_turning, whole_size(errors, segment, state)
     widest = (HARMLESS if fades else TIE_WINDOW) * size
     cap = widest if fades or errors.tolerances.is_fine else np.inf
-    free, small, count = not state.rules.leaves_at_zero, zeros(np.int64, len(value)), 0
-    for slot in state.members.items[: state.members.size]:
-        if active[slot] and (free or bound[slot] == 0):
-            error = error_factor(errors, float(diagonal[slot])) * errors.size
-            small[count] = slot
-            count += 0 < abs(float(value[slot])) <= min(error, cap)
+    free, small, count = not state.rules.leaves_at_zero, zeros(np.bool_, len(value)), 0
+    for j in range(len(value)):
+        error = min(error_factor(errors, float(diagonal[j])) * errors.size, cap)
+        small[j] = active[j] & (free | (bound[j] == 0)) & (abs(float(value[j])) <= error)
+        count += small[j] & (value[j] != 0)
     if not count:
         return segment
-    segment = copy_of(segment)
-    fit, found = refine(data, errors, state, point_fit(segment)), zeros(np.int64, len(value) + 1)
-    candidates, count = small[:count], 0
-    for slot in candidates:
-        coef = float(segment.value[slot])
-        if not is_zero(data, errors, state, fit, coef, slot):
-            continue
-        if abs(coef) <= widest:
-            found[count] = slot
-            count += 1
-        elif cap > widest:
-            give_up(errors, Failure.UNSURE_ZERO, state.variable[slot])
-    for slot in state.members.items[: state.members.size]:
-        found[count] = slot
-        count += active[slot] and value[slot] == 0  # refinement has moved those too
-    clear_coefs(errors, state, segment, found[:count])
-    return segment
+    for j in range(len(value)):
+        small[j] |= active[j] & (value[j] == 0)  # refinement would move those too
+    refined, slots = copy_of(segment), nonzero(small)
+    fit = refine(data, errors, state, point_fit(refined))
+    coefs = as_floats(gathered(refined.value, slots))
+    verdicts = are_zero(data, errors, state, fit, slots, coefs)
+    for i in range(len(slots)):
+        is_wide = abs(coefs[i]) > widest
+        if verdicts[i] and is_wide and cap > widest:
+            give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
+        verdicts[i] = (verdicts[i] and not is_wide) or value[slots[i]] == 0
+    clear_coefs(errors, state, refined, gathered(slots, nonzero(verdicts)))
+    return refined
 
 
 @kernel

@@ -21,8 +21,8 @@ from homotopy.engine.core.state import NONE, State, resize, seat
 from homotopy.engine.core.tableau import active_slots, reset
 from homotopy.engine.design import Design, Form, correlate_block, cross_products, subtract_fits
 from homotopy.engine.rounding.errors import Errors
-from homotopy.engine.rounding.spans import ENTRIES_AT_ONCE
 from homotopy.engine.rounding.tolerances import RAW_INSTALL
+from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE
 from homotopy.engine.screening.coarse import Coarse
 from homotopy.engine.screening.install import install, overwrite, subtract_images
 
