@@ -33,7 +33,14 @@ def outline(path: Any) -> Document:
     events = _both_ends(features, knots) if long else table(_HEADER, path.events, event_row)
     note = Note("in places one of many solutions, that of least norm; see uniqueness_changes")
     title = titled(options, "{} path: {}{}", options.method, size, stop)
-    return Document(title, [events, *[note] * _has_many_solutions(features, knots)])
+    notes = [note] * _has_many_solutions(features, knots)
+    if knots.resolved_to:
+        template = "below $lambda = {}$ the data run out of digits; the path ends as lstsq does"
+        notes.append(Note(Phrase(template, knots.resolved_to)))
+    if knots.uncertain_below:
+        template = "below $lambda = {}$ rounding may have split or merged events"
+        notes.append(Note(Phrase(template, knots.uncertain_below)))
+    return Document(title, [events, *notes])
 
 
 def _both_ends(features: Features, knots: Knots) -> Table:

@@ -75,6 +75,28 @@ class Path(Shown):
         return bool(self._knots.lams[-1] == 0)
 
     @property
+    def resolved_to(self) -> Any:
+        """The lambda below which the data run out of digits, or 0 if they never do.
+
+        From there on, columns that are dependent to within their rounding count as dependent.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).resolved_to
+        0.0
+        """
+        return self._problem.features.field.export(self._knots.resolved_to or 0)
+
+    @property
+    def uncertain_below(self) -> Any:
+        """The lambda below which rounding may have changed events, though not optimality; or 0.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).uncertain_below
+        0.0
+        """
+        return self._problem.features.field.export(self._knots.uncertain_below or 0)
+
+    @property
     def breakpoints(self) -> Array:
         """lambda_max, each lambda at which the path bends, and the end, in decreasing order.
 

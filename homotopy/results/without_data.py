@@ -77,4 +77,4 @@ def without_data(problem: Problem, knots: Knots) -> tuple[Problem, Knots]:
         remains=Remains(unique, squares),
     )
     coefs = knots.coefs * features.scales[knots.variables]
-    return bare, Knots(knots.lams, knots.starts, knots.variables, coefs, knots.marks)
+    return bare, knots._replace(coefs=coefs, null_vectors=())

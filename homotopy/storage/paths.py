@@ -14,6 +14,7 @@ from homotopy.results.without_data import bare_problem
 from homotopy.storage.parameters import plain, plain_label
 
 _OPTIONS = ("loss", "method", "fit_intercept", "standardize", "positive", "ridge")
+_CAVEATS = ("resolved_to", "uncertain_below")  # optional
 
 
 def write_path(path: Path) -> dict[str, Any]:
@@ -37,6 +38,7 @@ def write_path(path: Path) -> dict[str, Any]:
         "y_mean": float(problem.offset),
         "x_squares": features.remains.squares,
         "unique": features.remains.unique,
+        **{name: float(getattr(knots, name)) for name in _CAVEATS},
     }
 
 
@@ -58,4 +60,5 @@ def read_path(saved: dict[str, Any]) -> Path:
     )
     marks = array("boundary")  # the engine marks variables with the same codes
     lams, starts, variables, coefs = map(array, ("breakpoints", "starts", "variables", "coefs"))
-    return Path(problem, Knots(lams, starts, variables, coefs, marks))
+    caveats = {name: saved.get(name, 0.0) for name in _CAVEATS}
+    return Path(problem, Knots(lams, starts, variables, coefs, marks, **caveats))
