@@ -4,6 +4,15 @@ from homotopy import textbook
 from homotopy.compute import compute_path, compute_paths, response_path
 from homotopy.errors import PathLimitError, PrecisionError
 from homotopy.explain.solution import Explanation
+from homotopy.inference.conformal import conformal_sets
+from homotopy.inference.conformal_result import ConformalSets
+from homotopy.inference.entries import entry_tests
+from homotopy.inference.entries_result import EntryTests
+from homotopy.inference.noise import estimate_sigma
+from homotopy.inference.selective import selective_inference
+from homotopy.inference.selective_result import SelectiveInference
+from homotopy.inference.stability import stability_selection
+from homotopy.inference.stability_result import StabilitySelection
 from homotopy.optimality.verification import Verification
 from homotopy.plots.explorer import Explorer
 from homotopy.problem.gram import Gram
@@ -39,7 +48,9 @@ __version__ = "0.2.0"
 __all__ = [
     "Affine",
     "Compatibility",
+    "ConformalSets",
     "CrossValidation",
+    "EntryTests",
     "Estimate",
     "EstimationErrors",
     "Event",
@@ -64,8 +75,10 @@ __all__ = [
     "ResponsePath",
     "ResponseSegment",
     "Segment",
+    "SelectiveInference",
     "Solution",
     "SolutionCheck",
+    "StabilitySelection",
     "ThresholdedLasso",
     "Uniqueness",
     "UniquenessChange",
@@ -76,7 +89,10 @@ __all__ = [
     "compatibility_constant",
     "compute_path",
     "compute_paths",
+    "conformal_sets",
     "cross_validate",
+    "entry_tests",
+    "estimate_sigma",
     "estimation_errors",
     "irrepresentable",
     "neighbourhood_selection",
@@ -87,6 +103,8 @@ __all__ = [
     "recovery_probability",
     "regimes",
     "response_path",
+    "selective_inference",
+    "stability_selection",
     "textbook",
     "thresholded_lasso",
 ]

@@ -16,6 +16,7 @@ FOLDER = Path(__file__).parent.parent / "examples"
 MEMBERS = property, lazy, types.FunctionType, staticmethod, classmethod
 CONCLUSIONS = {
     "diabetes": "10 variables, 13 breakpoints",
+    "inference": "95% interval p-value",
     "uniqueness": "every trade among them breaks a sign",
     "threshold": "holds on Interval.open(-1/2, 1/2)",
     "false_entry": "Shrinkage bias lets it in",

@@ -20,6 +20,13 @@ class Inputs(NamedTuple):
     labels: Labels
     options: Options
 
+    def of_rows(self, rows: Any) -> "Inputs":
+        tables = {name: getattr(self, name) for name in ("matrix", "responses", "weights")}
+        taken: dict[str, Any] = {
+            name: table and Table(table.name, table.values[rows]) for name, table in tables.items()
+        }
+        return self._replace(**taken)
+
 
 def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inputs:
     """Read X or a `Gram`, with no response, one, or if `several` a matrix of them."""

@@ -46,15 +46,21 @@ def least_squares(problem: Problem, variables: Array) -> LeastSquares:
 
 
 def _freed(system: System, variables: Array) -> System:
-    columns, zeros = system.columns.restricted(variables), system.bounds[variables] * 0
+    zeros = system.bounds[variables] * 0
+    return replace(restricted(system, variables), bounds=zeros, ridge=zeros)
+
+
+def restricted(system: System, variables: Array) -> System:
+    """Return the system in which only these variables exist."""
+    columns = system.columns.restricted(variables)
     if system.is_gram:
         columns = Columns(np.ascontiguousarray(columns.stored[:, variables]))
     return replace(
         system,
         columns=columns,
-        bounds=zeros,
+        bounds=system.bounds[variables],
         eligible=system.eligible[variables],
-        ridge=zeros,
+        ridge=system.ridge[variables],
         floors=system.floors[variables],
         norm_weights=system.norm_weights[variables],
     )

@@ -125,7 +125,7 @@ def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
 def _require_few_roots(inputs: Inputs, folds: Folds, field: Any) -> None:
     """The curve mixes the numbers of all folds, and each standardises with roots of its own."""
     for train, _ in folds:
-        scratch = build(_rows_of(inputs, train))[0]
+        scratch = build(inputs.of_rows(train))[0]
         for bound in scratch.system.bounds:
             field.tower = field.read(scratch.field.export(bound))[0]
             if field.tower.degree > _LARGEST_DEGREE:
@@ -160,7 +160,7 @@ def _score(study: _Study, place: int) -> HeldOut:
 
 
 def _train_on_rows(study: _Study, place: int) -> _Trained:
-    path = follow(*build_problem(_rows_of(study.inputs, study.folds[place][0])))
+    path = follow(*build_problem(study.inputs.of_rows(study.folds[place][0])))
     return _Trained(path, path._problem.features.offsets, path._problem.offset)
 
 
@@ -183,17 +183,9 @@ def _train_on_moments(study: _Study, place: int) -> _Trained | None:
         return None
 
 
-def _rows_of(inputs: Inputs, rows: Array) -> Inputs:
-    tables = {name: getattr(inputs, name) for name in ("matrix", "responses", "weights")}
-    taken: dict[str, Any] = {
-        name: table and Table(table.name, table.values[rows]) for name, table in tables.items()
-    }
-    return inputs._replace(**taken)
-
-
 def _held_out_squares(study: _Study, trained: _Trained, test: Array) -> Parabolas:
     """Return a fold's weighted sum of squared errors, as a function of the user's lambda."""
-    path, held = trained.path, _rows_of(study.inputs, test)
+    path, held = trained.path, study.inputs.of_rows(test)
     assert held.responses is not None
     field, (used, coefs) = path._problem.features.field, path._compact
     columns = _dense(field, Table("X", held.matrix.values[:, used])) - trained.offsets[used]

@@ -80,6 +80,15 @@ CALLS = {
     "listed folds": lambda X, y, rows, **_: hp.cross_validate(X, y, [(rows[:16], rows[16:])]).error(
         1
     ),
+    "selective_inference": lambda X, y, w, f, **_: repr(
+        hp.selective_inference(X, y, 1, sample_weight=w, penalty_factor=f)
+    ),
+    "estimate_sigma": lambda X, y, w, **_: hp.estimate_sigma(X, y, sample_weight=w),
+    "entry_tests": lambda X, y, w, **_: hp.entry_tests(X, y, sample_weight=w).p_values,
+    "conformal_sets": lambda X, y, w, **_: hp.conformal_sets(X, y, X, 1, sample_weight=w).intervals,
+    "stability_selection": lambda X, y, w, **_: repr(
+        hp.stability_selection(X, y, max_active=1, pairs=2, sample_weight=w)
+    ),
     "check_solution": lambda X, y, b, **_: hp.check_solution(X, y, b, 1).certificate,
     "irrepresentable": lambda X, b, **_: hp.irrepresentable(X, b).holds,
     "primal_dual_witness": lambda X, y, b, **_: hp.primal_dual_witness(X, y, b, 1, **SUM).coef,

@@ -1,0 +1,1 @@
+"""Which variables are real, and what a new response may be, when the truth is unknown."""
