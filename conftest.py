@@ -6,10 +6,11 @@ import sys
 import pytest
 
 os.environ["MPLBACKEND"] = "Agg"
+os.environ["HOMOTOPY_BACKGROUND_COMPILE"] = "0"  # so that what is meant to run compiled does
 
-# Once this module is loaded, even tiny problems run compiled. Looking in it for doctests would
-# load it before the first test.
-collect_ignore = ["homotopy/compiled/native.py"]
+# Once these modules are loaded, even tiny problems run compiled. Looking in them for doctests would
+# load them before the first test.
+collect_ignore = ["homotopy/compiled/interim.py", "homotopy/compiled/native.py"]
 
 
 @pytest.fixture(autouse=True)

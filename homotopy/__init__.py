@@ -1,7 +1,7 @@
 """The whole lasso path, exactly. Start with `compute_path`."""
 
 from homotopy import textbook
-from homotopy.compute import compute_path, compute_paths, response_path
+from homotopy.compute import compute_path, compute_paths, precompile, response_path
 from homotopy.errors import PathLimitError, PrecisionError
 from homotopy.explain.solution import Explanation
 from homotopy.inference.conformal import conformal_sets
@@ -97,6 +97,7 @@ __all__ = [
     "irrepresentable",
     "neighbourhood_selection",
     "noiseless_recovery",
+    "precompile",
     "primal_dual_witness",
     "recovery_curve",
     "recovery_guarantee",

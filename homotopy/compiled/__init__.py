@@ -22,9 +22,9 @@ def runnable(entry: Function, compiled: bool) -> Function:
     if not compiled:
         return entry
     if entry not in _compiled:
-        from homotopy.compiled import native
+        from homotopy.compiled import interim
 
-        _compiled[entry] = native.Entry(entry)
+        _compiled[entry] = interim.Interim(entry)
     function: Function = _compiled[entry]
     return function
 

@@ -107,6 +107,17 @@ def _digest() -> str:
     return digest.hexdigest()[:12]
 
 
+def cache_stem() -> str | None:
+    """Return how the paths of notes on this cache begin, or None if nothing will be cached."""
+    if numba.config.DISABLE_JIT:
+        return None
+    try:
+        folder = numba.njit(_chooser, cache=True).stats.cache_path  # any function here would do
+    except RuntimeError:
+        return None
+    return f"{folder}/{_digest()}-{sys.implementation.cache_tag}-numba-{numba.__version__}"
+
+
 def _register_marked() -> None:
     for function in set(kernels.KERNELS) - _registered:
         register_jitable(**INNER)(function)

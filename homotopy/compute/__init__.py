@@ -3,6 +3,7 @@
 from homotopy.compute.batch import compute_paths, follow_all
 from homotopy.compute.line import Mover, response_path
 from homotopy.compute.single import compute_path, follow, spell_out_options
+from homotopy.compute.warming import precompile
 
 __all__ = [
     "Mover",
@@ -10,6 +11,7 @@ __all__ = [
     "compute_paths",
     "follow",
     "follow_all",
+    "precompile",
     "response_path",
     "spell_out_options",
 ]
