@@ -21,7 +21,7 @@ from benchmarks.harness import (
     print_row,
     standardised,
 )
-from homotopy import compute_path, compute_paths
+from homotopy import compute_path, compute_paths, sparse_codes
 
 STANDARDISED = {"fit_intercept": True, "standardize": True}
 
@@ -49,27 +49,61 @@ def verified_ends(paths):
     return np.array([path.coefs[-1] for path in paths])
 
 
-def batches():
-    import spams
-
-    print_header("5,000 responses", "threads", "homotopy ms", "SPAMS ms", "speed-up")
+def random_batches():
+    """Yield a name, X, 5,000 responses, and a lambda at which about 30 variables are active."""
     for n, p in [(64, 256), (100, 500)]:
         X = standardised(*gaussian(n, p, correlation=0))[0]
         Y = np.asfortranarray(np.random.default_rng(1).normal(size=(n, 5000)))
         some = compute_paths(X, Y[:, :200], max_active=30)
-        lam = float(np.median([path.breakpoints[-1] for path in some]))
+        yield f"{n}x{p}", X, Y, float(np.median([path.breakpoints[-1] for path in some]))
+
+
+def image_batches():
+    """Likewise for patches of one photograph, coded by patches of another."""
+    from sklearn.datasets import load_sample_images
+    from sklearn.feature_extraction.image import extract_patches_2d
+
+    def patches(image, side, count):
+        cut = extract_patches_2d(
+            image.mean(axis=2), (side, side), max_patches=count, random_state=0
+        )
+        return standardised(cut.reshape(count, -1).T, np.zeros(1))[0]
+
+    china, flower = load_sample_images().images
+    for side, atoms in [(8, 256), (12, 512)]:
+        # The lambda is that of Mairal, Bach, Ponce and Sapiro (2010) for patches of unit norm.
+        X, Y = patches(flower, side, atoms), patches(china, side, 5000)
+        yield f"{side}x{side} patches, {atoms} atoms", X, Y, 1.2 / side
+
+
+def against_spams(problems, solve, read):
+    """Time `solve(X, Y, lam, threads)`, of whose result `read` makes a dense matrix."""
+    import spams
+
+    print_header("5,000 responses", "threads", "homotopy ms", "SPAMS ms", "speed-up")
+    for name, X, Y, lam in problems:
         for threads in (1, 2):
-            ours = partial(compute_paths, X, Y, lambda_min=lam, workers=threads)
+            ours = partial(solve, X, Y, lam, threads)
             theirs = partial(spams.lasso, Y, X, mode=2, lambda1=lam, numThreads=threads)
-            ends = verified_ends(ours())
+            ends = read(ours())
             assert np.allclose(ends, theirs().toarray().T, atol=1e-7)
             times = [1e3 * seconds for seconds in best_times([ours, theirs], 3, 8)]
-            print_row(
-                f"{n}x{p}, {np.mean(ends != 0) * p:.0f} active",
-                threads,
-                *times,
-                times[1] / times[0],
-            )
+            active = np.count_nonzero(ends) / len(ends)
+            print_row(f"{name}, {active:.0f} active", threads, *times, times[1] / times[0])
+
+
+def batches():
+    def solve(X, Y, lam, threads):
+        return compute_paths(X, Y, lambda_min=lam, workers=threads)
+
+    against_spams(random_batches(), solve, verified_ends)
+
+
+def codes():
+    def solve(X, Y, lam, threads):
+        return sparse_codes(X, Y, lam, workers=threads)
+
+    against_spams([*random_batches(), *image_batches()], solve, sparse.csr_array.toarray)
 
 
 def vast():
@@ -136,7 +170,7 @@ def machine():
 
 
 if __name__ == "__main__":
-    every = dependent, batches, sparse_designs, growth, rounded, machine
+    every = dependent, batches, codes, sparse_designs, growth, rounded, machine
     parts = {part.__name__: part for part in every}
     for shape in [(50, 500), (500, 50)]:
         compute_path(*gaussian(*shape))

@@ -1,7 +1,7 @@
 """The whole lasso path, exactly. Start with `compute_path`."""
 
 from homotopy import textbook
-from homotopy.compute import compute_path, compute_paths, precompile, response_path
+from homotopy.compute import compute_path, compute_paths, precompile, response_path, sparse_codes
 from homotopy.errors import PathLimitError, PrecisionError
 from homotopy.explain.solution import Explanation
 from homotopy.inference.conformal import conformal_sets
@@ -105,6 +105,7 @@ __all__ = [
     "regimes",
     "response_path",
     "selective_inference",
+    "sparse_codes",
     "stability_selection",
     "textbook",
     "thresholded_lasso",

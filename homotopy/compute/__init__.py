@@ -1,6 +1,7 @@
 """From a user's input to a path: for one response, a batch of them, or a line."""
 
 from homotopy.compute.batch import compute_paths, follow_all
+from homotopy.compute.codes import sparse_codes
 from homotopy.compute.line import Mover, response_path
 from homotopy.compute.single import compute_path, follow, spell_out_options
 from homotopy.compute.warming import precompile
@@ -13,5 +14,6 @@ __all__ = [
     "follow_all",
     "precompile",
     "response_path",
+    "sparse_codes",
     "spell_out_options",
 ]

@@ -1,18 +1,22 @@
 """`compute_paths`: many responses on one design."""
 
 import copy
+from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
 from homotopy.compute.single import spell_out_options
-from homotopy.engine import Goal, Result, Route, Task, batch_route, solve
+from homotopy.engine import Goal, Route, Task, batch_route, solve
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import read_options
 from homotopy.problem.prepare import prepare
 from homotopy.results.path import Path, path_of
+
+Solved = TypeVar("Solved")
+Solver = Callable[[Route, Task, Goal], Solved]
 
 _CHUNKS_FOR_EACH_WORKER = 8  # enough to even out the load, and to show progress
 _LONGEST_CHUNK = 500
@@ -37,26 +41,34 @@ def compute_paths(
 
 def follow_all(features: Features, responses: Responses, workforce: Workforce) -> list[Path]:
     """Compute the paths of a prepared problem."""
-    task, local = responses.task, workforce.executor is None
+    route, chunks = solve_in_chunks(solve, features, responses.task, workforce)
+    return [
+        path_of(responses.problem(features, i), result, responses.task, route, i)
+        for i, result in enumerate(chain.from_iterable(chunks))
+    ]
+
+
+def solve_in_chunks(
+    solver: Solver[Solved], features: Features, task: Task, workforce: Workforce
+) -> tuple[Route, list[Solved]]:
+    """Return the route that the responses share, and what a solver makes of each chunk of them."""
+    local = workforce.executor is None
     route, count = batch_route(features.system, features.goal, task), len(task.responses)
     if local:
         route.share()
     length = min(-(-count // (workforce.size * _CHUNKS_FOR_EACH_WORKER)), _LONGEST_CHUNK)
     chunks = [task.part(slice(first, first + length)) for first in range(0, count, length)]
     sizes = [len(chunk.responses) for chunk in chunks]
-    solved = workforce.map(
-        partial(_solve_chunk, route, features.goal, local), chunks, "paths", sizes
-    )
-    return [
-        path_of(responses.problem(features, i), result, task, route, i)
-        for i, result in enumerate(chain.from_iterable(solved))
-    ]
+    solve_chunk = partial(_solve_chunk, solver, route, features.goal, local)
+    return route, workforce.map(solve_chunk, chunks, "paths", sizes)
 
 
-def _solve_chunk(route: Route, goal: Goal, local: bool, chunk: Task) -> list[Result]:
+def _solve_chunk(
+    solver: Solver[Solved], route: Route, goal: Goal, local: bool, chunk: Task
+) -> Solved:
     if not local:  # arrays can arrive read-only, which would be another type to compile for
         route, chunk = copy.deepcopy((route, chunk))
-    return solve(route, chunk, goal)
+    return solver(route, chunk, goal)
 
 
 spell_out_options(compute_paths)

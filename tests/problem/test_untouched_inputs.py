@@ -73,6 +73,7 @@ CALLS = {
     "Gram": lambda xtx, xty, **_: hp.compute_path(hp.Gram(xtx, xty)).coefs,
     "response_path": lambda X, y, w, **_: hp.response_path(X, y, w, 1).coef(2),
     "compute_paths": lambda X, Y, **_: hp.compute_paths(X, Y)[1].coefs,
+    "sparse_codes": lambda X, Y, **_: hp.sparse_codes(X, Y, 1).toarray(),
     "sparse responses": lambda X, **_: hp.compute_paths(X, X)[1].coef(1),
     "cross_validate": lambda X, y, w, groups, lams, **_: hp.cross_validate(
         X, y, 2, groups=groups, sample_weight=w
