@@ -18,7 +18,7 @@ from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.model import Features
-from homotopy.problem.options import Options, titled
+from homotopy.problem.options import titled
 
 _MOST_CORRELATIONS = 20
 _MOST_IN_A_LINE = 8
@@ -73,8 +73,8 @@ def explain_solution(solution: Any) -> Explanation:
     return Explanation(Document(title, blocks))
 
 
-def _equal_penalties(options: Options) -> bool:
-    return not options.standardize and options.penalty_factor is None
+def _equal_penalties(features: Features) -> bool:
+    return not (features.options.standardize or features.has_factors)
 
 
 def _problem(features: Features) -> list[Block]:
@@ -82,12 +82,12 @@ def _problem(features: Features) -> list[Block]:
     factor = "1/2" if options.loss == "sum" else "1/(2n)"
     loss = f"{factor} ||y - {'b_0 - ' * options.fit_intercept}X b||^2"
     loss = "1/2 b'G b - c'b" if features.is_gram else loss
-    penalty = "lambda ||b||_1" if _equal_penalties(options) else "lambda sum_j w_j |b_j|"
+    penalty = "lambda ||b||_1" if _equal_penalties(features) else "lambda sum_j w_j |b_j|"
     objective = Phrase(f"${loss} + {penalty}$")
     remarks = [
         (features.is_gram, "$G$ is xtx, and $c$ is xty."),
-        (not _equal_penalties(options), "The $w_j$ come from penalty factors or standardising."),
-        (options.sample_weight is not None, "Sums over rows use the sample weights."),
+        (not _equal_penalties(features), "The $w_j$ come from penalty factors or standardising."),
+        (features.weights is not None, "Sums over rows use the sample weights."),
         (options.ridge != 0, "A ridge term is part of the loss."),
         (options.positive, "No penalised coefficient may be negative."),
     ]
@@ -117,7 +117,7 @@ def _correlations(features: Features, solution: Any) -> list[Block]:
     options = features.options
     formula = "x_j'r" if options.loss == "sum" else "(1/n) x_j'r"
     formula = "(c - G b)_j" if features.is_gram else formula
-    bound = "lambda" if _equal_penalties(options) else "lambda w_j"
+    bound = "lambda" if _equal_penalties(features) else "lambda w_j"
     size = formula if options.positive else f"|{formula}|"
     rule = (
         f"Optimality asks for ${size} <= {bound}$. Where $b_j$ is not 0, the correlation must be "

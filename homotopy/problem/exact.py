@@ -141,6 +141,7 @@ def _features(inputs: Inputs, field: ExactField, columns: Columns) -> Features:
         divisor=divisor,
         system=system,
         goal=goal_of(options, field),
+        has_factors=factors is not None,
     )
 
 

@@ -57,6 +57,7 @@ def float_features(inputs: Inputs) -> Features:
         divisor=divisor,
         system=system,
         goal=goal_of(options, FLOATS),
+        has_factors=inputs.factors is not None,
     )
 
 

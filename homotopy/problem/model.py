@@ -36,7 +36,7 @@ class Features:
         1/2 (y - X b)' W (y - X b) / divisor + 1/2 sum(ridges b^2) + lam sum(penalties |b|).
     """
 
-    options: Options
+    options: Options  # less `names`, `sample_weight` and `penalty_factor`, which are None
     field: Field
     labels: Labels
     columns: Columns  # (x_j - offsets[j]) * scales[j]; for a `Gram`, xtx scaled on both sides
@@ -47,6 +47,7 @@ class Features:
     divisor: Number  # the total weight under the mean loss, else 1
     system: System
     goal: Goal
+    has_factors: bool = False  # whether `penalty_factor` was given
     remains: Remains | None = None  # set once the data have been dropped
 
     @property

@@ -181,3 +181,14 @@ def test_signs_given_as_a_support_are_refused():
         path.explain([1, 0, 0])
     with pytest.raises(TypeError, match="not both"):
         path.explain([0], signs=[1, 0, 0])
+
+
+@pytest.mark.parametrize("exact", [False, True])
+@pytest.mark.parametrize("factors", [None, [1, 2], [1, np.inf]])
+@pytest.mark.parametrize("weights", [None, [1, 3]])
+def test_the_objective_shows_penalty_factors_and_sample_weights(weights, factors, exact):
+    options = {"penalty_factor": factors, "sample_weight": weights, "exact": exact}
+    text = words(hp.compute_path([[1, 0], [1, 1]], [3, 1], **options).at(1).explain())
+    assert ("lambda ||b||_1" in text) == (factors is None)
+    assert ("sum_j w_j |b_j|" in text) == ("<= lambda w_j" in text) == (factors is not None)
+    assert ("sample weights" in text) == (weights is not None)
