@@ -21,6 +21,7 @@ from homotopy.arithmetic.algebraic import (
 )
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.arithmetic.ordered import Ordered
+from homotopy.arithmetic.radicals import radical
 
 _SUSPECT_DIGITS = 15
 _LARGEST_EXPONENT = 10_000  # of a Decimal, whose digits could otherwise fill the memory
@@ -107,7 +108,7 @@ class ExactField:
 
     def root(self, square: Number) -> Number:
         """Return the square root of one of the problem's own numbers."""
-        return self.admit(sympy.sqrt(self.export(square)))
+        return self.admit(radical(self.export(square)))
 
     def zeros(self, shape: int | tuple[int, ...]) -> Array:
         return np.full(shape, fmpq(0), object)

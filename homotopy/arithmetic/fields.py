@@ -1,6 +1,8 @@
 """The interface between a problem's number type and the numbers that users give and get."""
 
+import decimal
 import math
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -59,6 +61,21 @@ FLOATS = Floats()
 
 def signs_of(coefs: Array) -> Array:
     return np.asarray((coefs > 0).astype(int) - (coefs < 0))
+
+
+def longest_integer(number: Any) -> int:
+    """Return the largest numerator or denominator in a number, or anywhere in a sympy formula."""
+    parts = number.atoms() if hasattr(number, "atoms") else [number]
+    sizes = (getattr(part, name, 0) for part in parts for name in ("numerator", "denominator"))
+    return int(max(map(abs, sizes)))
+
+
+def decimal_digits(digits: int) -> AbstractContextManager[decimal.Context]:
+    """Compute with decimals of this precision, whatever the user has set, and with no traps."""
+    # Every field is given, since one that is not comes from the user's `DefaultContext`.
+    exponents = decimal.MIN_EMIN, decimal.MAX_EMAX
+    context = decimal.Context(digits, decimal.ROUND_HALF_EVEN, *exponents, 1, 0, [], [])
+    return decimal.localcontext(context)
 
 
 def functions_for(field: Field) -> Any:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from homotopy.arithmetic.fields import longest_integer
+
 _MOST_NAMES = 6
 _LONGEST_NUMBER = 24
 _LARGEST_PRINTED = 10**_LONGEST_NUMBER
@@ -29,13 +31,6 @@ def number_text(number: Any) -> str:
         return f"~{float(number):.6g}"
     rounded = number.evalf(15)  # it may lie outside the range of floats
     return f"~{float(rounded):.6g}" if 1e-300 < abs(rounded) < 1e300 else f"~{rounded.evalf(6)!s}"
-
-
-def longest_integer(number: Any) -> int:
-    """Return the largest numerator or denominator in a number, or anywhere in a sympy formula."""
-    parts = number.atoms() if hasattr(number, "atoms") else [number]
-    sizes = (getattr(part, name, 0) for part in parts for name in ("numerator", "denominator"))
-    return int(max(map(abs, sizes)))
 
 
 def printable(name: str) -> str:

@@ -12,6 +12,7 @@ from homotopy.problem.entries import (
     INFINITE,
     MISSING,
     TEXT,
+    flaw_as_float,
     flaw_of_type,
     is_exact_number,
     list_bad_columns,
@@ -67,10 +68,18 @@ class Table:
 
     def floats(self) -> Array:
         """Return a finite float64 copy of dense values."""
+        self.require_float_values()
         values: Array = self.values.astype(float)
         if not np.isfinite(values).all():
             self.require_finite()
         return values
+
+    def require_float_values(self) -> None:
+        """Refuse the sympy expressions that no float stands for."""
+        if self.values.dtype == object:
+            for position, value in np.ndenumerate(self.values):
+                if flaw := flaw_as_float(value):
+                    raise flaw.error(self.refuse(position, f"{flaw.what} ({value})", flaw.remedy))
 
     def aligned(self, labels: Any, owner: str) -> "Table":
         """Put rows that stand for variables in the order of their names, if they have any."""

@@ -32,6 +32,7 @@ COMPLEX = Flaw(
     "parts as rows, in both X and y.",
     TypeError,
 )
+SYMBOLIC = Flaw("an expression with a symbol", "Substitute a number for it.", TypeError)
 
 
 def is_exact_number(value: Any) -> bool:
@@ -52,6 +53,16 @@ def flaw_of_type(value: Any) -> Flaw | None:
     if isinstance(value, numbers.Complex):
         return COMPLEX
     return Flaw(f"a {type(value).__name__} value", "Pass real numbers.", TypeError)
+
+
+def flaw_as_float(value: Any) -> Flaw | None:
+    """Say why an exact number cannot be rounded to a float."""
+    try:
+        if is_exact_number(value):
+            float(value)
+    except TypeError:
+        return COMPLEX if value.is_number else SYMBOLIC
+    return None
 
 
 def _flaw_of(value: Any) -> Flaw | None:

@@ -43,6 +43,7 @@ def scale_columns(
         given = given if by_rows else given.T
         given.setflags(write=False)  # or the user's flag would make two types to compile for
     else:
+        table.require_float_values()
         # Transposing by bands keeps both sides in cache.
         band = rows if count == 1 or given.strides[0] <= given.strides[1] else 128
         for top in range(0, rows, band):

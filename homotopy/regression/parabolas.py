@@ -105,7 +105,7 @@ def total(curves: Sequence[Parabolas]) -> Parabolas:
 def square_root(field: Field, number: Number) -> Number:
     if not field.exact:
         return float(np.sqrt(number))
-    from homotopy.regression.radicals import radical
+    from homotopy.arithmetic.radicals import radical
 
     return field.number(radical(field.export(number)), "this result")
 

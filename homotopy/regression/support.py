@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.elimination import inverse, null_space
+from homotopy.arithmetic.fields import decimal_digits
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
 from homotopy.engine import TIE_WINDOW, data_tolerance
@@ -181,7 +182,7 @@ class Support:
             )
         variables = np.concatenate([self.fitted, rivals])
         decimals = np.vectorize(decimal.Decimal, [object])
-        with decimal.localcontext(decimal.Context(prec=80)):
+        with decimal_digits(80):
             block = decimals(system.columns.restricted(variables).dense())
             pulls = decimals(self._pulls)
             gram = block[:, self.fitted] if system.is_gram else block @ block[:size].T

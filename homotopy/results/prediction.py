@@ -37,8 +37,10 @@ def predict(features: Features, X: Any, variables: Array, coefs: Array, intercep
         ]
         rows = np.array(numbers, object).reshape(len(rows), len(columns))
     else:
+        if table.values.dtype == object:
+            table = replace(table, values=table.floats())
         with np.errstate(all="ignore"):  # the sum is only a quick probe
-            suspect = table.values.dtype.kind in "fO" and not np.isfinite(float(table.values.sum()))
+            suspect = table.values.dtype.kind == "f" and not np.isfinite(float(table.values.sum()))
         if suspect:
             table.require_finite()
         rows = (table.values.tocsc() if table.sparse else table.values)[:, columns].astype(float)

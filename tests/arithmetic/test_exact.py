@@ -232,3 +232,44 @@ def test_without_the_extra_floats_work_and_exact_mode_names_it(module):
         [sys.executable, "-c", script], capture_output=True, text=True, check=False
     )
     assert run.stdout == "[2. 0.]\n" and "lasso-homotopy[exact]" in run.stderr.splitlines()[-1]
+
+
+@pytest.mark.parametrize("digits", [40, 200])
+def test_standardising_long_numbers_factors_nothing(digits, monkeypatch):
+    factors = sympy.Integer.factors
+
+    def short_factors(number, *arguments, **options):
+        assert abs(number) < 10**digits
+        return factors(number, *arguments, **options)
+
+    monkeypatch.setattr(sympy.Integer, "factors", short_factors)
+    design = [[Fraction(7 ** (3 * digits + i * j) % 10**digits, 10**digits) for j in (1, 2)]
+              for i in range(4)]  # fmt: skip
+    path = compute_path(design, [1, 2, 3, 5], standardize=True)
+    floats = compute_path(design, [1, 2, 3, 5], standardize=True, exact=False)
+    assert path.verify().ok and str(path) and event_list(path) == event_list(floats)
+    assert pickle.loads(pickle.dumps(path)).coefs.tolist() == path.coefs.tolist()
+    assert path.coefs.astype(float) == pytest.approx(floats.coefs)
+
+
+@pytest.mark.parametrize(
+    ("value", "advice"),
+    [
+        (sympy.I, "complex value .* stack the real and imaginary"),
+        (sqrt(1 - sqrt(2)), "complex value .* stack the real and imaginary"),
+        (x + 1, "symbol .* Substitute"),
+    ],
+)
+def test_sympy_data_that_are_no_floats_get_advice_in_float_mode(value, advice):
+    path = compute_path([[1], [2]], [1, 1])
+    for call in (
+        lambda: compute_path([[1], [value]], [1, 1], exact=False),
+        lambda: compute_path([[1], [1]], [1, value], exact=False),
+        lambda: compute_path([[1], [1]], [1, 1], sample_weight=[1, value], exact=False),
+        lambda: compute_path([[1]], [1], penalty_factor=[value], exact=False),
+        lambda: compute_path(Gram([[value]], [1]), exact=False),
+        lambda: compute_path(Gram([[1]], [value]), exact=False),
+        lambda: path.predict([[1], [value]], 0),
+    ):
+        with pytest.raises(TypeError, match=advice):
+            call()

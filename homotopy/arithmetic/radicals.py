@@ -4,7 +4,7 @@ from typing import Any
 
 import sympy
 
-from homotopy.display.text import longest_integer
+from homotopy.arithmetic.fields import longest_integer
 
 _LARGEST_FACTORED = 10**30  # taking squares out of longer numbers makes no root readable
 
