@@ -180,6 +180,8 @@ def _in_cone(generators: Array, target: Array) -> Any:
 
 
 def _eliminate(rows: Array, row: int, column: int) -> None:
-    unit = rows[row] / (rows[row, column] + ZERO)
-    rows -= np.outer(rows[:, column], unit)
-    rows[row] = unit
+    """Nearly all columns are basic, and so zero in the pivot's row. Only the others change."""
+    changed, touched = np.flatnonzero(rows[row] != 0), np.flatnonzero(rows[:, column] != 0)
+    unit = rows[row, changed] / (rows[row, column] + ZERO)
+    rows[np.ix_(touched, changed)] -= np.outer(rows[touched, column], unit)
+    rows[row, changed] = unit

@@ -4,10 +4,12 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.optimize import linprog
 from sympy import Rational, sqrt
 
 from homotopy import compute_path
-from homotopy.optimality.proof import prove_path
+from homotopy.arithmetic.matrices import rationals
+from homotopy.optimality.proof import _in_cone, prove_path
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests.oracle import Oracle
@@ -96,3 +98,17 @@ def test_paths_with_every_option_are_proved(method):
         options |= [{}, {"lambda_min": 0.5}, {"max_active": 2}][seed % 3]
         options["positive"] = options.get("positive", False) and method != "lar"
         assert compute_path(X, y, exact=True, **options).verify().ok, seed
+
+
+def test_a_point_is_in_a_cone_just_if_a_linear_program_finds_it_there():
+    rng, verdicts = np.random.default_rng(0), []
+    for _ in range(100):
+        generators, target = rng.integers(-1, 2, (5, rng.integers(1, 12))), rng.integers(-2, 3, 5)
+        verdicts.append(linprog(generators[0] * 0, A_eq=generators, b_eq=target).success)
+        assert _in_cone(rationals(generators), rationals(target)) == verdicts[-1]
+    assert 10 < sum(verdicts) < 90
+
+
+def test_a_wide_design_of_signs_with_mass_ties_is_proved():
+    X = np.random.default_rng(2).choice([-1, 1], (8, 60))
+    assert compute_path(X, X[:, :4].sum(axis=1), exact=True).verify().ok
