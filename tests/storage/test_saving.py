@@ -174,10 +174,18 @@ def test_the_sample_of_format_1_opens():
     assert lasso.solution_.support_names == ("a", "b", "twin") and not lasso.solution_.is_unique
     assert lasso.path_.segments[0].equicorrelation == (0, 2)
     assert_allclose(criterion.criterion_, clone(criterion).fit(rows, response).criterion_)
-    for model in (folded, single):
-        again = clone(model).fit(rows, response).cv_
-        assert_allclose(model.cv_.to_frame(), again.to_frame(model.cv_.breakpoints))
-        assert_allclose(model.cv_.solution_1se.coef, again.solution_1se.coef)
+    # Leaving one out, every fold errs by 0.8 at lambda = 0. The spread there is rounding noise, and
+    # the sample's lam_1se comes from the root of that noise.
+    assert (folded.cv_.lam_1se, single.cv_.lam_1se) == (0, 7.526223059396236e-09)
+    assert folded.cv_.breakpoints.tolist() == [3, 2, 1, 0]
+    assert single.cv_.breakpoints.tolist() == [2.5, 1, single.cv_.lam_1se, 0]
+    for model, lams, errors, spreads in (
+        (folded, [3, 2, 1, 0], [7.5, 6, 3, 1], [2.5, 4, 2, 0]),
+        (single, [2.5, 1, 0], [9.63895975, 3.66722222, 0.64], [2.86358862, 1.45010492, 0]),
+    ):
+        for result in (model.cv_, clone(model).fit(rows, response).cv_):
+            assert_allclose(result.to_frame(lams).T, [errors, spreads], atol=1e-14)
+            assert_allclose(result.solution_1se.coef, [1.25, 1, 1.25])
 
 
 def axes():
