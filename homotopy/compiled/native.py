@@ -7,6 +7,7 @@ import inspect
 import sys
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cache, wraps
 from importlib.resources import files
 from pickle import UnpicklingError
@@ -27,6 +28,7 @@ from homotopy.compiled.options import FAST, INNER, STOCK
 _lock = threading.Lock()
 _registered: set[Any] = set()
 _dispatchers: set[Any] = set()
+_DAMAGE = EOFError, UnpicklingError
 _LONG_WAITS = {"open_job": "engine", "open_precise_job": "high-precision engine"}
 
 
@@ -79,13 +81,13 @@ class Entry:
         try:
             try:
                 return self._dispatcher(*arguments)
-            except (EOFError, UnpicklingError):
+            except _DAMAGE:
                 self._dispatcher.recompile()  # which empties a damaged index
                 return self._dispatcher(*arguments)
         except OSError:
-            # Code that could not be saved is in memory. If the cache cannot be read, do without.
-            if not self._dispatcher.signatures:
-                self._compile(cache=False)
+            with suppress(OSError, *_DAMAGE):  # code that could not be saved is in memory
+                return self._dispatcher(*arguments)
+            self._compile(cache=False)
             return self._dispatcher(*arguments)
 
 

@@ -1,11 +1,6 @@
 """What a new process loads and compiles."""
 
-import subprocess
-import sys
-
-
-def run(code):
-    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+from tests.compiled.processes import run
 
 
 def test_a_tiny_path_loads_no_heavy_library():

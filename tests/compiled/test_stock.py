@@ -1,0 +1,67 @@
+"""The engine needs nothing from numba's internals, and reads nothing out of bounds."""
+
+import pytest
+
+from tests.compiled.processes import run
+
+
+def test_the_oracle_agrees_on_stock_numba_with_bounds_checks():
+    code = """
+import sys
+from homotopy.compiled import native
+from tests.checks import assert_matches_oracle, assert_same_path
+from tests.contract.test_paths import seeded
+from tests.problems import correlated
+from tests.response_checks import assert_line_matches_oracle, degenerate_line
+from tests.routes import path_by
+
+for seed in range(40):
+    X, y, options, oracle = seeded(seed, seed % 2 == 1)
+    for route in ("compiled", "working_set"):
+        assert_matches_oracle(path_by(route, X, y, **options), oracle)
+X, y = correlated(40, 150)  # enough to fill the queue of pivots, and to grow the log
+dense = path_by("compiled", X, y)
+assert dense.verify().ok
+assert_same_path(path_by("working_set", X, y), dense)
+for seed in range(12):
+    assert_line_matches_oracle(*degenerate_line(seed))
+assert not {f"homotopy.compiled.{name}" for name in ("linking", "aligned")} & set(sys.modules)
+
+def past_the_end(vector):
+    return vector[len(vector)]
+
+try:
+    native.Entry(past_the_end)(y[:3])
+except IndexError:
+    print("checked")
+"""
+    assert run(code, HOMOTOPY_STOCK_NUMBA="1", NUMBA_BOUNDSCHECK="1").stdout == "checked\n"
+
+
+@pytest.mark.parametrize("verdict", ["1 / 0", "False"], ids=["raises", "fails"])
+def test_kernels_compile_without_the_parts_whose_probes_do_not_pass(verdict):
+    code = f"""
+import numba, numpy as np
+from homotopy.arithmetic import linear
+from homotopy.compiled import aligned, linking, native, options, tiles
+
+probed = []
+def probe():
+    probed.append(True)
+    return {verdict}
+aligned.works = linking.works = tiles.works = probe
+del aligned.allocate, linking.LinkOnly
+native._register_marked()
+
+@numba.njit(**options.FAST)
+def square(matrix):
+    out = linear.blank(matrix, len(matrix), len(matrix))
+    linear.set_product(out, matrix, matrix)
+    return out
+
+matrix = np.arange(9.0).reshape(3, 3)
+assert (square(matrix) == matrix @ matrix).all()
+assert len(probed) == 3
+assert not any(map(options.optional, ("aligned", "linking", "tiles")))
+"""
+    run(code, HOMOTOPY_STOCK_NUMBA="")
