@@ -22,6 +22,7 @@ CONCLUSIONS = {
     "false_entry": "Shrinkage bias lets it in",
     "recovery_probability": "c = 0.65 n = 2000 0 (",
     "remedies": "The adaptive lasso's solution at lambda = 0.05: 2 nonzero",
+    "signals": "Basis pursuit finds spikes at (10, 25, 45)",
     "worst_case": "365 breakpoints, proved optimal: True",
 }
 
