@@ -49,7 +49,7 @@ def test_the_compiled_check_refuses_what_is_not_finite(options, place, bad, orde
     X[place] = bad
     with pytest.raises(ValueError, match="X has .* at row {}, column {}".format(*place)):
         compute_path(X, np.arange(203), **options)
-    assert runnable(scaling._store_scaled, True)._dispatcher.signatures
+    assert runnable(scaling._store_scaled, True)._native._dispatcher.signatures
 
 
 def test_ill_conditioned_problems_are_solved_with_the_compiler_switched_off():
