@@ -31,8 +31,10 @@ def squared(v):
 
 path_by("working_set", *correlated(30, 50)).coefs
 assert native.Entry(squared)(3.0) == 9  # compiles with our flags, even if the engine only loaded
-assert numba.njit(lambda v: np.isnan(v**2))(np.nan)
-assert numba.njit(lambda v: np.isinf(v**2))(np.inf)
+# Arrays and numpy's error model reach the same helper as our kernels would.
+assert numba.njit(lambda v: np.isnan(v**2))(np.array([np.nan])).all()
+assert numba.njit(lambda v: np.isnan(v**2), error_model="numpy")(np.nan)
+assert numba.njit(lambda v: np.isinf(v**2), error_model="numpy")(np.inf)
 """
     run(code)
 

@@ -222,7 +222,8 @@ def answer(owner, name, arguments):
 
 KEPT = {
     Path: "names complete breakpoints coefs intercepts events segments coef predict at to_frame "
-    "entry_lambda false_entries recovery_intervals uniqueness_changes piecewise without_data",
+    "entry_lambda false_entries recovery_intervals uniqueness_changes piecewise without_data "
+    "resolved_to uncertain_below",
     Solution: "lam names coef intercept support equicorrelation support_names is_unique to_frame "
     "equicorrelation_names",
     Segment: "high low support signs support_names equicorrelation equicorrelation_names is_unique "
