@@ -49,6 +49,7 @@ def tasks(X, y):
         coef = solution()
         return [published.conformal_interval(X, y, row, lam, coef) for row in new]
 
+    yield "the lasso alone", solution, solution, 1
     for name, theirs in ("support", published.given_support), ("signs", published.given_signs):
         yield name, partial(ours, name), lambda f=theirs: f(X, y, lam, solution(), sigma), 1
     yield (
