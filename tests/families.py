@@ -1,8 +1,11 @@
 """Structured designs, as signal processing and curve fitting bring them. Each has about n rows."""
 
 import numpy as np
+from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline
 from scipy.linalg import hadamard
+
+from homotopy import compute_path
 
 
 def steps(n, rng):
@@ -120,3 +123,19 @@ def structured(seed, n):
         options.pop("positive", None)
     settings = [value if name == "method" else name for name, value in options.items()]
     return f"{family.__name__}, noise {noise}, {storage}, {settings}", X, y, options
+
+
+def assert_sound(X, y, options):
+    """Verify a path, and compare it with that of the columns in another order and other units.
+
+    Far down, where events fit the rounding of the data, other units round them another way.
+    """
+    path = compute_path(X, y, progress=False, **options)
+    assert path.complete and path.verify().ok
+    order, moved = np.random.default_rng(0).permutation(X.shape[1]), dict(options)
+    if "penalty_factor" in options:
+        moved["penalty_factor"] = options["penalty_factor"][order]
+    lams = path.breakpoints[0] * np.array([0.7, 0.11, 0.013, 0.0017])
+    other = compute_path(X[:, order], y * 1e-7, lambda_min=lams[-1] * 1e-7, progress=False, **moved)
+    coefs = path.coef(lams)[:, order]
+    assert_allclose(other.coef(lams * 1e-7) * 1e7, coefs, atol=1e-5 * abs(coefs).max())

@@ -67,7 +67,7 @@ def next_pivot(state: State, log: Log, judge: Judge) -> int:
             motion = judge.motion(state, slot)
         state.motion[slot] = motion
         unclear += motion == Motion.UNCLEAR
-        lowest = lower(state, lowest, slot) if is_misdirected(state, judge, slot) else lowest
+        lowest = lower(state, lowest, slot) if is_misdirected(state, slot) else lowest
     return next_close_pivot(state, log, judge) if unclear and lowest == NONE else lowest
 
 
@@ -86,7 +86,7 @@ def next_close_pivot(state: State, log: Log, judge: Judge) -> int:
             motion[rest[i]] = motions[i]
     lowest = idle = NONE
     for i in range(len(tied)):
-        if is_misdirected(state, judge, tied[i]):
+        if is_misdirected(state, tied[i]):
             lowest = lower(state, lowest, tied[i])
         # An active variable that would stand still rides outside the basis instead.
         elif state.tableau.active[tied[i]] and motion[tied[i]] == Motion.ALONG:
@@ -101,11 +101,9 @@ def lower(state: State, first: int, second: int) -> int:
 
 
 @kernel
-def is_misdirected(state: State, judge: Judge, slot: int) -> bool:
+def is_misdirected(state: State, slot: int) -> bool:
     """Whether a tied slot has to join or leave. This says what happens at an event."""
     motion, active = state.motion[slot], state.tableau.active[slot]
-    if not state.rules.joins_on_touching:
-        return bool(motion == Motion.OUTWARD)
-    if active or motion == Motion.OUTWARD:
-        return not active
-    return motion == Motion.INWARD and not judge.may_be_dependent(state, slot)
+    if state.rules.joins_on_touching:
+        return bool(not active and (motion == Motion.OUTWARD or motion == Motion.INWARD))
+    return bool(motion == Motion.OUTWARD)

@@ -50,8 +50,8 @@ class Judge:
 
     # Is it zero?
 
-    def with_exact_zeros(self, state: State, log: Log) -> Segment:
-        """Return the segment, with no rounding in coefficients that pass zero or stand still."""
+    def without_retreat(self, state: State, log: Log) -> Segment:
+        """Return the segment, less any move against a correlation since the last point."""
         return state.segment
 
     def motion(self, state: State, slot: int) -> int:

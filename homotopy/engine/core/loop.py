@@ -19,7 +19,8 @@ from homotopy.engine.core.state import NONE, State, compact, move, tie
 def step(state: State, log: Log, judge: Judge, end: Number) -> None:
     """Go to the next breakpoint, or to `end` if that comes first."""
     advance(state, log, judge, end)
-    state.segment = judge.with_exact_zeros(state, log)
+    if state.rules.freezes_on_turning and log.points.size > log.first_point:
+        state.segment = judge.without_retreat(state, log)
     turn(state, log, judge)
 
 

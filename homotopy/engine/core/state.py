@@ -25,7 +25,8 @@ class Motion(IntEnum):
     INWARD = -1
     ALONG = 0
     OUTWARD = 1
-    UNCLEAR = 2
+    UNCLEAR = 2  # until the judge has looked closely
+    INSIDE = 3  # it was never at the limit, and only rounding made it seem so
 
 
 @record

@@ -67,6 +67,11 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
         if trace.status in (Status.EASED, Status.IMPRECISE):
             following = next_route(route, task, goal, trace)
         if following is None:
+            if (
+                trace.status == Status.IMPRECISE
+                and 0 < trace.knots.lams[-1:].sum() <= route.resolved_to
+            ):
+                trace = _held(trace, goal.end)
             try:
                 result = _finished(system, trace, goal)
             except UnresolvedError as error:
@@ -83,7 +88,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
             following = route
             further = further._replace(max_active=further.max_active * 3 // 2 + 2)
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure or trace.status))
-        if following.reading == "coarse" != route.reading:  # a reading is taken throughout
+        if following.reading != route.reading:  # a reading is taken throughout
             trace = trace._replace(knots=NO_KNOTS)
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
@@ -116,6 +121,14 @@ def _cut(trace: Trace, last: int, failure: Failure, suspect: int = NONE) -> Trac
     vectors = [vector for vector in trace.knots.null_vectors if vector.birth < last]
     knots = trace.knots.head(last + 1)._replace(null_vectors=vectors)
     return Trace(knots, Status.IMPRECISE, failure, suspect)
+
+
+def _held(trace: Trace, end: float) -> Trace:
+    """Keep the last coefficients to the end. Below the data's rounding, they are optimal there."""
+    last = len(trace.knots.lams) - 1
+    point = trace.knots.point(last)
+    knots = trace.knots.followed_by(last, Knots.of([point, point._replace(lam=end)]))
+    return Trace(knots, Status.STOPPED if end else Status.COMPLETE)
 
 
 def _checked(system: System, trace: Trace) -> Trace:

@@ -70,11 +70,14 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | No
     if failure == Failure.CROWDED_EVENTS or route.resolved_to:
         return None
     if type(route) is Floats:
-        return _finer(route, goal, failure in (Failure.ILL_CONDITIONED, Failure.DEAR_REFINEMENT))
+        return _finer(route, goal, failure in (Failure.ILL_CONDITIONED, Failure.TOO_SLOW))
+    if failure == Failure.TOO_SLOW:
+        kind = DoubleDoubles if can_compile() else Decimals
+        return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
+    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, trace):
+        return _on_last_basis(route, trace)
     if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
         return replace(route, reading="exact", easy_trace=0.0, gram=None)
-    if _is_below_rounding(system, task, trace):
-        return _on_last_basis(route, trace)
     if route.reading != "coarse":
         return _in_floats(system, goal, False, "coarse")
     return None
@@ -82,7 +85,9 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | No
 
 def _finer(route: Floats, goal: Goal, hands_back: bool) -> Route | None:
     system, reading = route.system, route.reading
-    if tuning.size_of(system) == "tiny" or not can_compile():
+    if tuning.size_of(system) == "tiny":
+        return Decimals(system, 0, False, patience=tuning.MOST_DECIMAL_STEPS, reading=reading)
+    if not can_compile():
         return Decimals(system, 0, False, reading=reading)
     if (
         tuning.work_of(system, tuning.slots_of(system, goal, route.spare))
@@ -108,4 +113,4 @@ def _on_last_basis(route: Floats, trace: Trace) -> Route:
     eligible = system.eligible & (system.bounds == 0)
     eligible[point.variables[abs(point.marks) == BASIC]] = True
     last = replace(route, system=replace(system, eligible=eligible), gram=None)
-    return replace(last, reading="exact", easy_trace=0.0, resolved_to=float(point.lam))
+    return replace(last, easy_trace=0.0, resolved_to=float(point.lam))

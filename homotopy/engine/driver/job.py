@@ -229,7 +229,7 @@ def weigh_arithmetic(job: Job) -> None:
     if errors.tolerances.roundoff * squared(errors.tau) < AMPLE:
         job.passes_when_easy = passes
     elif passes - job.passes_when_easy > job.plan.most_passes:
-        give_up(errors, Failure.DEAR_REFINEMENT, NONE)
+        give_up(errors, Failure.TOO_SLOW, NONE)
     # Changing costs about as much as a step for each slot.
     if job.vouched - job.log.first_point > state.tableau.size + SHORTEST_BLOCK:
         trace = raise_bounds(errors, state.segment, state)

@@ -19,7 +19,16 @@ from homotopy.engine.core.start import restore
 from homotopy.engine.core.state import NONE, empty_state
 from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver import job, loading, tuning
-from homotopy.engine.driver.goal import Goal, Limits, Report, Status, Task, Trace, reason_to_stop
+from homotopy.engine.driver.goal import (
+    UNLIMITED,
+    Goal,
+    Limits,
+    Report,
+    Status,
+    Task,
+    Trace,
+    reason_to_stop,
+)
 from homotopy.engine.rounding import tolerances
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.screening.coarse import NO_COARSE, Coarse, coarsened
@@ -190,6 +199,8 @@ class DoubleDoubles(Floats):
 class Decimals(Floats):
     """Interpreted."""
 
+    patience: int = UNLIMITED  # in breakpoints
+
     roundoff, first_effort = 1e-90, 0
 
     @lazy
@@ -206,9 +217,14 @@ class Decimals(Floats):
         # Every field is given, since one that is not comes from the user's `DefaultContext`.
         digits, exponents = 2 - round(np.log10(self.roundoff)), (decimal.MIN_EMIN, decimal.MAX_EMAX)
         context = decimal.Context(digits, decimal.ROUND_HALF_EVEN, *exponents, 1, 0, [], [])
+        brief = goal._replace(max_breakpoints=min(goal.max_breakpoints, self.patience))
         with decimal.localcontext(context):
-            traces = super().run(task, goal, report)
-        return [trace._replace(knots=_in_floats(trace.knots)) for trace in traces]
+            traces = super().run(task, brief, report)
+        for i, trace in enumerate(traces):
+            traces[i] = trace._replace(knots=_in_floats(trace.knots))
+            if trace.status == Status.TOO_LONG and brief != goal:
+                traces[i] = Trace(traces[i].knots, Status.IMPRECISE, Failure.TOO_SLOW)
+        return traces
 
 
 def _in_floats(knots: Any) -> Any:

@@ -27,7 +27,7 @@ class Failure(IntEnum):
     LEAST_NORM = 10  # the second stage could not follow the null vectors
     SPLIT_TIE = 11  # it put a bend so near a breakpoint that it could belong there
     CROWDED_EVENTS = 12  # distinct breakpoints come as close as floats can hold them
-    DEAR_REFINEMENT = 13  # nearly every step needs some, and more digits would cost less
+    TOO_SLOW = 13  # another arithmetic would be quicker
     WRONG_PROPOSAL = 14  # what floats proposed is not the exact path
 
 

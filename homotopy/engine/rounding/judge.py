@@ -13,15 +13,15 @@ from homotopy.engine.core.state import NONE, Segment, State, copy_of, outward_si
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
-from homotopy.engine.rounding.margins import count_near, sure_above
+from homotopy.engine.rounding.margins import count_near, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call
 from homotopy.engine.rounding.vanishing import has_faded
 from homotopy.engine.rounding.zeros import (
+    count_small,
     count_wrong_signs,
     plain_motion,
     refined_motions,
-    without_noise,
     without_retreat,
 )
 
@@ -52,22 +52,23 @@ class RoundingJudge(Judge):
     def is_clear(self, state: State, leader: int, root: Number, end: Number) -> bool:
         if self.errors.tolerances.fading and has_faded(self.data, self.errors, state):
             return False
-        lam = float(end) if root <= end else sure_above(self.errors, state, leader, float(root))
-        if lam < 0 or (root <= end and needs_polish(self.errors)):
+        lam, has_event = float(root if root > end else end), root > end
+        error = lone_error(self.errors, state, leader, lam) if has_event else 0.0
+        if error < 0 or (not has_event and needs_polish(self.errors)):
             return False
-        return bool(count_near(self.errors, state.segment, state, lam, self.near) == (root > end))
+        if self.has_free_coefs and count_small(
+            self.errors, state, state.segment, lam, error, self.near
+        ):
+            return False
+        return bool(
+            count_near(self.errors, state.segment, state, lam - error, self.near) == has_event
+        )
 
     def next_event(self, state: State, log: Log, end: Number) -> Event:
         return close_call(self.data, self.errors, state, log, end)
 
-    def with_exact_zeros(self, state: State, log: Log) -> Segment:
-        if not self.has_free_coefs:
-            return state.segment
-        segment = without_noise(self.data, self.errors, state)
-        if state.rules.freezes_on_turning and log.points.size > log.first_point:
-            last = entries_at(log, log.points.size - 1)
-            return without_retreat(self.errors, state, segment, last)
-        return segment
+    def without_retreat(self, state: State, log: Log) -> Segment:
+        return without_retreat(self.errors, state, entries_at(log, log.points.size - 1))
 
     def motion(self, state: State, slot: int) -> int:
         return plain_motion(self.errors, state, slot)
@@ -79,7 +80,7 @@ class RoundingJudge(Judge):
         return segment, refined_motions(self.data, self.errors, state, segment, slots, limits)
 
     def may_be_dependent(self, state: State, slot: int) -> bool:
-        return spans.may_be_dependent(self.errors, state.tableau, slot)
+        return spans.may_be_dependent(self.errors, state, slot)
 
     def are_plainly_independent(self, state: State, slots: Array) -> bool:
         """Once such tests have cost a good part of one on all columns, that one is tried."""

@@ -43,23 +43,26 @@ def may_vanish(errors: Errors, segment: Segment, state: State, slot: int) -> boo
     noise = error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
     if at_zero > noise or not errors.tolerances.is_fine:
         return at_zero <= noise
-    return at_zero <= noise * narrowing(errors, 1.0)[0] + data_margin(errors, state, slot)
+    return at_zero <= noise * narrowing(errors, 1.0)[0] + data_margin(errors, segment, state, slot)
 
 
 @kernel
-def data_margin(errors: Errors, state: State, slot: int) -> float:
+def data_margin(errors: Errors, segment: Segment, state: State, slot: int) -> float:
     """Bound what a finer arithmetic takes for the data's rounding, in a value at lambda = 0.
 
     Its own errors are far smaller, so it pays to read the gradient. As with ties, it takes only a
     small coefficient for zero, however far rounding the data could move it.
     """
-    if state.tableau.active[slot]:
-        return SPLIT_TIE * errors.size
+    value, slope, active, size = segment.value, segment.slope, state.tableau.active, errors.response
+    for j in range(len(value)):
+        size += abs(float(value[j] - segment.lam * slope[j])) * active[j]
+    if active[slot]:
+        return SPLIT_TIE * size
     length, tolerances = gradient_size(state.tableau, slot, state.bound)[0], errors.tolerances
     distance = (
         np.sqrt(abs(float(state.tableau.diagonal[slot]))) + np.sqrt(tolerances.pivot) * length
     )
-    return float(tolerances.distance * (length * errors.response + distance * errors.size))
+    return float(tolerances.distance * (length * errors.response + distance * size))
 
 
 @kernel
@@ -88,10 +91,10 @@ def count_near(errors: Errors, segment: Segment, state: State, lam: float, near:
 
 
 @kernel
-def sure_above(errors: Errors, state: State, leader: int, root: float) -> float:
-    """Return a lambda that the leader's event is surely above, or -1 if it is not placed well."""
+def lone_error(errors: Errors, state: State, leader: int, root: float) -> float:
+    """Return the error of the leader's lambda, or -1 if its event needs refining in any case."""
     error = root_error(errors, state.segment, state, leader, root)
-    vague = may_vanish(errors, state.segment, state, leader) | (
-        error > errors.tolerances.accuracy * root
+    vague = (
+        error > errors.tolerances.accuracy * root or 0 < float(state.segment.lam) <= root + error
     )
-    return -1.0 if vague or 0 < float(state.segment.lam) <= root + error else root - error
+    return -1.0 if vague or may_vanish(errors, state.segment, state, leader) else error

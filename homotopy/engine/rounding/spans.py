@@ -38,17 +38,24 @@ from homotopy.engine.design import (
 )
 from homotopy.engine.rounding.errors import Errors, Failure, give_up
 from homotopy.engine.rounding.refinement import Data, settled_move
-from homotopy.engine.rounding.tolerances import MOTION_ROOM, SLOW_CROSSING
-from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE
+from homotopy.engine.rounding.tolerances import MOTION_ROOM, PIVOT_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
 
 
 @kernel
-def may_be_dependent(errors: Errors, tableau: Tableau, slot: int) -> bool:
+def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
     """Whether the tableau cannot tell an inactive column's distance from the span from zero."""
-    noise = errors.tolerances.pivot * squared(errors.tau)
-    return bool((float(tableau.diagonal[slot]) <= noise) & (not tableau.active[slot]))
+    square, tolerances = float(state.tableau.diagonal[slot]), errors.tolerances
+    if (square > tolerances.pivot * squared(errors.tau)) | state.tableau.active[slot]:
+        return False
+    if not tolerances.is_fine:
+        return True
+    # The data's share of that goes by the slot's own regression, which is mostly far shorter.
+    own = PIVOT_ROOM * tolerances.roundoff
+    length = gradient_size(state.tableau, slot, state.bound)[0]
+    return square <= own * squared(errors.tau) + (tolerances.pivot - own) * squared(length)
 
 
 @kernel
@@ -79,7 +86,7 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
         # Only a Gram matrix can have rounding that swamps a ridge.
         ridged = data.design.ridge[variable[slots[i]]] != 0 and data.design.form != Form.GRAM
         motions[i], rows[count] = Motion.UNCLEAR, i
-        count += may_be_dependent(errors, tableau, slots[i]) and not ridged
+        count += may_be_dependent(errors, state, slots[i]) and not ridged
     coefs = blank(state.frozen, len(slots) if count else 0, len(basis))
     if not count:
         return Regressions(basis, coefs, motions)
@@ -187,4 +194,4 @@ def dependent_motion(
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
         give_up(errors, Failure.WIDE_TIE, state.variable[slot])
-    return Motion.INWARD.value if rate > min(noise, widest) else Motion.ALONG.value
+    return Motion.INSIDE.value if rate > min(noise, widest) else Motion.ALONG.value

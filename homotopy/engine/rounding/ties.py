@@ -3,7 +3,7 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
-from homotopy.arithmetic.linear import gathered, nonzero, zeros
+from homotopy.arithmetic.linear import nonzero, zeros
 from homotopy.engine.core.judge import Event
 from homotopy.engine.core.log import Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
@@ -27,7 +27,7 @@ from homotopy.engine.rounding.vanishing import (
     late_riders,
     set_aside_vanishing,
 )
-from homotopy.engine.rounding.zeros import clear_coefs
+from homotopy.engine.rounding.zeros import clear_coefs, count_small, passing_zeros
 
 
 @kernel
@@ -50,7 +50,10 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
         gather_ties(data, errors, state, segment, fit, leader, root, limits)
         move(segment, root)
     else:
+        leader, fit = NONE, point_fit(segment)
         move(segment, end)
+        if count_small(errors, state, segment, float(end), 0.0, zeros(np.bool_, len(limits))):
+            fit = refine(data, errors, state, point_fit(segment))
         polish(data, errors, state, segment)
         if end == 0:
             doubt_small_residual(data, errors, state, segment, vanishing)
@@ -58,8 +61,10 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     for slot in vanishing:
         if active[slot] and (segment.lam == 0 or int(state.side[slot]) * value[slot] <= 0):
             limits[slot] = -state.side[slot]
-    leavers = nonzero(limits)
-    clear_coefs(errors, state, segment, gathered(leavers, nonzero(gathered(active, leavers))))
+    are_zero = passing_zeros(data, errors, state, segment, fit, leader)
+    for slot in range(len(limits)):
+        are_zero[slot] |= active[slot] & (limits[slot] != 0)
+    clear_coefs(errors, state, segment, nonzero(are_zero))
     segment.watch = state.segment.watch
     return Event(segment, limits, False)
 

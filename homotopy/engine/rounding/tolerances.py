@@ -37,6 +37,8 @@ MOTION_ROOM = 16
 STRETCH_ROOM = MOTION_ROOM
 # The errors of a working set are taken to be this much larger until audits have measured them.
 FIRST_DRIFT = 128
+# An entry of the tableau is off by at most this many roundings, times tau^2.
+PIVOT_ROOM = 256
 # Few regressions on the active columns are longer than this, however large tau is.
 USUAL_GAIN = 1e3
 # Where noise is bounded with that in place of tau, variables this near their bounds get slots.
@@ -132,7 +134,7 @@ def choose(
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,
-        pivot=256 * roundoff + (distance if gram else distance**2),
+        pivot=PIVOT_ROOM * roundoff + (distance if gram else distance**2),
         accuracy=0.1 if size == "large" else 1e-7,
         largest_trace=DATA_LIMIT
         if is_fine

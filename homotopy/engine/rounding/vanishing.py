@@ -63,7 +63,7 @@ def are_zero_at_end(data: Data, errors: Errors, state: State, fit: Fit, slots: A
     verdicts = are_zero(data, errors, state, fit, slots, values)
     for i in range(len(slots)):
         # The test of dependence is by norms, so it can hold where the test by entries fails.
-        if not verdicts[i] and may_be_dependent(errors, state.tableau, slots[i]):
+        if not verdicts[i] and may_be_dependent(errors, state, slots[i]):
             length = gradient_size(state.tableau, slots[i], state.bound)[0]
             explicable = errors.tolerances.distance * length * fit.residual_norm
             doubtful[i] = data.design.form == Form.GRAM or abs(values[i]) <= explicable
@@ -156,9 +156,7 @@ def doubt_small_residual(
     """
     independent, size = 0, whole_size(errors, end, state)
     for slot in vanishing:
-        independent += not (
-            state.tableau.active[slot] or may_be_dependent(errors, state.tableau, slot)
-        )
+        independent += not (state.tableau.active[slot] or may_be_dependent(errors, state, slot))
     if independent and data.design.form != Form.GRAM:
         length = residual_norm(data, state, end)
         if DRIFT * size < length <= np.sqrt(MOTION_ROOM * errors.tolerances.data) * size:

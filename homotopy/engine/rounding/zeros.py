@@ -13,10 +13,12 @@ from homotopy.arithmetic.linear import (
     zeros,
 )
 from homotopy.engine.core.log import BASIC, Entries
-from homotopy.engine.core.state import Motion, Segment, State, approach, copy_of, outward_side
+from homotopy.engine.core.ratio_test import crossed_limit
+from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, outward_side
 from homotopy.engine.core.tableau import block_of, read_column, set_image, sweep
 from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
-from homotopy.engine.rounding.refinement import Data, direction_fit, new_fit, point_fit, refine
+from homotopy.engine.rounding.margins import narrowing, root_error
+from homotopy.engine.rounding.refinement import Data, Fit, direction_fit, new_fit, refine
 from homotopy.engine.rounding.spans import may_be_dependent, tableau_of
 from homotopy.engine.rounding.tolerances import (
     DRIFT,
@@ -25,7 +27,7 @@ from homotopy.engine.rounding.tolerances import (
     SLOW_CROSSING,
     TIE_WINDOW,
 )
-from homotopy.engine.rounding.uncertainty import are_zero
+from homotopy.engine.rounding.uncertainty import are_zero, uncertainties
 
 
 @kernel
@@ -34,10 +36,12 @@ def plain_motion(errors: Errors, state: State, slot: int) -> int:
     outward, diagonal = outward_side(state, slot), float(state.tableau.diagonal[slot])
     rate = float(approach(state.segment, slot, outward))
     noise = MOTION_ROOM * error_factor(errors, diagonal) * errors.slope
-    is_outward = (rate > noise) & (not may_be_dependent(errors, state.tableau, slot))
-    if rate < -noise:
-        return Motion.INWARD.value
-    return Motion.OUTWARD.value if is_outward else Motion.UNCLEAR.value
+    slow = SLOW_CROSSING * float(state.bound[slot]) * max(-diagonal, 1.0)
+    noise = min(noise, noise * narrowing(errors, 1.0)[0] + slow)
+    may_join = rate > 0 or state.rules.joins_on_touching
+    if abs(rate) <= noise or (may_join and may_be_dependent(errors, state, slot)):
+        return Motion.UNCLEAR.value
+    return Motion.OUTWARD.value if rate > 0 else Motion.INWARD.value
 
 
 @kernel
@@ -123,41 +127,73 @@ def compensate(errors: Errors, state: State, segment: Segment, slots: Array, siz
 
 
 @kernel
-def without_noise(data: Data, errors: Errors, state: State) -> Segment:
-    """Make exact the zeros of coefficients that are free to pass through zero, and do so here."""
-    segment, tableau, bound = state.segment, state.tableau, state.bound
-    value, active, diagonal = segment.value, tableau.active, tableau.diagonal
-    # The steps of a method that freezes coefficients can fade into the rounding, and still count.
-    fades, size = state.rules.freezes_on_turning, whole_size(errors, segment, state)
-    widest = (HARMLESS if fades else TIE_WINDOW) * size
-    cap = widest if fades or errors.tolerances.is_fine else np.inf
-    free, small, count = not state.rules.leaves_at_zero, zeros(np.bool_, len(value)), 0
-    for j in range(len(value)):
-        error = min(error_factor(errors, float(diagonal[j])) * errors.size, cap)
-        small[j] = active[j] & (free | (bound[j] == 0)) & (abs(float(value[j])) <= error)
-        count += small[j] & (value[j] != 0)
-    if not count:
-        return segment
-    for j in range(len(value)):
-        small[j] |= active[j] & (value[j] == 0)  # refinement would move those too
-    refined, slots = copy_of(segment), nonzero(small)
-    fit = refine(data, errors, state, point_fit(refined))
-    coefs = as_floats(gathered(refined.value, slots))
-    verdicts = are_zero(data, errors, state, fit, slots, coefs)
-    for i in range(len(slots)):
-        is_wide = abs(coefs[i]) > widest
-        if verdicts[i] and is_wide and cap > widest:
-            give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
-        verdicts[i] = (verdicts[i] and not is_wide) or value[slots[i]] == 0
-    clear_coefs(errors, state, refined, gathered(slots, nonzero(verdicts)))
-    return refined
+def widest_zero(errors: Errors, state: State, segment: Segment) -> float:
+    """The steps of a method that freezes coefficients can be as small as rounding, yet count."""
+    share = HARMLESS if state.rules.freezes_on_turning else TIE_WINDOW
+    return share * whole_size(errors, segment, state)
 
 
 @kernel
-def without_retreat(errors: Errors, state: State, segment: Segment, last: Entries) -> Segment:
+def count_small(
+    errors: Errors, state: State, segment: Segment, lam: float, lam_error: float, small: Array
+) -> int:
+    """Flag the coefficients that are free to pass through zero, and could be there at a lambda."""
+    value, slope, bound, step = segment.value, segment.slope, state.bound, lam - float(segment.lam)
+    active, diagonal, free = (
+        state.tableau.active,
+        state.tableau.diagonal,
+        not state.rules.leaves_at_zero,
+    )
+    cap, count = np.inf, 0
+    if state.rules.freezes_on_turning or errors.tolerances.is_fine:
+        cap = widest_zero(errors, state, segment)
+    for j in range(len(value)):
+        error = (
+            error_factor(errors, float(diagonal[j])) * errors.size
+            + abs(float(slope[j])) * lam_error
+        )
+        there = abs(float(value[j]) + step * float(slope[j]))
+        small[j] = active[j] & (free | (bound[j] == 0)) & (there <= min(error, cap))
+        count += small[j]
+    return count
+
+
+@kernel
+def passing_zeros(
+    data: Data, errors: Errors, state: State, segment: Segment, fit: Fit, leader: int
+) -> Array:
+    """Flag the free coefficients that are zero where a refined segment stands.
+
+    If that is at a leader's event, rounding the data moves lambda too, as it does for a tie.
+    """
+    small, lam = zeros(np.bool_, len(segment.value)), float(segment.lam)
+    count_small(errors, state, segment, lam, root_error(errors, segment, state, leader, lam), small)
+    slots, widest = nonzero(small), widest_zero(errors, state, segment)
+    if not fit.size:  # then it was not worth refining
+        return zeros(np.bool_, len(small))
+    coefs, ratios = as_floats(gathered(segment.value, slots)), zeros(segment.value, len(slots))
+    if leader != NONE:
+        side = crossed_limit(segment, leader)
+        for i in range(len(slots)):
+            ratios[i] = -side * segment.slope[slots[i]] / approach(segment, leader, side)
+    noises = uncertainties(data, errors, state, fit, slots, coefs, ratios, leader)
+    for i in range(len(slots)):
+        noise = noises[i] + 8 * errors.tolerances.roundoff * lam * abs(
+            float(segment.slope[slots[i]])
+        )
+        small[slots[i]] = abs(coefs[i]) <= min(noise, widest)
+        if widest < abs(coefs[i]) <= noise and not (
+            errors.tolerances.is_fine or state.rules.freezes_on_turning
+        ):
+            give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
+    return small
+
+
+@kernel
+def without_retreat(errors: Errors, state: State, last: Entries) -> Segment:
     """Undo any move against a correlation since the last point, if it is mere rounding."""
+    segment = copy_of(state.segment)
     size, slot_of, bound = whole_size(errors, segment, state), state.slot_of, state.bound
-    segment = copy_of(segment)
     value = segment.value
     for k in range(len(last.variables)):
         if abs(last.marks[k]) == BASIC:

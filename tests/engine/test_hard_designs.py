@@ -1,0 +1,135 @@
+"""Nearly singular and heavily tied designs: their events and least norm, not only optimality."""
+
+import pickle
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from homotopy import compute_path, cross_validate
+from homotopy.engine import first_route, solve
+from homotopy.estimators import HomotopyLasso
+from homotopy.problem.options import Options
+from homotopy.problem.prepare import prepare
+from tests import hard_cases
+from tests.checks import backward_error, event_list
+from tests.families import FAMILIES, assert_sound, structured
+
+
+def assert_as_exact(X, y, **options):
+    path, exact = (compute_path(X, y, exact=flag, **options) for flag in (False, True))
+    assert event_list(path) == event_list(exact)
+    expected = exact.coefs.astype(float)
+    assert_array_equal(path.coefs == 0, expected == 0)
+    assert_allclose(path.coefs, expected, atol=1e-7 * abs(expected).max())
+
+
+def attempts(X, y, options):
+    features, responses = prepare(X, y, Options(**options))
+    route = first_route(features.system, features.goal)
+    return solve(route, responses.task, features.goal)[0]
+
+
+@pytest.mark.parametrize("unit", [60, 1000, 3600, 86400, 1e-3])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_unit_of_time_stamps_changes_no_event(seed, unit):
+    X, y, options = hard_cases.time_stamps(unit, seed)
+    path = compute_path(X, y, **options)
+    whole = compute_path(hard_cases.time_stamps(1, seed)[0], y, exact=True, **options)
+    assert event_list(path) == event_list(whole) and path.verify().ok
+    assert_allclose(path.coefs / unit, whole.coefs.astype(float), rtol=1e-5)
+
+
+@pytest.mark.parametrize("power", [1, 2])
+@pytest.mark.parametrize("seed", range(4))
+def test_stagewise_on_a_tall_design_ends_at_least_squares(seed, power):
+    X = hard_cases.uneven_hinges(seed, power)
+    y = X[:, 2] - X[:, 7] + np.random.default_rng(seed).integers(-2, 3, len(X))
+    end = compute_path(X, y, method="stagewise").coefs[-1]
+    assert_allclose(end, compute_path(X, y, exact=True).coefs[-1].astype(float), atol=1e-7)
+
+
+def test_stagewise_on_wampler5_ends_at_the_certified_values(load):
+    data = load("wampler5")
+    path = compute_path(data["X"], data["y"], fit_intercept=True, method="stagewise")
+    powers = np.ptp(data["X"], axis=0) > 0
+    assert_allclose([path.intercepts[-1], *path.coefs[-1, powers]], 1, rtol=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_lar_on_hinges_has_the_zeros_of_exact_arithmetic(seed):
+    X = hard_cases.uneven_hinges(seed, 1, 17)
+    assert_as_exact(X, X[:, 9] - X[:, 13], fit_intercept=True, method="lar")
+
+
+@pytest.mark.parametrize("seed", range(260, 290))
+def test_unpenalised_coefficients_have_exact_zeros(seed):
+    rng = np.random.default_rng(seed)
+    n, p = rng.integers(3, 14, 2)
+    X, y = rng.integers(-1, 2, (n, p)), rng.integers(-2, 3, n)
+    assert_as_exact(X, y, penalty_factor={"x1": 0, "x2": 0})
+
+
+@pytest.mark.parametrize("error", [0, 1e-14, 2e-13])
+def test_a_dependence_that_holds_to_thirteen_digits_is_read_as_one_in_any_order(error):
+    X, y, _ = hard_cases.comb_in_spikes_and_waves(64, error)
+    order = np.random.default_rng(0).permutation(X.shape[1])
+    solution, permuted = (compute_path(design, y).at(1.5) for design in (X, X[:, order]))
+    assert_allclose(permuted.coef, solution.coef[order], atol=1e-9)
+    assert not solution.is_unique and not permuted.is_unique
+
+
+@pytest.mark.parametrize("decimals", range(8, 16))
+def test_standardised_data_have_a_whole_path_with_any_number_of_decimals(decimals):
+    X, y, _ = hard_cases.standardised_and_saved(decimals, (40, 120))
+    path = compute_path(X, y)
+    assert path.complete and backward_error(path, X, y) < 1e-10
+
+
+def test_deconvolution_ends_as_lstsq_does_and_says_so():
+    X, y, _ = hard_cases.blurred_spikes(60)
+    path = compute_path(X, y)
+    assert path.complete and backward_error(path, X, y) < 1e-10
+    assert 0 < path.resolved_to < 1e-10 and "run out of digits" in repr(path)
+    assert 1e12 < np.linalg.cond(X[:, path.coefs[-1] != 0]) < 1e14
+    high, low = (np.linalg.norm(y - X @ np.linalg.lstsq(X, y, cut)[0]) for cut in (1e-11, 1e-15))
+    assert low < np.linalg.norm(y - X @ path.coefs[-1]) < high
+    saved = pickle.loads(pickle.dumps(HomotopyLasso(0, fit_intercept=False).fit(X, y)))
+    assert saved.path_.resolved_to > 0
+
+
+def test_filip_does_not_run_out_of_digits(load):
+    data = load("filip")
+    assert compute_path(data["X"], data["y"], fit_intercept=True).resolved_to == 0
+
+
+def test_lambda_can_be_chosen_for_a_deconvolution():
+    X, y, _ = hard_cases.blurred_spikes(60)
+    assert 1e-3 < cross_validate(X, y, 3).lam_min < 10
+    assert 1e-3 < compute_path(X, y).select("bic", sigma2=0.25).lam < 10
+
+
+def test_more_digits_are_used_only_from_where_they_are_needed():
+    X, y, options = hard_cases.nearly_singular(200)
+    result = attempts(X, y, options)
+    [attempt] = result.attempts
+    assert attempt.reason.name == "ILL_CONDITIONED" and attempt.points > 250
+    assert backward_error(compute_path(X, y), X, y) < 1e-13
+
+
+@pytest.mark.parametrize(
+    ("build", "size"),
+    [
+        (hard_cases.noiseless_steps, 120),
+        (hard_cases.noiseless_trend, 48),
+        (hard_cases.many_signs, (8, 90)),
+    ],
+)
+def test_mass_ties_have_the_events_of_exact_arithmetic(build, size):
+    X, y, options = build(size)
+    assert_as_exact((X * 48).round(), (y * 48).round(), **options)
+
+
+@pytest.mark.parametrize("seed", range(4 * len(FAMILIES)))
+def test_a_structured_design_has_one_sound_path_in_any_order_and_units(seed):
+    assert_sound(*structured(seed, 40)[1:])
