@@ -18,12 +18,14 @@ def uneven_hinges(seed, power, n=14):
     return np.maximum(np.subtract.outer(knots, knots[:-1]), 0.0) ** power
 
 
-def comb_in_spikes_and_waves(n=144, error=2e-13):
-    """A comb is as sparse in one basis as in the other. The waves are off by a relative `error`."""
-    angles = 2 * np.pi * (np.outer(np.arange(n), np.arange(n // 2 + 1)) % n) / n
-    waves = np.hstack([np.cos(angles), np.sin(angles[:, 1:-1])]) / n**0.5
-    waves += error / n**0.5 * np.random.default_rng(0).uniform(-1, 1, waves.shape)
-    return np.hstack([np.eye(n), waves]), 3.0 * (np.arange(n) % round(n**0.5) == 0), {}
+def comb_in_spikes_and_waves(root=12, accurate=False):
+    """A comb is as sparse in one basis as in the other. Waves from powers are off by 2e-13."""
+    times, frequencies = np.arange(root**2), np.arange(root**2 // 2 + 1)
+    waves = np.exp(-2j * np.pi * times / root**2)[:, None] ** frequencies
+    if accurate:
+        waves = np.fft.rfft(np.eye(root**2))
+    X = np.hstack([np.eye(root**2), waves.real / root, waves.imag[:, 1:-1] / root])
+    return X, 3.0 * (times % root == 0), {}
 
 
 def standardised_and_saved(decimals=12, shape=(150, 400)):

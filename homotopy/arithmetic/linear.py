@@ -136,8 +136,8 @@ def copied(vector: Array) -> Array:
 @kernel
 def resized(vector: Array, size: int) -> Array:
     """Return a copy that is cut short, or filled up with zeros."""
-    result = zeros(vector, size)
-    copy(result, vector, min(size, len(vector)))
+    result = grown(vector, min(size, len(vector)), size)
+    clear(result[len(vector) :], size - len(vector))
     return result
 
 

@@ -21,6 +21,7 @@ from homotopy.compiled.options import INNER, optional
 # Past these counts of multiplications, BLAS gains more from its threads than it loses by copying.
 _SMALL_PRODUCT, _SMALL_GRAM = 3e6, 5e8
 _FEW_ROWS = 112  # of a Gram matrix, up to which plain loops beat BLAS
+_DEPTH = 24  # rows of a factor that plain loops keep side by side
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
 
@@ -68,12 +69,22 @@ def _layout(matrix: Array) -> tuple[Any, int]:
 @register_jitable(**INNER)
 def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
     """out += sign * left @ right, with an inner loop that vectorises for any number type."""
-    row = linear.zeros(out, right.shape[1])
-    for k in range(right.shape[0]):
-        linear.copy(row, right[k], len(row))
-        for i in range(out.shape[0]):
-            if left[i, k] != 0:
-                linear.add_multiple(out[i], sign * left[i, k], row, len(row))
+    (height, depth), width = left.shape, right.shape[1]
+    rows, factors = linear.blank(out, _DEPTH, width), linear.zeros(out, _DEPTH)
+    order, line = linear.indices(0, _DEPTH), linear.zeros(out, width)
+    for first in range(0, depth, _DEPTH):
+        count = min(_DEPTH, depth - first)
+        for k in range(count):
+            for j in range(width):
+                rows[k, j] = right[first + k, j]
+        for i in range(height):
+            for k in range(count):
+                factors[k] = -sign * left[i, first + k]
+            for j in range(width):
+                line[j] = out[i, j]
+            linear.subtract_rows(line, factors[:count], rows, order)
+            for j in range(width):
+                out[i, j] = line[j]
 
 
 @intrinsic

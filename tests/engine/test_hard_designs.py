@@ -70,9 +70,9 @@ def test_unpenalised_coefficients_have_exact_zeros(seed):
     assert_as_exact(X, y, penalty_factor={"x1": 0, "x2": 0})
 
 
-@pytest.mark.parametrize("error", [0, 1e-14, 2e-13])
-def test_a_dependence_that_holds_to_thirteen_digits_is_read_as_one_in_any_order(error):
-    X, y, _ = hard_cases.comb_in_spikes_and_waves(64, error)
+@pytest.mark.parametrize("accurate", [False, True])
+def test_a_dependence_that_holds_to_thirteen_digits_is_read_as_one_in_any_order(accurate):
+    X, y, _ = hard_cases.comb_in_spikes_and_waves(accurate=accurate)
     order = np.random.default_rng(0).permutation(X.shape[1])
     solution, permuted = (compute_path(design, y).at(1.5) for design in (X, X[:, order]))
     assert_allclose(permuted.coef, solution.coef[order], atol=1e-9)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 
 from homotopy import PrecisionError, compute_path, textbook
-from homotopy.engine.driver import attempts, choice, tuning
+from homotopy.engine.driver import choice, tuning
 from homotopy.engine.knots import Knots, Point
 from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import require_same_fit
@@ -221,8 +221,7 @@ def test_the_worst_case_beyond_floats_is_refused_without_a_slower_arithmetic(mon
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(monkeypatch, seed):
-    monkeypatch.setattr(attempts, "next_route", lambda *_: None)
+def test_small_lar_coefficients_of_an_ill_conditioned_basis_are_not_cleared(seed):
     t, rng = np.arange(200), np.random.default_rng(seed)
     X = np.maximum(t[:, None] - t[:-1], 0.0)
     y, weights = X[:, rng.choice(199, 5)] @ [1, -1, 2, 1, -2], rng.integers(1, 4, 200)

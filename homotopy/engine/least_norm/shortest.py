@@ -19,7 +19,7 @@ from homotopy.engine.knots import Knots, NullVector, Point, bends, interpolate, 
 from homotopy.engine.least_norm.blocks import Block, blocks
 from homotopy.engine.least_norm.face import Coordinates, Face
 from homotopy.engine.least_norm.following import Bend, UnresolvedError, follow
-from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_ERROR
+from homotopy.engine.rounding.tolerances import DRIFT, LEAST_NORM_ERROR, data_tolerance
 from homotopy.engine.system import System
 
 _FULL_CHECKS = 8
@@ -45,8 +45,16 @@ def least_norm_path(system: System, knots: Knots, rules: Rules) -> Knots:
         tracked = knots._replace(null_vectors=vectors)
         knots = shorten(tracked, weights, rules)
         if not system.exact:
+            knots = _with_free_zeros(knots)
             require_same_fit(tracked, knots, system)
     return twins.expand(knots)._replace(null_vectors=knots.null_vectors) if twins else knots
+
+
+def _with_free_zeros(knots: Knots) -> Knots:
+    """No pin makes exact the zeros that unpenalised coefficients pass on their way."""
+    owners, sizes = knots.owners(), abs(knots.coefs)
+    noise = data_tolerance(len(sizes) // len(knots.lams)) * np.bincount(owners, sizes)[owners]
+    return knots._replace(coefs=np.where((knots.marks == OFF) & (sizes <= noise), 0, knots.coefs))
 
 
 def shorten(knots: Knots, weights: Array, rules: Rules) -> Knots:

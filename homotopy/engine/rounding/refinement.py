@@ -160,7 +160,7 @@ def settled_move(errors: Errors) -> float:
     """Return the move, in roundings, after which what is left cannot matter to a close call."""
     # A round leaves about roundoff * tau^2 of the error that it meets.
     negligible = LEFTOVER / (errors.tolerances.roundoff * squared(errors.tau))
-    return min(max(negligible, SETTLED), ONE_ROUND)
+    return min(max(negligible, SETTLED), ONE_ROUND) * errors.tolerances.slack
 
 
 @kernel

@@ -11,6 +11,8 @@ from homotopy.arithmetic.linear import (
     copy,
     dot,
     gathered,
+    indices,
+    nonzero,
     norm,
     squared,
     subtract_product,
@@ -33,12 +35,13 @@ from homotopy.engine.design import (
     Form,
     add_magnitudes,
     correlate_block,
+    cross_products,
     subtract_fit,
     subtract_fits,
 )
 from homotopy.engine.rounding.errors import Errors, Failure, give_up
 from homotopy.engine.rounding.refinement import Data, settled_move
-from homotopy.engine.rounding.tolerances import MOTION_ROOM, PIVOT_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.tolerances import HARMLESS, MOTION_ROOM, PIVOT_ROOM, SLOW_CROSSING
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
@@ -52,10 +55,10 @@ def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
         return False
     if not tolerances.is_fine:
         return True
-    # The data's share of that goes by the slot's own regression, which is mostly far shorter.
+    # The slot's own regression is mostly far shorter than tau, and its errors are smaller with it.
     own = PIVOT_ROOM * tolerances.roundoff
     length = gradient_size(state.tableau, slot, state.bound)[0]
-    return square <= own * squared(errors.tau) + (tolerances.pivot - own) * squared(length)
+    return square <= own * errors.tau * length + (tolerances.pivot - own) * squared(length)
 
 
 @kernel
@@ -63,6 +66,15 @@ def tableau_of(block: Array) -> Tableau:
     tableau = empty_tableau(block[0], _DELAY)
     reset(tableau, block)
     return tableau
+
+
+@kernel
+def negated_inverse(block: Array) -> Array:
+    tableau, column = tableau_of(block), zeros(block, len(block))
+    for i in range(len(block)):
+        read_column(tableau, i, column)
+        sweep(tableau, i, column)
+    return block_of(tableau, indices(0, len(block)), indices(0, len(block)))
 
 
 @kernel
@@ -101,12 +113,38 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
         for i in range(len(some)):
             error = explained(data.design, errors, own[i : i + 1], parents, lines[i], distances[i])
             if error >= 0:
-                slot, side = chosen[i], int(sides[some[i]])
+                slot, side, line = chosen[i], int(sides[some[i]]), coefs[some[i]]
+                copy(line, lines[i], len(basis))
+                if drop_noise(tableau, basis, line, error) > HARMLESS * (1 + absolute_sum(line)):
+                    refit(data, errors, own[i : i + 1], parents, line)
                 motions[some[i]] = dependent_motion(
-                    errors, state, slot, side, basis, lines[i], error
+                    errors, state, slot, side, basis, lines[i], line, error
                 )
-                copy(coefs[some[i]], lines[i], len(basis))
     return Regressions(basis, coefs, motions)
+
+
+@kernel
+def drop_noise(tableau: Tableau, basis: Array, coefs: Array, error: float) -> float:
+    """An error in X h moves h[j] up to sqrt(-T[j, j]) times as far. Sum what is dropped."""
+    diagonal, dropped = tableau.diagonal, 0.0
+    for k in range(len(basis)):
+        if squared(float(coefs[k])) <= squared(error) * -float(diagonal[basis[k]]):
+            dropped, coefs[k] = dropped + abs(float(coefs[k])), 0
+    return dropped
+
+
+@kernel
+def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> None:
+    """Regress a column again on the parents that it still has, to make up for those dropped."""
+    places = nonzero(coefs)
+    kept, gram = gathered(parents, places), blank(coefs, len(places), len(places))
+    if len(places):
+        cross_products(data.design, kept, kept, gram)
+        line = blank(coefs, 1, len(places))
+        copy(line[0], gathered(coefs, places), len(places))
+        refine_regressions(data, errors, own, kept, negated_inverse(gram), line)
+        for k in range(len(places)):
+            coefs[places[k]] = line[0, k]
 
 
 @kernel
@@ -130,7 +168,7 @@ def refine_regressions(
         subtract_product(changes, misses, inverse)
         before, worst = worst, 0.0
         for i in range(count):
-            add_multiple(coefs[i], minus_one[0] + 2, changes[i], size)
+            add_multiple(coefs[i], -minus_one[0], changes[i], size)
             moved = abs(float(dot(misses[i], changes[i]))) if size else 0.0
             worst = max(worst, np.sqrt(moved) / (1 + norm(coefs[i])))
             if design.form == Form.GRAM:
@@ -163,24 +201,26 @@ def explained(
 
 @kernel
 def dependent_motion(
-    errors: Errors, state: State, slot: int, side: int, basis: Array, coefs: Array, error: float
+    errors: Errors,
+    state: State,
+    slot: int,
+    side: int,
+    basis: Array,
+    raw: Array,
+    coefs: Array,
+    error: float,
 ) -> int:
     """A dependent column stays on the boundary just if its null vector keeps the penalty.
 
-    Entries of its regression that `error` explains are set to zero.
+    `coefs` is its `raw` regression, less the entries that `error` explains.
     """
     sides, bound, slope = state.side, state.bound, state.segment.slope
     change = cleaned = side * bound[slot]
-    size, speed, diagonal = abs(float(change)), 0.0, state.tableau.diagonal
+    size, speed = abs(float(change)), 0.0
     for k in range(len(basis)):
         target = int(sides[basis[k]]) * bound[basis[k]]
-        change -= coefs[k] * target
-        speed -= float(slope[basis[k]] * target)
-        # An error in X h moves an entry h[j] up to sqrt(-T[j, j]) times as far.
-        if squared(float(coefs[k])) <= squared(error) * -float(diagonal[basis[k]]):
-            coefs[k] = 0
-        cleaned -= coefs[k] * target
-        size += abs(float(coefs[k] * target))
+        change, cleaned = change - raw[k] * target, cleaned - coefs[k] * target
+        size, speed = size + abs(float(coefs[k] * target)), speed - float(slope[basis[k]] * target)
     # Noise in the entries of variables with far larger bounds would swamp the rest.
     rounding = MOTION_ROOM * errors.tolerances.rank * size
     if abs(float(cleaned)) <= rounding or side == 0:

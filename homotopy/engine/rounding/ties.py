@@ -79,7 +79,7 @@ def refined_leader(
     if float(root) + root_error(errors, segment, state, leader, float(root)) < end:
         leader = NONE
     if leader != NONE:
-        sharpen(data, errors, state, direction_fit(segment), ONE_ROUND)
+        sharpen(data, errors, state, direction_fit(segment), ONE_ROUND * errors.tolerances.slack)
         move(segment, root)
         fit = refine(data, errors, state, point_fit(segment))
         leader, root = ratio_test(segment, roots)

@@ -98,6 +98,7 @@ class Tolerances(NamedTuple):
     pivot: float  # and a squared one in the tableau above pivot * tau^2
     accuracy: float  # refine a breakpoint whose relative error could exceed this
     largest_trace: float  # refinement gains a factor roundoff * tau^2 each time, so limit that
+    slack: float  # refinement may stop at this many times more roundings, with digits to spare
     wide_tie: float  # the share of its uncertainty within which a tie past TIE_WINDOW stands
     frozen: float  # the error of frozen coefficients, relative to their size
     fading: float  # the share of |y| that a path with no last step may leave unfitted
@@ -139,6 +140,7 @@ def choose(
         largest_trace=DATA_LIMIT
         if is_fine
         else (AMPLE if size == "tiny" else LAST_RESORT) / roundoff,
+        slack=math.sqrt(data / roundoff) if is_fine else 1.0,
         wide_tie=0.0 if is_fine else 1 / (WIDE_TIE + floor / 8),
         frozen=FROZEN_ERROR * data / rank * freezes,
         fading=FADING * (freezes and shape[1] > shape[0]),

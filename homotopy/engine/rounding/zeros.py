@@ -7,6 +7,7 @@ from homotopy.arithmetic.linear import (
     add_multiple,
     as_floats,
     copied,
+    dot,
     gathered,
     nonzero,
     squared,
@@ -15,11 +16,11 @@ from homotopy.arithmetic.linear import (
 from homotopy.engine.core.log import BASIC, Entries
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, outward_side
-from homotopy.engine.core.tableau import block_of, read_column, set_image, sweep
+from homotopy.engine.core.tableau import block_of, read_column
 from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
 from homotopy.engine.rounding.margins import narrowing, root_error
 from homotopy.engine.rounding.refinement import Data, Fit, direction_fit, new_fit, refine
-from homotopy.engine.rounding.spans import may_be_dependent, tableau_of
+from homotopy.engine.rounding.spans import may_be_dependent, negated_inverse
 from homotopy.engine.rounding.tolerances import (
     DRIFT,
     HARMLESS,
@@ -64,6 +65,7 @@ def refined_motions(
         rates[i] = float(approach(segment, slots[i], int(limits[i])))
         # Judge an active slot by the rate that it would have outside, or it could go in and out.
         gain = -float(tableau.diagonal[slots[i]]) if tableau.active[slots[i]] else 1.0
+        rates[i] *= 2 if tableau.active[slots[i]] else 1  # nor should it at the threshold
         slow = abs(rates[i]) <= gain * SLOW_CROSSING * float(state.bound[slots[i]])
         motions[i], doubtful[i] = np.sign(rates[i]), slow or not errors.tolerances.is_fine
     rows = nonzero(doubtful)
@@ -73,15 +75,19 @@ def refined_motions(
             are_zero(data, errors, state, direction, gathered(slots, rows), gathered(rates, rows))
         ),
     )
-    if not len(rows):
+    for row in rows:
+        motions[row] = 0
+    # A coefficient that freezes is not zero at its limit, so only the direction can tell.
+    if not len(rows) or state.rules.freezes_on_turning:
         return motions
     # A slack that is zero here is lam times its rate beyond its limit at 0. Either can show it.
     at_zero, slots = copied(segment.value), gathered(slots, rows)
     add_multiple(at_zero, -segment.lam, segment.slope, len(at_zero))
     end = refine(data, errors, state, new_fit(at_zero, segment.lam * 0, True))
     for i in range(len(rows)):
-        has_moved = state.rules.freezes_on_turning and tableau.active[slots[i]]
-        rates[i] = 0.0 if has_moved else limits[rows[i]] * float(at_zero[slots[i]])
+        rates[i] = (
+            limits[rows[i]] * float(at_zero[slots[i]]) * (2 if tableau.active[slots[i]] else 1)
+        )
     still = are_zero(data, errors, state, end, slots, rates[: len(rows)])
     for i in range(len(rows)):
         motions[rows[i]] = 0 if still[i] else np.sign(rates[i])
@@ -104,25 +110,17 @@ def clear_coefs(errors: Errors, state: State, segment: Segment, slots: Array) ->
 def compensate(errors: Errors, state: State, segment: Segment, slots: Array, size: float) -> None:
     """Let the correlations of some active slots miss by just what makes their coefficients 0."""
     tableau, value = state.tableau, segment.value
-    among, rests = tableau_of(block_of(tableau, slots, slots)), zeros(value, len(slots))
-    misses, changes = zeros(value, len(slots)), zeros(value, len(value))
+    inverse, rests = negated_inverse(block_of(tableau, slots, slots)), gathered(value, slots)
+    column, changes, moved, worst = zeros(value, len(value)), zeros(value, len(value)), 0.0, 0.0
     for i in range(len(slots)):
-        read_column(among, i, misses)
-        if not misses[i] < 0:
-            give_up(errors, Failure.ILL_CONDITIONED, state.variable[slots[i]])
-            return
-        sweep(among, i, misses)
-        rests[i] = value[slots[i]]
-    set_image(among, rests, misses)
-    column, moved, worst = zeros(value, len(value)), 0.0, 0.0
-    for i in range(len(slots)):
+        miss = dot(inverse[i], rests)
         read_column(tableau, slots[i], column)
-        add_multiple(changes, misses[i], column, len(column))
-        moved, worst = moved + float(misses[i] * rests[i]), max(worst, abs(float(misses[i])))
+        add_multiple(changes, miss, column, len(column))
+        moved, worst = moved + float(miss * rests[i]), max(worst, abs(float(miss)))
     for j in range(len(value)):
         value[j] += changes[j]
         worst = max(worst, 0.0 if tableau.active[j] else abs(float(changes[j])))
-    if abs(moved) > squared(DRIFT * errors.response) and worst > DRIFT * size:
+    if not (abs(moved) <= squared(DRIFT * errors.response) or worst <= DRIFT * size):
         give_up(errors, Failure.FALSE_TIE, state.variable[slots[0]])
 
 
@@ -177,15 +175,25 @@ def passing_zeros(
         for i in range(len(slots)):
             ratios[i] = -side * segment.slope[slots[i]] / approach(segment, leader, side)
     noises = uncertainties(data, errors, state, fit, slots, coefs, ratios, leader)
+    resting = zeros(np.bool_, len(slots))
     for i in range(len(slots)):
-        noise = noises[i] + 8 * errors.tolerances.roundoff * lam * abs(
-            float(segment.slope[slots[i]])
-        )
-        small[slots[i]] = abs(coefs[i]) <= min(noise, widest)
-        if widest < abs(coefs[i]) <= noise and not (
-            errors.tolerances.is_fine or state.rules.freezes_on_turning
-        ):
-            give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
+        pace = lam * abs(float(segment.slope[slots[i]]))
+        small[slots[i]] = abs(coefs[i]) <= noises[i] + 8 * errors.tolerances.roundoff * pace
+        resting[i] = small[slots[i]] and state.segment.value[slots[i]] == 0
+    # One that was zero at the last point is so here just if it has no slope, however short the way.
+    resting_slots = gathered(slots, nonzero(resting))
+    if len(resting_slots):
+        direction = refine(data, errors, state, direction_fit(segment))
+        slopes = as_floats(gathered(segment.slope, resting_slots))
+        still = are_zero(data, errors, state, direction, resting_slots, slopes)
+        for i in range(len(still)):
+            small[resting_slots[i]] = still[i]
+    can_resolve = errors.tolerances.is_fine or state.rules.freezes_on_turning
+    for i in range(len(slots)):
+        if small[slots[i]] and abs(coefs[i]) > widest:
+            small[slots[i]] = False
+            if not can_resolve:
+                give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
     return small
 
 
