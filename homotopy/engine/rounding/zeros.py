@@ -38,9 +38,11 @@ def plain_motion(errors: Errors, state: State, slot: int) -> int:
     rate = float(approach(state.segment, slot, outward))
     noise = MOTION_ROOM * error_factor(errors, diagonal) * errors.slope
     slow = SLOW_CROSSING * float(state.bound[slot]) * max(-diagonal, 1.0)
-    noise = min(noise, noise * narrowing(errors, 1.0)[0] + slow)
-    may_join = rate > 0 or state.rules.joins_on_touching
-    if abs(rate) <= noise or (may_join and may_be_dependent(errors, state, slot)):
+    if abs(rate) <= min(noise, noise * narrowing(errors, 1.0)[0] + slow):
+        return Motion.UNCLEAR.value
+    # The rate of a dependent column is all rounding, however fast.
+    stays_out = rate < -noise and not state.rules.joins_on_touching
+    if not stays_out and may_be_dependent(errors, state, slot):
         return Motion.UNCLEAR.value
     return Motion.OUTWARD.value if rate > 0 else Motion.INWARD.value
 
