@@ -3,7 +3,7 @@
     minimise 1/2 |y - X b|^2 + 1/2 sum_j ridge_j b_j^2 + lam sum_j bound_j |b_j|
 
 This module is its whole interface: `solve` takes a `Route` on a `System`, a `Task` and a `Goal`,
-and gives the `Knots` of each path. `core.loop` holds the main loop.
+and gives the `Knots` of each path. `core.step` holds the main loop.
 """
 
 from homotopy.engine.columns import Columns, probe

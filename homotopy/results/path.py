@@ -372,7 +372,7 @@ class Path(Shown):
         ]
 
     def verify(self) -> Verification:
-        """Check the optimality conditions along the whole path, without the tracker.
+        """Check, without the tracker, that the whole path is optimal and of least norm.
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).verify().ok

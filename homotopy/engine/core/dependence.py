@@ -34,8 +34,11 @@ def log_null_vector(
 
 
 @kernel
-def find_dependent(state: State, log: Log, judge: Judge, slots: Array, lasting: bool) -> Array:
-    """Set the motions of the slots that are in the span of the basis. Return the other slots."""
+def log_dependent(state: State, log: Log, judge: Judge, slots: Array, lasting: bool) -> Array:
+    """Log the null vectors of the slots that are in the span of the basis. Return the other slots.
+
+    If that is the path's own basis, the vectors are `lasting`, and decide their owners' motions.
+    """
     found, others, count = judge.regress(state, slots), zeros(np.int64, len(slots)), 0
     for row in range(len(slots)):
         slot, motion = slots[row], found.motions[row]
@@ -87,7 +90,7 @@ def relate_riders(state: State, log: Log, judge: Judge) -> None:
                 count += 1
             elif toggle(state, judge, slot):
                 judge.observe_pivot(state, slot)
-        rest = find_dependent(state, log, judge, waiting[:count], False)
+        rest = log_dependent(state, log, judge, waiting[:count], lasting=False)
     for slot in riders[::-1]:
         if active[slot]:
             toggle(state, judge, slot)

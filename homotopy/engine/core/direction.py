@@ -9,7 +9,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import zeros
-from homotopy.engine.core.dependence import find_dependent, relate_riders, release_riders
+from homotopy.engine.core.dependence import log_dependent, relate_riders, release_riders
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import Log
 from homotopy.engine.core.pivot import pivot
@@ -21,7 +21,7 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
     """Pivot until no tied slot is misdirected. Those that stay on the boundary outside, ride."""
     if state.rules.freezes_on_turning:
         tie_all_active(state)
-    turns = 0
+    exchanges = 0
     while judge.is_sound():
         slot = next_pivot(state, log, judge)
         if slot == NONE:
@@ -29,8 +29,8 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
         pivot(state, judge, slot)
         if not state.tableau.active[slot] and log.nulls.size > log.first_null:
             release_riders(state, log, slot)
-        judge.observe_turn(state, slot, turns)
-        turns += 1
+        judge.observe_exchange(state, slot, exchanges)
+        exchanges += 1
     if mark_riders(state) > 1 and judge.is_sound():
         relate_riders(state, log, judge)
 
@@ -79,7 +79,7 @@ def next_close_pivot(state: State, log: Log, judge: Judge) -> int:
     for i in range(len(tied)):
         unclear[count] = tied[i]
         count += motion[tied[i]] == Motion.UNCLEAR
-    rest = find_dependent(state, log, judge, unclear[:count], True)
+    rest = log_dependent(state, log, judge, unclear[:count], lasting=True)
     if len(rest):
         state.segment, motions = judge.slow_motions(state, rest)
         for i in range(len(rest)):

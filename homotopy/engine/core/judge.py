@@ -29,7 +29,7 @@ class Regressions(NamedTuple):
 
     basis: Array  # the active slots
     coefs: Array  # a row for each column
-    motions: Array  # for each, UNCLEAR unless the combination is exact
+    motions: Array  # how each moves, if the combination is exact. If not, that is still UNCLEAR
 
 
 class Judge:
@@ -55,7 +55,7 @@ class Judge:
         return state.segment
 
     def motion(self, state: State, slot: int) -> int:
-        """Return how a tied slot moves if that is plain, and UNCLEAR if it may not move at all."""
+        """Return how a tied slot moves if that is plain, and UNCLEAR if its rate may be zero."""
         rate = approach(state.segment, slot, outward_side(state, slot))
         return Motion.UNCLEAR if rate == 0 else Motion.OUTWARD if rate > 0 else Motion.INWARD
 
@@ -92,7 +92,7 @@ class Judge:
     def observe_pivot(self, state: State, slot: int) -> None:
         pass
 
-    def observe_turn(self, state: State, slot: int, turns: int) -> None:
+    def observe_exchange(self, state: State, slot: int, exchanges: int) -> None:
         """Hear of each pivot of Murty's rule, and how many came before it at this breakpoint."""
 
     def allows_point(self, state: State) -> bool:

@@ -79,13 +79,25 @@ def make_room(rows: Rows, entries: int) -> None:
         rows.variables = grown(rows.variables, filled, 2 * (filled + entries))
         rows.values = grown(rows.values, filled, 2 * (filled + entries))
         rows.marks = grown(rows.marks, filled, 2 * (filled + entries))
+    if rows.size + 1 == len(rows.starts):
+        rows.starts = grown(rows.starts, rows.size + 1, 2 * len(rows.starts))
+
+
+@kernel
+def has_room(log: Log, entries: int) -> bool:
+    points = log.points
+    return (points.filled + entries <= len(points.values)) & (points.size + 1 < len(points.starts))
+
+
+@kernel
+def make_room_for_point(log: Log, entries: int) -> None:
+    make_room(log.points, entries)
+    log.lams = grown(log.lams, log.points.size, len(log.points.starts))
 
 
 @kernel
 def close_row(rows: Rows, entries: int) -> None:
     rows.size, rows.filled = rows.size + 1, rows.filled + entries
-    if rows.size == len(rows.starts):
-        rows.starts = grown(rows.starts, rows.size, 2 * rows.size)
     rows.starts[rows.size] = rows.filled
 
 
@@ -96,10 +108,7 @@ def truncate(rows: Rows, size: int) -> None:
 
 @kernel
 def close_point(log: Log, lam: Number, entries: int) -> None:
-    size = log.points.size
-    if size == len(log.lams):
-        log.lams = grown(log.lams, size, 2 * size)
-    log.lams[size] = lam
+    log.lams[log.points.size] = lam
     close_row(log.points, entries)
 
 

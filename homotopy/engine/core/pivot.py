@@ -30,8 +30,9 @@ def pivot(state: State, judge: Judge, slot: int) -> None:
 def turn_slopes(state: State, slot: int) -> None:
     """Follow a sweep. An active slot's correlation has to be lam * target.
 
-    So a coefficient that has joined takes the slope that turns its correlation's slope into the
-    target, and one that has left gives its slope up. All other slopes follow by its column.
+    Changing an inactive coefficient by t changes every value by -t times its old column. So one
+    that has joined takes the slope t that turns its correlation's slope into the target. For one
+    that has left, the same formula takes its slope to 0.
     """
     joined, target = state.tableau.active[slot], int(state.side[slot]) * state.bound[slot]
     value, slope, frozen = state.segment.value[slot], state.segment.slope[slot], state.frozen[slot]

@@ -1,16 +1,21 @@
-"""What tells the methods apart. A new method is a row here; a new kind of rule is a field."""
+"""What tells the methods apart: which events there are, and who joins or leaves at one.
+
+A method is a row here, and a new kind of rule is a field. Any limit must be a multiple of lambda,
+since the ratio test has all limits meet at 0. A rule can remember only what a logged point holds,
+since paths start again from such points.
+"""
 
 from typing import NamedTuple
 
 
 class Rules(NamedTuple):
-    # A coefficient that reaches zero leaves the basis. Read by `state.set_limits`.
+    # Zero is the limit of an active coefficient. Read by `state.set_limits` and `state.tie`.
     leaves_at_zero: bool
-    # A coefficient about to move against its correlation leaves the basis, and keeps its value.
-    # Read by `direction.choose_direction`.
+    # Its present value is, at every breakpoint: one that would move against its correlation leaves,
+    # and keeps that value. Read by `direction.choose_direction`.
     freezes_on_turning: bool
-    # A variable that touches its bound joins, even if it would fall back inside by itself.
-    # Read by `direction.is_misdirected`.
+    # A variable that touches its bound joins even if it would fall back inside, and none leaves. So
+    # this excludes the other two. Read by `direction.is_misdirected`.
     joins_on_touching: bool
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import nonzero, zeros
-from homotopy.engine.core.dependence import find_dependent
+from homotopy.engine.core.dependence import log_dependent
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import BASIC, OFF, STILL_OPEN, Entries, Log, entries_at, rewind
 from homotopy.engine.core.pivot import cancel_correlation, pivot, set_frozen
@@ -30,12 +30,14 @@ def restore(state: State, log: Log, judge: Judge, point: Entries) -> None:
     empty(state.members)
     for slot in slots:
         include(state.members, slot)
+    # Take off the boundary all but the active slots that the point has too.
     for slot in nonzero(side):
         if active[slot] and marks[slot] != BASIC * side[slot]:
             pivot(state, judge, slot)
         if not active[slot]:
             side[slot], state.riding[slot], state.null_vector[slot] = 0, False, NONE
             set_limits(state, slot)
+    # With the right coefficients, those that are to join are on their bounds already.
     frozen, value = state.frozen, state.segment.value
     for slot in range(size):
         if not active[slot] and frozen[slot] != coefs[slot]:
@@ -46,7 +48,7 @@ def restore(state: State, log: Log, judge: Judge, point: Entries) -> None:
         if abs(marks[slot]) == BASIC and not active[slot]:
             pivot(state, judge, slot)
         if active[slot] and point.lam != 0:
-            value[slot] = coefs[slot]
+            value[slot] = coefs[slot]  # equal but for the rounding of the pivots
         if marks[slot] != OFF and (coefs[slot] == 0 or not active[slot]):
             include(state.tied, slot)
 
@@ -63,7 +65,7 @@ def fit_unpenalised(state: State, log: Log, judge: Judge, slots: Array) -> None:
         if judge.may_be_dependent(state, waiting[judge.first_of(state, waiting)]):
             for slot in waiting:
                 state.riding[slot] = True
-            waiting = find_dependent(state, log, judge, waiting, True)
+            waiting = log_dependent(state, log, judge, waiting, lasting=True)
             for slot in waiting:
                 state.riding[slot] = False
         if len(waiting):

@@ -2,7 +2,8 @@
 
 The variables being tracked sit in *slots*. Each slot has one value, affine in lambda along a
 segment: its coefficient if it is active, and its correlation with the residual if not. Either way
-the value has to stay within +-lam * reach, on the sides that are watched.
+the value has to stay within +-lam * reach, on the sides that are watched. For a coefficient the reach
+is 0, so its one limit is zero itself, and moving *outward* means taking the wrong sign.
 """
 
 from dataclasses import dataclass
@@ -57,7 +58,7 @@ class State:
     tableau: Tableau
     segment: Segment
     members: SlotSet  # those that the next point lists: on the boundary, unpenalised or nonzero
-    tied: SlotSet  # those at a limit, whose next move is open
+    tied: SlotSet  # those at a limit, even if only one, whose next move is open
     slot_of: Array  # by variable; every other array is by slot
     variable: Array
     bound: Array  # the correlation stays within lam * bound

@@ -44,7 +44,7 @@ class Tableau:
     pivots: Array  # the slot, vector u and 1 / T[k, k] of each waiting pivot
     vectors: Array
     inverses: Array
-    turns: Array  # 0, 1, 2, ...: the rows of `vectors`
+    order: Array  # 0, 1, 2, ...: the rows of `vectors`
     factors: Array  # scratch
     scaled: Array  # scratch
 
@@ -63,7 +63,7 @@ def empty_tableau(like: Array, delay: int) -> Tableau:
         pivots=zeros(np.int64, delay),
         vectors=blank(like, delay, 0),
         inverses=zeros(like, delay),
-        turns=indices(0, delay),
+        order=indices(0, delay),
         factors=zeros(like, delay),
         scaled=storage,
     )
@@ -112,7 +112,7 @@ def reserve(tableau: Tableau, capacity: int) -> None:
 def read_column(tableau: Tableau, slot: int, out: Array) -> None:
     """`out` must have just one entry for each slot."""
     read_entries(tableau, slot, out)
-    subtract_rows(out, tableau.factors[: tableau.waiting], tableau.vectors, tableau.turns)
+    subtract_rows(out, tableau.factors[: tableau.waiting], tableau.vectors, tableau.order)
 
 
 @kernel

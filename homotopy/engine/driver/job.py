@@ -17,10 +17,10 @@ from homotopy.arithmetic.linear import (
     zeros,
 )
 from homotopy.engine.core.log import Entries, Log, empty_log, entries_at, rewind, truncate
-from homotopy.engine.core.loop import step, turn
 from homotopy.engine.core.rules import Rules
 from homotopy.engine.core.start import restore, return_to
 from homotopy.engine.core.state import NONE, State, empty, empty_state
+from homotopy.engine.core.step import settle, step
 from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver.goal import Limits, Status, reason_to_stop
 from homotopy.engine.driver.loading import (
@@ -170,7 +170,7 @@ def begin(job: Job) -> None:
     start_at(job, start, widened(start.variables))
     if not judge.is_sound() or not (plan.spare or start.lam != 0):
         return
-    turn(job.state, log, judge)
+    settle(job.state, log, judge)
     if plan.spare and judge.is_sound():
         survey = survey_points(data, judge.errors, job.state, job.working, log, log.first_point)
         renew(job, score(data.design, job.working, survey, 0), 0, True)
@@ -282,7 +282,7 @@ def go_back(job: Job, point: int) -> None:
         start_at(job, entries, copied(state.variable))
     else:
         return_to(state, log, judge, point)
-    turn(state, log, judge)
+    settle(state, log, judge)
 
 
 @kernel

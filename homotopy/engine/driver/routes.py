@@ -10,13 +10,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from homotopy.arithmetic.fields import decimal_digits
 from homotopy.arithmetic.kernels import Array
 from homotopy.compiled import runnable
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import Entries, empty_log
-from homotopy.engine.core.loop import step, turn
 from homotopy.engine.core.start import restore
 from homotopy.engine.core.state import NONE, empty_state
+from homotopy.engine.core.step import settle, step
 from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver import job, loading, tuning
 from homotopy.engine.driver.goal import (
@@ -92,7 +93,7 @@ class Exact(Route):
             loading.load_response(design, state, zero[0], response, slope)
             restore(state, log, judge, start)
             if task.start:
-                turn(state, log, judge)
+                settle(state, log, judge)
             while (status := reason_to_stop(state, log, goal.end, limits)) == Status.RUNNING:
                 _heed_cancellation()
                 step(state, log, judge, goal.end)
@@ -214,11 +215,8 @@ class Decimals(Floats):
         return np.fromiter(map(decimal.Decimal, floats.flat), object).reshape(floats.shape)
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
-        # Every field is given, since one that is not comes from the user's `DefaultContext`.
-        digits, exponents = 2 - round(np.log10(self.roundoff)), (decimal.MIN_EMIN, decimal.MAX_EMAX)
-        context = decimal.Context(digits, decimal.ROUND_HALF_EVEN, *exponents, 1, 0, [], [])
         brief = goal._replace(max_breakpoints=min(goal.max_breakpoints, self.patience))
-        with decimal.localcontext(context):
+        with decimal_digits(2 - round(np.log10(self.roundoff))):
             traces = super().run(task, brief, report)
         for i, trace in enumerate(traces):
             traces[i] = trace._replace(knots=_in_floats(trace.knots))

@@ -13,7 +13,7 @@ from homotopy.engine.core.state import NONE, Segment, State, copy_of, outward_si
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
-from homotopy.engine.rounding.margins import count_near, lone_error
+from homotopy.engine.rounding.margins import count_near, excess_at_end, lone_error, may_vanish
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call
 from homotopy.engine.rounding.vanishing import has_faded
@@ -50,19 +50,19 @@ class RoundingJudge(Judge):
     rank_work: int
 
     def is_clear(self, state: State, leader: int, root: Number, end: Number) -> bool:
-        if self.errors.tolerances.fading and has_faded(self.data, self.errors, state):
+        errors, segment, has_event = self.errors, state.segment, root > end
+        lam = float(root if has_event else end)
+        error = lone_error(errors, segment, state, leader, lam) if has_event else 0.0
+        if error < 0 or count_near(errors, segment, state, lam - error, self.near) != has_event:
             return False
-        lam, has_event = float(root if root > end else end), root > end
-        error = lone_error(self.errors, state, leader, lam) if has_event else 0.0
-        if error < 0 or (not has_event and needs_polish(self.errors)):
+        if not has_event and needs_polish(errors):
             return False
-        if self.has_free_coefs and count_small(
-            self.errors, state, state.segment, lam, error, self.near
-        ):
+        is_small = has_event and excess_at_end(errors, segment, state, leader, 1.0) <= 0
+        if is_small and may_vanish(errors, segment, state, leader):
             return False
-        return bool(
-            count_near(self.errors, state.segment, state, lam - error, self.near) == has_event
-        )
+        if self.has_free_coefs and count_small(errors, state, segment, lam, error, self.near):
+            return False
+        return not (errors.tolerances.fading and has_faded(self.data, errors, state))
 
     def next_event(self, state: State, log: Log, end: Number) -> Event:
         return close_call(self.data, self.errors, state, log, end)
@@ -111,13 +111,13 @@ class RoundingJudge(Judge):
         if raise_bounds(self.errors, state.segment, state) > self.errors.tolerances.largest_trace:
             give_up(self.errors, Failure.ILL_CONDITIONED, state.variable[slot])
 
-    def observe_turn(self, state: State, slot: int, turns: int) -> None:
+    def observe_exchange(self, state: State, slot: int, exchanges: int) -> None:
         """Only rounding can bring a basis back. Brent's method finds such a cycle."""
-        if not turns:
+        if not exchanges:
             self.basis = self.landmark = self.returns = 0
         self.basis ^= (slot + 1) * _HASH_FACTOR % _HASH_PRIME * (slot + 7) % _HASH_PRIME
         self.returns += self.basis == self.landmark
-        if not turns & (turns + 1):
+        if not exchanges & (exchanges + 1):
             self.landmark = self.basis
         if self.returns > _MOST_RETURNS:
             give_up(self.errors, Failure.CYCLE, state.variable[slot])

@@ -37,13 +37,20 @@ def root_error(errors: Errors, segment: Segment, state: State, leader: int, root
 
 
 @kernel
+def excess_at_end(errors: Errors, segment: Segment, state: State, slot: int, share: float) -> float:
+    """Return the size of a slot's value at lambda = 0, less a share of the bound on its error."""
+    at_zero = abs(float(segment.value[slot] - segment.lam * segment.slope[slot]))
+    return at_zero - share * error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
+
+
+@kernel
 def may_vanish(errors: Errors, segment: Segment, state: State, slot: int) -> bool:
     """Whether a slot's value at lambda = 0 is too small to be sure of without refinement."""
-    at_zero = abs(float(segment.value[slot] - segment.lam * segment.slope[slot]))
-    noise = error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
-    if at_zero > noise or not errors.tolerances.is_fine:
-        return at_zero <= noise
-    return at_zero <= noise * narrowing(errors, 1.0)[0] + data_margin(errors, segment, state, slot)
+    is_small = excess_at_end(errors, segment, state, slot, 1.0) <= 0
+    if not (is_small and errors.tolerances.is_fine):
+        return is_small
+    excess = excess_at_end(errors, segment, state, slot, narrowing(errors, 1.0)[0])
+    return excess <= data_margin(errors, segment, state, slot)
 
 
 @kernel
@@ -91,10 +98,8 @@ def count_near(errors: Errors, segment: Segment, state: State, lam: float, near:
 
 
 @kernel
-def lone_error(errors: Errors, state: State, leader: int, root: float) -> float:
-    """Return the error of the leader's lambda, or -1 if its event needs refining in any case."""
-    error = root_error(errors, state.segment, state, leader, root)
-    vague = (
-        error > errors.tolerances.accuracy * root or 0 < float(state.segment.lam) <= root + error
-    )
-    return -1.0 if vague or may_vanish(errors, state.segment, state, leader) else error
+def lone_error(errors: Errors, segment: Segment, state: State, leader: int, root: float) -> float:
+    """Return the error of the leader's lambda, or -1 if that is too large or reaches the last."""
+    error, last = root_error(errors, segment, state, leader, root), float(segment.lam)
+    vague = (error > errors.tolerances.accuracy * root) | ((last > 0) & (last <= root + error))
+    return -1.0 if vague else error

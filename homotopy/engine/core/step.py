@@ -1,7 +1,8 @@
 """One step of the tracker: from a breakpoint, along a segment, to the next breakpoint.
 
-This is the first stage. It gives the fit, the variables on the boundary and one solution. Where
-that is not the only one it logs null vectors, from which the second stage finds the shortest.
+The driver repeats it until there is a reason to stop, and that is the first stage. It gives the
+fit, the variables on the boundary and one solution. Where that is not the only one it logs null
+vectors, from which `least_norm` finds the shortest.
 """
 
 import numpy as np
@@ -9,7 +10,16 @@ import numpy as np
 from homotopy.arithmetic.kernels import Number, kernel
 from homotopy.engine.core.direction import choose_direction
 from homotopy.engine.core.judge import Event, Judge
-from homotopy.engine.core.log import BASIC, RIDING, TOUCHING, Log, Rows, close_point, make_room
+from homotopy.engine.core.log import (
+    BASIC,
+    RIDING,
+    TOUCHING,
+    Log,
+    Rows,
+    close_point,
+    has_room,
+    make_room_for_point,
+)
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
 from homotopy.engine.core.start import return_to
 from homotopy.engine.core.state import NONE, State, compact, move, tie
@@ -21,16 +31,17 @@ def step(state: State, log: Log, judge: Judge, end: Number) -> None:
     advance(state, log, judge, end)
     if state.rules.freezes_on_turning and log.points.size > log.first_point:
         state.segment = judge.without_retreat(state, log)
-    turn(state, log, judge)
+    settle(state, log, judge)
 
 
 @kernel
-def turn(state: State, log: Log, judge: Judge) -> None:
+def settle(state: State, log: Log, judge: Judge) -> None:
     """Settle the ties at a breakpoint, and write it down. A restored state goes on from here."""
     if state.segment.lam != 0:
         choose_direction(state, log, judge)
     if judge.allows_point(state):
-        make_room(log.points, state.members.size)
+        if not has_room(log, state.members.size):
+            make_room_for_point(log, state.members.size)
         list_members(state, log.points)
         close_point(log, state.segment.lam, state.members.size)
         if forget_leavers(state):
@@ -42,8 +53,8 @@ def advance(state: State, log: Log, judge: Judge, end: Number) -> None:
     """Move down to the next event, and tie the slots that reach a limit there."""
     leader, root = ratio_test(state.segment, state.roots)
     if not judge.is_clear(state, leader, root, end):
-        reach(state, log, judge, judge.next_event(state, log, end))
-    elif root > end:
+        move_to_event(state, log, judge, judge.next_event(state, log, end))
+    elif root > end:  # the same, for the usual event of a single slot
         limit = crossed_limit(state.segment, leader)
         move(state.segment, root)
         tie(state, leader, limit)
@@ -52,7 +63,7 @@ def advance(state: State, log: Log, judge: Judge, end: Number) -> None:
 
 
 @kernel
-def reach(state: State, log: Log, judge: Judge, event: Event) -> None:
+def move_to_event(state: State, log: Log, judge: Judge, event: Event) -> None:
     state.segment = event.segment
     if event.is_late:
         return_to(state, log, judge, log.points.size - 1)
