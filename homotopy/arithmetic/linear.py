@@ -104,7 +104,7 @@ def columns_of(matrix: Array, columns: Array) -> Array:
     chosen = blank(matrix, len(matrix), len(columns))
     for i in range(len(matrix)):
         for k in range(len(columns)):
-            chosen[i, k] = matrix[i, columns[k]]
+            chosen[i, k] = matrix[i, np.uint64(columns[k])]
     return chosen
 
 

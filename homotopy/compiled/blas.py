@@ -18,8 +18,8 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.compiled.loops import LANES, Implementation, dot_in_lanes, gram_by_dots
 from homotopy.compiled.options import INNER, optional
 
-# Past these counts of multiplications, BLAS gains more from its threads than it loses by copying.
-_SMALL_PRODUCT, _SMALL_GRAM = 3e6, 5e8
+_SMALL_PRODUCT = 3e6  # multiplications, past which BLAS is worth its copying
+_SMALL_GRAM = 60_000  # entries of its factor, which then stay in the second cache
 _FEW_ROWS = 112  # of a Gram matrix, up to which plain loops beat BLAS
 _DEPTH = 24  # rows of a factor that plain loops keep side by side
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
@@ -145,7 +145,7 @@ def _set_product(out: Any, left: Any, right: Any) -> Implementation:
 def _set_gram(out: Any, rows: Any) -> Implementation:
     def in_floats(out: Array, rows: Array) -> None:
         n, k = rows.shape
-        if n * n * k > _SMALL_GRAM or n > _FEW_ROWS:
+        if n * k > _SMALL_GRAM or n > _FEW_ROWS:
             lda, ldc = _layout(_block(rows))[1], _layout(_block(out))[1]
             dsyrk((UPPER, TRANSPOSED, n, k, 1.0, rows, lda, 0.0, out, ldc))
         else:

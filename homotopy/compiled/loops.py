@@ -22,7 +22,6 @@ Implementation = Callable[..., Any]
 Four = tuple[Any, Any, Any, Any]
 
 LANES = 32
-_STRETCH = 512  # entries of each row that are multiplied while they are in cache
 
 
 @intrinsic
@@ -188,20 +187,14 @@ def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
 def gram_by_dots(out: Array, rows: Array) -> None:
     """`set_gram` for floats. It copies nothing, and wastes little along the diagonal."""
     count, length = rows.shape
-    for i in range(count):
-        linear.clear(out[i], min(i + 4, count))
-    for start in range(0, length, _STRETCH):
-        # Unsigned, the index needs no test for being negative, and the loop vectorises.
-        stretch = range(np.uint64(start), np.uint64(min(start + _STRETCH, length)))
-        for top in range(0, count, 4):
-            for left in range(0, top + 1, 4):
-                upper, lower = four_from(top, count), four_from(left, count)
-                s = t = u = v = (0.0, 0.0, 0.0, 0.0)
-                for k in stretch:
-                    (a, b, c, d), terms = _entries(rows, upper, k), _entries(rows, lower, k)
-                    s, t = _add(s, a, terms), _add(t, b, terms)
-                    u, v = _add(u, c, terms), _add(v, d, terms)
-                for i in range(min(4, count - top)):
-                    sums, line = (s, t, u, v)[i], out[top + i]
-                    old = line[lower[0]], line[lower[1]], line[lower[2]], line[lower[3]]
-                    _store(line, lower, _add(old, 1.0, sums))
+    for top in range(0, count, 4):
+        four = four_from(top, count)
+        # Four rows by two, since more sums would not fit the registers of AVX2.
+        for left in range(0, min(top + 4, count), 2):
+            right, s, t = min(left + 1, count - 1), (0.0, 0.0, 0.0, 0.0), (0.0, 0.0, 0.0, 0.0)
+            for k in range(length):
+                terms = _entries(rows, four, k)
+                s, t = _add(s, rows[left, k], terms), _add(t, rows[right, k], terms)
+            a, b, c, d = four
+            out[a, left], out[b, left], out[c, left], out[d, left] = s
+            out[a, right], out[b, right], out[c, right], out[d, right] = t

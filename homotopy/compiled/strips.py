@@ -88,27 +88,27 @@ def stack_of_strips(typing_context: Any, like: Any) -> Any:
 
 
 @intrinsic
-def read_strip(typing_context: Any, matrix: Any, row: Any) -> Any:
-    """Read the first strip of a row. Integers become float32."""
+def read_strip(typing_context: Any, matrix: Any, row: Any, column: Any) -> Any:
+    """Read a row from a column on. Integers become float32."""
     strip = _strip_of(matrix)
 
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        pointer = _pointer(context, builder, matrix, values[0], (values[1], _FIRST), strip.count)
+        pointer = _pointer(context, builder, matrix, values[0], values[1:3], strip.count)
         entries = builder.load(pointer, align=1)
         if matrix.dtype == strip.dtype:
             return entries
         return builder.sitofp(entries, context.get_value_type(strip))
 
-    return strip(matrix, types.intp), generate
+    return strip(matrix, types.intp, types.intp), generate
 
 
 @intrinsic
-def write_strip(typing_context: Any, matrix: Any, row: Any, strip: Any) -> Any:
+def write_strip(typing_context: Any, matrix: Any, row: Any, column: Any, strip: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> None:
-        pointer = _pointer(context, builder, matrix, values[0], (values[1], _FIRST), strip.count)
-        builder.store(values[2], pointer, align=1)
+        pointer = _pointer(context, builder, matrix, values[0], values[1:3], strip.count)
+        builder.store(values[3], pointer, align=1)
 
-    return types.none(matrix, types.intp, strip), generate
+    return types.none(matrix, types.intp, types.intp, strip), generate
 
 
 @intrinsic

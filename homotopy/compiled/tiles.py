@@ -33,43 +33,54 @@ def multiply_in_tiles(out: Array, left: Array, right: Array, sign: int, keep: bo
 
     `out` must be a strip wide. The last strip overlaps the one before, so that all are whole.
     """
-    width, length = out.shape[1], strip_length(out)
+    (depth, width), length = right.shape, strip_length(out)
     packed, strips = right.strides[1] != right.itemsize, stack_of_strips(right)
-    for start in range(0, len(right), DEPTH):
-        terms = slice(start, start + DEPTH)
+    for start in range(0, depth, DEPTH):
+        terms, kept = left[:, start : start + DEPTH], keep or start > 0
         for column in range(0, width, length):
             first = min(column, width - length)
-            part, kept = right[terms, first : first + length], keep or start > 0
             if packed:
-                transpose_by_squares(strips, part.T)
-                part = strips
-            multiply_strip(out[:, first:], left[:, terms], part, sign, kept, column - first)
+                transpose_by_squares(strips, right[start : start + DEPTH, first : first + length].T)
+                multiply_strip(out, first, terms, strips, (0, 0), sign, kept, column - first)
+            else:
+                multiply_strip(out, first, terms, right, (start, first), sign, kept, column - first)
 
 
 @register_jitable(**INNER)
 def multiply_strip(
-    out: Array, left: Array, right: Array, sign: int, keep: bool, overlap: int
+    out: Array,
+    column: int,
+    left: Array,
+    right: Array,
+    corner: tuple[int, int],
+    sign: int,
+    keep: bool,
+    overlap: int,
 ) -> None:
-    """The same for the first strip of each row of `out`, but for its first `overlap` entries."""
-    zero = zero_strip(out)
+    """The same for one strip of `out`, less its first `overlap` entries.
+
+    The factor starts at a `corner` of `right`, since numba would count references to a view.
+    """
+    zero, j = zero_strip(out), column
     for top in range(0, len(out), 4):
         a, b, c, d = four_from(top, len(out))
         s = t = u = v = zero
         for k in range(left.shape[1]):
-            strip = read_strip(right, k)
+            strip = read_strip(right, corner[0] + k, corner[1])
             s, t = add_times(s, left[a, k], strip), add_times(t, left[b, k], strip)
             u, v = add_times(u, left[c, k], strip), add_times(v, left[d, k], strip)
         # Rows may repeat, so all are read before any is written.
-        e, f, g, h = read_strip(out, a), read_strip(out, b), read_strip(out, c), read_strip(out, d)
-        write_strip(out, a, splice(e, add_times(e if keep else zero, sign, s), overlap))
-        write_strip(out, b, splice(f, add_times(f if keep else zero, sign, t), overlap))
-        write_strip(out, c, splice(g, add_times(g if keep else zero, sign, u), overlap))
-        write_strip(out, d, splice(h, add_times(h if keep else zero, sign, v), overlap))
+        e, f = read_strip(out, a, j), read_strip(out, b, j)
+        g, h = read_strip(out, c, j), read_strip(out, d, j)
+        write_strip(out, a, j, splice(e, add_times(e if keep else zero, sign, s), overlap))
+        write_strip(out, b, j, splice(f, add_times(f if keep else zero, sign, t), overlap))
+        write_strip(out, c, j, splice(g, add_times(g if keep else zero, sign, u), overlap))
+        write_strip(out, d, j, splice(h, add_times(h if keep else zero, sign, v), overlap))
 
 
 def multiply_whole_strips(out: Array, left: Array, right: Array) -> None:
     for first in range(0, out.shape[1], strip_length(out)):
-        multiply_strip(out[:, first:], left, right[:, first:], 1, False, 0)
+        multiply_strip(out, first, left, right, (0, first), 1, False, 0)
 
 
 @register_jitable(**INNER)
@@ -88,8 +99,8 @@ def works() -> bool:
     @numba.njit
     def through_strips(matrix: Array) -> int:
         stack = stack_of_strips(matrix)
-        write_strip(stack, 1, add_times(zero_strip(matrix), 2.0, read_strip(matrix, 0)))
-        write_strip(matrix, 0, splice(read_strip(matrix, 0), read_strip(stack, 1), 1))
+        write_strip(stack, 1, 0, add_times(zero_strip(matrix), 2.0, read_strip(matrix, 0, 0)))
+        write_strip(matrix, 0, 0, splice(read_strip(matrix, 0, 0), read_strip(stack, 1, 0), 1))
         return int(strip_length(matrix))
 
     matrix = np.ones((1, 32))

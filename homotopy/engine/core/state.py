@@ -2,8 +2,8 @@
 
 The variables being tracked sit in *slots*. Each slot has one value, affine in lambda along a
 segment: its coefficient if it is active, and its correlation with the residual if not. Either way
-the value has to stay within +-lam * reach, on the sides that are watched. For a coefficient the reach
-is 0, so its one limit is zero itself, and moving *outward* means taking the wrong sign.
+the value has to stay within +-lam * reach, on the sides that are watched. A coefficient has the
+reach 0, so its one limit is zero itself, and moving *outward* means taking the wrong sign.
 """
 
 from dataclasses import dataclass

@@ -164,9 +164,10 @@ def flush(tableau: Tableau) -> None:
     scaled = tableau.scaled
     for i in range(waiting):
         slot, inverse = pivots[i], tableau.inverses[i]
-        clear(entries[slot], slot)
-        for j in range(slot, size):
-            entries[j, slot] = 0
+        for j in range(slot):
+            entries[slot, j] = 0
+        for k in range(np.uint64(slot), np.uint64(size)):
+            entries[k, slot] = 0
         for j in range(size):
             scaled[i, j] = vectors[i, j] * inverse
     height = BAND if size > 12 * BAND else THIN_BAND

@@ -1,5 +1,7 @@
 """Put new variables into a tableau that has been swept already."""
 
+import numpy as np
+
 from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import (
     clear,
@@ -48,7 +50,7 @@ def install(tableau: Tableau, slots: Array, products: Array) -> None:
         subtract_product(among_new, with_active, columns_of(products, basis).T)
     for i in range(count):
         for k in range(count):
-            products[i, slots[k]] = among_new[i, k]
+            products[i, np.uint64(slots[k])] = among_new[i, k]
     overwrite(tableau, slots, products)
 
 
@@ -62,4 +64,4 @@ def overwrite(tableau: Tableau, slots: Array, lines: Array) -> None:
     for j in range(tableau.size):
         before += before < len(slots) and slots[before] < j
         for i in range(before):
-            entries[j, slots[i]] = lines[i, j]
+            entries[j, np.uint64(slots[i])] = lines[i, j]

@@ -11,15 +11,15 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, kernel, record
 from homotopy.arithmetic.linear import (
     absolute_sum,
-    add_multiple,
+    as_floats,
     blank,
-    clear,
+    cleared,
     copy,
     indices,
     norm,
     zeros,
 )
-from homotopy.engine.core.log import Log, entries_at
+from homotopy.engine.core.log import Log
 from homotopy.engine.core.state import State
 from homotopy.engine.design import Design, Form, correlate_block
 from homotopy.engine.rounding.errors import Errors
@@ -54,16 +54,17 @@ def survey_points(
     """Survey the points from `first` on."""
     design, y, y_slope, slot_of = data.design, data.y, data.y_slope, state.slot_of
     count, size, rows = log.points.size - first, len(state.variable), len(y)
-    residuals, coefs = blank(y, count, rows), blank(y, count, size)
-    lams, norms = zeros(np.float64, count), zeros(np.float64, count)
+    residuals, coefs = blank(y, count, rows), cleared(y, count, size)
+    lams, norms = as_floats(log.lams[first : first + count]), zeros(np.float64, count)
+    points = log.points
+    starts, variables, values = points.starts, points.variables, points.values
     for i in range(count):
-        (lam, variables, values, _), row = entries_at(log, first + i), coefs[i]
-        copy(residuals[i], y, rows)
-        add_multiple(residuals[i], lam, y_slope, len(y_slope))
-        clear(row, size)
-        for k in range(len(variables)):
-            row[slot_of[variables[k]]] = values[k]
-        lams[i] = float(lam)
+        for k in range(rows):
+            residuals[i, k] = y[k]
+        for k in range(len(y_slope)):
+            residuals[i, k] += log.lams[first + i] * y_slope[k]
+        for k in range(np.uint64(starts[first + i]), np.uint64(starts[first + i + 1])):
+            coefs[i, np.uint64(slot_of[np.uint32(variables[k])])] = values[k]
     subtract_slots(design, working, state.variable, coefs, residuals)
     for i in range(count):
         norms[i] = norm(residuals[i])
