@@ -80,17 +80,17 @@ class Knots(NamedTuple):
 
     def followed_by(self, count: int, tail: "Knots") -> "Knots":
         """Return the first points, and then another path that starts at the next of them."""
-        end, before = self.starts[count], renumbered(self.null_vectors, np.arange(count + 1))
-        after = [
-            v._replace(birth=v.birth + count, death=v.death + count) for v in tail.null_vectors
-        ]
+        end, vectors = self.starts[count], []
+        if self.null_vectors or tail.null_vectors:
+            vectors = renumbered(self.null_vectors, np.arange(count + 1))
+            vectors += renumbered(tail.null_vectors, count + np.arange(len(tail.lams) + 1))
         return Knots(
-            np.append(self.lams[:count], tail.lams),
-            np.append(self.starts[:count], tail.starts + end),
-            np.append(self.variables[:end], tail.variables),
-            np.append(self.coefs[:end], tail.coefs),
-            np.append(self.marks[:end], tail.marks),
-            before + after,
+            np.concatenate([self.lams[:count], tail.lams]),
+            np.concatenate([self.starts[:count], tail.starts + end]),
+            np.concatenate([self.variables[:end], tail.variables]),
+            np.concatenate([self.coefs[:end], tail.coefs]),
+            np.concatenate([self.marks[:end], tail.marks]),
+            vectors,
         )
 
     def reversed(self) -> "Knots":

@@ -66,6 +66,11 @@ def test_a_direction_that_moves_nothing_gives_one_segment():
     assert line.breakpoints.tolist() == [-math.inf, math.inf] and not line.events
 
 
+def test_a_range_too_short_to_move_the_response_has_its_two_ends():
+    line = response_path([[1]], [3], [1e-20], 1, between=(-1, 1))
+    assert line.breakpoints.tolist() == [-1, 1] and line.coef(0.5).tolist() == [2]
+
+
 def test_a_line_past_its_limit_carries_the_part_computed():
     X, y = correlated(30, 20)
     with pytest.raises(PathLimitError, match="max_breakpoints") as caught:

@@ -29,6 +29,15 @@ def test_going_on_from_any_breakpoint_gives_the_oracles_path(seed, route):
         assert_matches_oracle(Path(responses.problem(features, 0), result.knots), oracle)
 
 
+@pytest.mark.parametrize("route", sorted(set(ROUTES) - set(EXACT_ROUTES)))
+def test_stopping_at_a_breakpoint_needs_no_second_attempt(route):
+    rng = np.random.default_rng(0)
+    X, Y = rng.integers(0, 2, (6, 12)), rng.integers(-2, 3, (6, 40))
+    features, responses = prepare(X, Y, Options(lambda_min=0.5), several=True)
+    results = solve(ROUTES[route](features.system), responses.task, features.goal)
+    assert not any(result.attempts for result in results)
+
+
 @pytest.mark.parametrize("exact", [False, True])
 @pytest.mark.parametrize("method", ["lasso", "lar", "stagewise"])
 @pytest.mark.parametrize("seed", range(40))

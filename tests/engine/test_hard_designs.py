@@ -14,6 +14,7 @@ from homotopy.problem.prepare import prepare
 from tests import hard_cases
 from tests.checks import backward_error, event_list
 from tests.families import FAMILIES, assert_sound, structured
+from tests.problems import correlated
 
 
 def assert_as_exact(X, y, **options):
@@ -115,6 +116,15 @@ def test_more_digits_are_used_only_from_where_they_are_needed():
     [attempt] = result.attempts
     assert attempt.reason.name == "ILL_CONDITIONED" and attempt.points > 250
     assert backward_error(compute_path(X, y), X, y) < 1e-13
+
+
+def test_floats_take_over_again_once_the_basis_is_well_conditioned():
+    """Two near copies change places early on, and then the path goes on for long."""
+    X, y = correlated(100, 100)
+    X[:, 1] = X[:, 0] + 1e-9 * X[:, 1]
+    runs = [attempts(X, y + shift * X[:, 0], {"lambda_min": 1e-3}) for shift in range(-9, 10, 3)]
+    assert any(attempt.reason.name == "EASED" for run in runs for attempt in run.attempts)
+    assert not any(run.failed for run in runs)
 
 
 @pytest.mark.parametrize(

@@ -62,16 +62,14 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     """Finish a trace. While it is unsound or too short, go on from its last sound basis."""
     system, further, attempts = route.system, goal, []
     doubted: Result | None = None
+    furthest = NO_KNOTS  # of the readings that failed
     while True:
         trace, following = _checked(system, trace), None
         if trace.status in (Status.EASED, Status.IMPRECISE):
             following = next_route(route, task, goal, trace)
         if following is None:
-            if (
-                trace.status == Status.IMPRECISE
-                and 0 < trace.knots.lams[-1:].sum() <= route.resolved_to
-            ):
-                trace = _held(trace, goal.end)
+            if trace.status == Status.IMPRECISE and trace.failure != Failure.LEAST_NORM:
+                trace = _salvaged(trace, furthest, route.resolved_to, goal.end)
             try:
                 result = _finished(system, trace, goal)
             except UnresolvedError as error:
@@ -89,7 +87,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
             further = further._replace(max_active=further.max_active * 3 // 2 + 2)
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure or trace.status))
         if following.reading != route.reading:  # a reading is taken throughout
-            trace = trace._replace(knots=NO_KNOTS)
+            furthest, trace = min(furthest, trace.knots, key=_end), trace._replace(knots=NO_KNOTS)
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
@@ -123,8 +121,17 @@ def _cut(trace: Trace, last: int, failure: Failure, suspect: int = NONE) -> Trac
     return Trace(knots, Status.IMPRECISE, failure, suspect)
 
 
-def _held(trace: Trace, end: float) -> Trace:
-    """Keep the last coefficients to the end. Below the data's rounding, they are optimal there."""
+def _end(knots: Knots) -> float:
+    return float(knots.lams.min(initial=np.inf))
+
+
+def _salvaged(trace: Trace, other: Knots, resolved_to: float, end: float) -> Trace:
+    """Make the most of a failure that no route can mend: the longer of two sound parts.
+
+    Below the data's rounding the last coefficients stay optimal, so there the path is finished.
+    """
+    if _end(trace.knots) > resolved_to:
+        return trace._replace(knots=min(trace.knots, other, key=_end))
     last = len(trace.knots.lams) - 1
     point = trace.knots.point(last)
     knots = trace.knots.followed_by(last, Knots.of([point, point._replace(lam=end)]))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from homotopy.compiled import can_compile, worth_compiling
+from homotopy.compiled import PATIENCE_SECONDS, can_compile, worth_compiling
 from homotopy.engine.core.log import BASIC
 from homotopy.engine.driver import tuning
 from homotopy.engine.driver.goal import Goal, Status, Task, Trace
@@ -86,13 +86,11 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | No
 def _finer(route: Floats, goal: Goal, hands_back: bool) -> Route | None:
     system, reading = route.system, route.reading
     if tuning.size_of(system) == "tiny":
-        return Decimals(system, 0, False, patience=tuning.MOST_DECIMAL_STEPS, reading=reading)
+        return Decimals(system, 0, False, patience=PATIENCE_SECONDS, reading=reading)
     if not can_compile():
         return Decimals(system, 0, False, reading=reading)
-    if (
-        tuning.work_of(system, tuning.slots_of(system, goal, route.spare))
-        > tuning.DOUBLE_DOUBLE_WORK
-    ):
+    slots = tuning.slots_of(system, goal, route.spare)
+    if tuning.work_of(system, slots) > tuning.DOUBLE_DOUBLE_WORK:
         return None
     easy_trace = AMPLE / EPSILON if hands_back else 0.0
     return DoubleDoubles(system, route.spare, True, reading=reading, easy_trace=easy_trace)

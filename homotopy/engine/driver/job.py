@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, kernel, record
+from homotopy.arithmetic.kernels import Array, Number, kernel, record
 from homotopy.arithmetic.linear import (
     as_floats,
     blank,
@@ -68,7 +68,8 @@ class Job:
 
     plan: Plan
     limits: Limits
-    ends: Array  # 0 and the lambda at which to stop, in the job's number type
+    end: Number
+    near_end: Number  # a breakpoint from here down is the end, to rounding error
     start: Entries
     responses: Array
     slopes: Array
@@ -93,13 +94,14 @@ def open_job(
     design, plan, limits = Design(*fields), Plan(*settings[0]), Limits(*settings[1])
     rules, tolerances = Rules(*settings[2]), Tolerances(*settings[3])
     responses, floors, slopes, lams, variables, coefs, marks = task
-    count, ends, own_coefs = len(design.bounds), zeros(gram, 3), zeros(gram, len(coefs))
-    ends[1], ends[2] = lams[0], lams[1]
+    count, zero = len(design.bounds), zeros(gram, 1)
+    own_lams, own_coefs = zeros(gram, len(lams)), zeros(gram, len(coefs))
+    copy(own_lams, lams, len(lams))
     copy(own_coefs, coefs, len(coefs))
-    start = cold_start(design, ends)
+    start, first, end, near_end = cold_start(design, zero), own_lams[0], own_lams[1], own_lams[2]
     has_free_coefs = len(start.variables) > 0 or not rules.leaves_at_zero
-    if lams[1]:
-        start = Entries(ends[2], variables, own_coefs, marks)
+    if first != 0:
+        start = Entries(first, variables, own_coefs, marks)
     working = empty_working_set(coarse, gram, count if plan.spare else 0, plan.spare)
     y, y_slope = zeros(gram, responses.shape[1]), zeros(gram, slopes.shape[1])
     data = Data(design, y, y_slope, 0.0, gram, y[:0], y[:0], 0)
@@ -107,12 +109,13 @@ def open_job(
     return Job(
         plan=plan,
         limits=limits,
-        ends=ends,
+        end=end,
+        near_end=near_end,
         start=start,
         responses=responses,
         slopes=slopes,
         floors=floors,
-        state=empty_state(rules, design.two_sided, ends, count, plan.delay),
+        state=empty_state(rules, design.two_sided, zero, count, plan.delay),
         log=empty_log(*buffers),
         judge=RoundingJudge(data, errors, has_free_coefs, near, 0, 0, 0, Rank.UNKNOWN, 0),
         working=working,
@@ -132,7 +135,7 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
     While the Gram matrix is being formed, the first of these is NONE.
     """
     state, log, judge, working = job.state, job.log, job.judge, job.working
-    data, points, end, size = judge.data, log.points, job.ends[1], len(judge.data.gram)
+    data, points, end, size = judge.data, log.points, job.end, len(judge.data.gram)
     if job.formed < size:
         first, job.formed = job.formed, min(job.formed + job.plan.gram_rows, size)
         fill_gram(data.design, data.gram, first, job.formed)
@@ -145,7 +148,7 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
             step(state, log, judge, end)
         else:
             begin(job)
-        job.status = reason_to_stop(state, log, end, job.limits)
+        job.status = reason_to_stop(state, log, job.near_end, job.limits)
         going_on = job.status == Status.RUNNING and judge.is_sound()
         if not going_on or points.size - job.vouched >= working.block:
             audit(job)
@@ -196,7 +199,7 @@ def start_at(job: Job, point: Entries, variables: Array) -> None:
         open_working_set(data.design, judge.errors, state, job.working, variables)
     else:
         seat_all(data.design, state, data.gram)
-    load_response(data.design, state, job.ends[0], data.y, data.y_slope)
+    load_response(data.design, state, job.end * 0, data.y, data.y_slope)
     data.xty = copied(state.segment.value)
     data.xty_slope = copied(state.segment.slope[: len(data.xty) if len(data.y_slope) else 0])
     raise_bounds(judge.errors, state.segment, state)

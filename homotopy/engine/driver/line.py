@@ -60,6 +60,8 @@ def follow_line(
             [result] = solve(route, ray, goal._replace(end=end), report)
             failure = failure or (result if result.failed else None)
             knots = result.knots if len(result.knots.lams) else Knots.of([start])
+            if len(knots.lams) == 1 and not result.failed:  # the way is lost in the rounding of y
+                knots = Knots.of([knots.point(0)._replace(lam=lam)] * 2)
             rays.append(
                 _in_t(
                     knots,
@@ -79,35 +81,29 @@ def _balancing_unit(y: Array, bound: float, direction: Array) -> float:
 
 def _in_t(knots: Knots, lam: Number, unit: Number, end: Number | None) -> Knots:
     """Return a ray's points as solutions at `lam`, with -t in place of their lambdas."""
-    count = len(knots.lams)
-    if knots.lams[-1] == 0:
-        inside, stop = knots.between(count - 2, knots.lams[-2] / 2), knots.starts[-2]
-        parts = zip(knots[2:5], inside[1:], strict=True)
-        variables, coefs, marks = (np.append(whole[:stop], last) for whole, last in parts)
-        starts = np.append(knots.starts[:-1], stop + len(inside.variables))
-        knots, end = (
-            Knots(np.append(knots.lams[:-1], inside.lam), starts, variables, coefs, marks),
-            None,
-        )
-    gains = lam / knots.lams
-    places = (knots.lams - lam) / knots.lams * unit
+    lams, starts, variables, coefs, marks = knots[:5]
+    if lams[-1] == 0:
+        inside = knots.between(len(lams) - 2, lams[-2] / 2)
+        lams, starts, variables, coefs, marks = knots.followed_by(
+            len(lams) - 1, Knots.of([inside])
+        )[:5]
+    places = (lams - lam) / lams * unit
     if end is not None:
         places[-1] = -end
-    marks = (np.sign(knots.marks) * TOUCHING).astype(np.int8)
-    return Knots(places, knots.starts, knots.variables, knots.coefs * gains[knots.owners()], marks)
+    gains = np.repeat(lam / lams, starts[1:] - starts[:-1])
+    return Knots(places, starts, variables, coefs * gains, np.sign(marks) * np.int8(TOUCHING))
 
 
 def _one_line(rays: list[Knots], has_left: bool) -> Knots:
     """Turn the left ray round and join the right one to it, at a point that stays if it bends."""
-    if not has_left:
-        return rays[0]
-    left = rays[0].reversed()
     if len(rays) == 1:
-        return left
-    line, middle = left.followed_by(len(left.lams) - 1, rays[1]), len(left.lams) - 1
-    if not 0 < middle < len(line.lams) - 1:
-        return line
-    near: list[Point] = [line.point(i) for i in range(middle - 1, middle + 2)]
-    kept = np.ones(len(line.lams), bool)
-    kept[middle] = bends(Knots.of(near))[1]
-    return line.select(kept)
+        return rays[0].reversed() if has_left else rays[0]
+    left, right = rays
+    origin, stays = right.point(0), min(len(left.lams), len(right.lams)) == 1
+    if not stays and (origin.coefs == 0).any():
+        stays = bends(Knots.of([left.point(1), origin, right.point(1)]))[1]
+    if not stays:
+        first = right.starts[1]
+        variables, coefs, marks = (part[first:] for part in right[2:5])
+        right = Knots(right.lams[1:], right.starts[1:] - first, variables, coefs, marks)
+    return left.reversed().followed_by(len(left.lams) - 1, right)

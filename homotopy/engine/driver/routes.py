@@ -1,6 +1,7 @@
 """The ways to run the tracker on a system. A route keeps the work that its runs share."""
 
 import decimal
+import math
 import threading
 import time
 from concurrent.futures import CancelledError
@@ -21,7 +22,6 @@ from homotopy.engine.core.step import settle, step
 from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver import job, loading, tuning
 from homotopy.engine.driver.goal import (
-    UNLIMITED,
     Goal,
     Limits,
     Report,
@@ -30,6 +30,7 @@ from homotopy.engine.driver.goal import (
     Trace,
     reason_to_stop,
 )
+from homotopy.engine.knots import NO_KNOTS, Knots
 from homotopy.engine.rounding import tolerances
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.screening.coarse import NO_COARSE, Coarse, coarsened
@@ -40,6 +41,10 @@ from homotopy.lazy import lazy
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
 _STILL = np.zeros((0, 0))
 _COLD = np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int8)
+
+
+class _OutOfPatienceError(Exception):
+    pass
 
 
 def _heed_cancellation() -> None:
@@ -160,7 +165,7 @@ class Floats(Route):
         lam, listed, coefs, marks = task.start or (0.0, *_COLD)
         slopes, lams = (
             _STILL if task.slopes is None else task.slopes,
-            np.array([goal.end, lam], float),
+            np.array([lam, goal.end, goal.end * (1 + tolerances.SNAP)], float),
         )
         arrays = numbers(task.responses), task.floors, numbers(slopes), numbers(lams)
         fields, buffers = tuple(vars(self.design).values()), self.buffers(goal, count)
@@ -200,7 +205,7 @@ class DoubleDoubles(Floats):
 class Decimals(Floats):
     """Interpreted."""
 
-    patience: int = UNLIMITED  # in breakpoints
+    patience: float = math.inf  # in seconds
 
     roundoff, first_effort = 1e-90, 0
 
@@ -215,17 +220,23 @@ class Decimals(Floats):
         return np.fromiter(map(decimal.Decimal, floats.flat), object).reshape(floats.shape)
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
-        brief = goal._replace(max_breakpoints=min(goal.max_breakpoints, self.patience))
-        with decimal_digits(2 - round(np.log10(self.roundoff))):
-            traces = super().run(task, brief, report)
-        for i, trace in enumerate(traces):
-            traces[i] = trace._replace(knots=_in_floats(trace.knots))
-            if trace.status == Status.TOO_LONG and brief != goal:
-                traces[i] = Trace(traces[i].knots, Status.IMPRECISE, Failure.TOO_SLOW)
-        return traces
+        deadline = time.monotonic() + self.patience
+
+        def heed_clock(done: int, points: int, lam: float) -> None:
+            if time.monotonic() > deadline:
+                raise _OutOfPatienceError
+            if report:
+                report(done, points, lam)
+
+        try:
+            with decimal_digits(2 - round(math.log10(self.roundoff))):
+                traces = super().run(task, goal, heed_clock)
+        except _OutOfPatienceError:
+            return [Trace(NO_KNOTS, Status.IMPRECISE, Failure.TOO_SLOW)] * len(task.responses)
+        return [trace._replace(knots=_in_floats(trace.knots)) for trace in traces]
 
 
-def _in_floats(knots: Any) -> Any:
+def _in_floats(knots: Knots) -> Knots:
     vectors = [v._replace(entries=v.entries.astype(float)) for v in knots.null_vectors]
     lams, coefs = knots.lams.astype(float), knots.coefs.astype(float)
     return knots._replace(lams=lams, coefs=coefs, null_vectors=vectors)

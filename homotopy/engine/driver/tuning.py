@@ -11,7 +11,6 @@ from homotopy.engine.system import System
 INTERPRETED_WORK = 3e5
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
 DOUBLE_DOUBLE_WORK = 2e11
-MOST_DECIMAL_STEPS = 200
 # Entries read in refinement, about a second of it, before double-doubles are worth compiling.
 LEAST_DEAR_WORK = 10**9
 
