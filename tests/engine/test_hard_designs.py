@@ -14,7 +14,7 @@ from homotopy.problem.prepare import prepare
 from tests import hard_cases
 from tests.checks import backward_error, event_list
 from tests.families import FAMILIES, assert_sound, structured
-from tests.problems import correlated
+from tests.problems import correlated, degenerate
 
 
 def assert_as_exact(X, y, **options):
@@ -61,6 +61,12 @@ def test_stagewise_on_wampler5_ends_at_the_certified_values(load):
 def test_lar_on_hinges_has_the_zeros_of_exact_arithmetic(seed):
     X = hard_cases.uneven_hinges(seed, 1, 17)
     assert_as_exact(X, X[:, 9] - X[:, 13], fit_intercept=True, method="lar")
+
+
+@pytest.mark.parametrize("method", ["lar", "stagewise"])
+def test_coefficients_that_are_free_to_pass_zero_have_exact_zeros_on_degenerate_data(method):
+    for seed in range(600, 700):
+        assert_as_exact(*degenerate(seed, most=12), method=method)
 
 
 @pytest.mark.parametrize("seed", range(260, 290))

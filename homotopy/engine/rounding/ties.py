@@ -35,7 +35,10 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     """Find the next event from values that are refined against the data."""
     segment, limits = copy_of(state.segment), zeros(np.int8, len(state.side))
     if has_faded(data, errors, state):
-        move(segment, end)
+        fit = move_to_end(data, errors, state, segment, end)
+        clear_coefs(
+            errors, state, segment, nonzero(passing_zeros(data, errors, state, segment, fit, NONE))
+        )
         return Event(segment, limits, False)
     vanishing = set_aside_vanishing(data, errors, state, segment, float(end))
     if state.segment.lam != 0 and len(vanishing):
@@ -50,10 +53,7 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
         gather_ties(data, errors, state, segment, fit, leader, root, limits)
         move(segment, root)
     else:
-        leader, fit = NONE, point_fit(segment)
-        move(segment, end)
-        if count_small(errors, state, segment, float(end), 0.0, zeros(np.bool_, len(limits))):
-            fit = refine(data, errors, state, point_fit(segment))
+        leader, fit = NONE, move_to_end(data, errors, state, segment, end)
         polish(data, errors, state, segment)
         if end == 0:
             doubt_small_residual(data, errors, state, segment, vanishing)
@@ -67,6 +67,15 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     clear_coefs(errors, state, segment, nonzero(are_zero))
     segment.watch = state.segment.watch
     return Event(segment, limits, False)
+
+
+@kernel
+def move_to_end(data: Data, errors: Errors, state: State, segment: Segment, end: Number) -> Fit:
+    """Refine the point there if a free coefficient could be zero."""
+    move(segment, end)
+    fit, small = point_fit(segment), zeros(np.bool_, len(segment.value))
+    has_small = count_small(errors, state, segment, float(end), 0.0, small)
+    return refine(data, errors, state, fit) if has_small else fit
 
 
 @kernel
