@@ -9,10 +9,11 @@ import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.compute import compute_path
+from homotopy.optimality.criteria import UnknownVarianceError
 from homotopy.problem.containers import read_matrix, require_same_labels, row_labels
 from homotopy.problem.options import require_choice
 from homotopy.problem.penalties import read_nonnegative
-from homotopy.regression.criteria import UnknownVarianceError, noise_variance, scaled_lasso_variance
+from homotopy.regression.criteria import noise_variance, scaled_lasso_variance
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
 from homotopy.selection.validation import cross_validate

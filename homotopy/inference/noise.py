@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from homotopy.compute import follow, spell_out_options
 from homotopy.display.document import Phrase
 from homotopy.inference.reading import WITHOUT_MEANING, read_positive, read_settings
+from homotopy.optimality.criteria import UnknownVarianceError
 from homotopy.problem.model import Problem
 from homotopy.problem.prepare import prepare
 from homotopy.regression.criteria import (
-    UnknownVarianceError,
     noise_variance,
     scaled_lasso_variance,
 )

@@ -10,6 +10,7 @@ from homotopy.arithmetic.fields import functions_for
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.text import number_text
 from homotopy.engine import EPSILON, Knots, data_tolerance
+from homotopy.optimality.criteria import UnknownVarianceError
 from homotopy.optimality.verification import column_norms
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_choice
@@ -20,17 +21,6 @@ from homotopy.regression.parabolas import Parabolas
 
 CRITERIA = ("cp", "aic", "bic")
 _SAME_SCORE = 1e-12  # integer data give true ties, which rounding must not decide
-
-
-class UnknownVarianceError(ValueError):
-    """Least squares leaves no residual from which to estimate the noise."""
-
-    @staticmethod
-    def because(reason: str) -> "UnknownVarianceError":
-        return UnknownVarianceError(
-            f"The noise variance cannot be estimated, since {reason}. Pass it as sigma2, or "
-            "choose lambda with cross_validate."
-        )
 
 
 class Criterion(NamedTuple):

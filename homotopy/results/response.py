@@ -272,6 +272,14 @@ class ResponsePath(Shown):
         """
         names = self._problem.features.labels.names_of(self._used.tolist())
         coefs, places = self._coefs.astype(float), self._places.astype(float)
+        # An open end is drawn a little past its last bend.
+        finite = [place for place in self.breakpoints.astype(float) if abs(place) != math.inf]
+        margin = np.ptp(finite) / 4 if len(finite) > 1 else 0.0
+        for end, (outer, inner) in zip(self._between, ((0, 1), (-1, -2)), strict=True):
+            if end is None and margin:
+                share = margin / abs(places[outer] - places[inner])
+                places[outer] = places[inner] + share * (places[outer] - places[inner])
+                coefs[outer] = coefs[inner] + share * (coefs[outer] - coefs[inner])
         return draw_lines(ax, places, coefs, names, "t, for the response y + t · direction")
 
     def _document(self) -> Document:

@@ -71,6 +71,11 @@ def test_a_range_too_short_to_move_the_response_has_its_two_ends():
     assert line.breakpoints.tolist() == [-1, 1] and line.coef(0.5).tolist() == [2]
 
 
+def test_a_plot_shows_open_ends_a_little_past_the_bends():
+    [drawn] = response_path([[1]], [0], [1], 2).plot().lines
+    assert_allclose(drawn.get_xydata(), [[-3, -1], [-2, 0], [2, 0], [3, 1]])
+
+
 def test_a_line_past_its_limit_carries_the_part_computed():
     X, y = correlated(30, 20)
     with pytest.raises(PathLimitError, match="max_breakpoints") as caught:
