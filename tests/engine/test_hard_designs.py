@@ -13,7 +13,7 @@ from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests import hard_cases
 from tests.checks import backward_error, event_list
-from tests.families import FAMILIES, assert_sound, structured
+from tests.families import FAMILIES, assert_sound, offsets, structured
 from tests.problems import correlated, degenerate
 
 
@@ -149,3 +149,20 @@ def test_mass_ties_have_the_events_of_exact_arithmetic(build, size):
 @pytest.mark.parametrize("seed", range(4 * len(FAMILIES)))
 def test_a_structured_design_has_one_sound_path_in_any_order_and_units(seed):
     assert_sound(*structured(seed, 40)[1:])
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize("seed", range(8))
+def test_the_rounding_of_offsets_is_not_fitted_as_a_residual(seed, standardize):
+    X = offsets(50, np.random.default_rng(seed))
+    y = X[:, [0, 2, 5, 7]] @ [2, -1, 1, 3]
+    path = compute_path(X, y, fit_intercept=True, standardize=standardize)
+    clean = compute_path(X - X[0], y - y[0], fit_intercept=True, standardize=standardize)
+    assert path.verify().ok and path.breakpoints[-2] > 1e-6
+    assert_allclose(path.predict(X, 0) - y[0], clean.predict(X - X[0], 0), atol=1e-5)
+
+
+@pytest.mark.parametrize("seed", [2335, 3039])
+def test_a_path_ended_on_its_last_basis_bends_at_every_breakpoint(seed):
+    _, X, y, options = structured(seed, 50)
+    assert compute_path(X, y, **options).verify().ok

@@ -4,6 +4,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compiled import spending_patience
+from homotopy.engine.core.log import OFF
 from homotopy.engine.core.state import NONE
 from homotopy.engine.driver.choice import next_route
 from homotopy.engine.driver.goal import (
@@ -111,7 +112,18 @@ def _resumed(route: Route, task: Task, goal: Goal, trace: Trace, report: Report 
     [rest] = route.run(task._replace(start=point._replace(marks=marks)), left, report)
     if not len(rest.knots.lams):
         return rest._replace(knots=knots)
-    return rest._replace(knots=knots.followed_by(start, rest.knots))
+    whole = knots.followed_by(start, rest.knots)
+    # On the last basis a point is no breakpoint if only variables now left out did anything there.
+    while route.resolved_to and 0 < start < len(whole.lams) - 1:
+        if _boundary(whole, start - 1) != _boundary(whole, start):
+            break
+        whole, start = whole.select(np.arange(len(whole.lams)) != start), start - 1
+    return rest._replace(knots=whole)
+
+
+def _boundary(knots: Knots, segment: int) -> set[tuple[int, int]]:
+    _, variables, _, marks = knots.ends(segment)[0]
+    return {(int(j), int(mark)) for j, mark in zip(variables, marks, strict=True) if mark != OFF}
 
 
 def _cut(trace: Trace, last: int, failure: Failure, suspect: int = NONE) -> Trace:

@@ -158,6 +158,9 @@ def doubt_small_residual(
     for slot in vanishing:
         independent += not (state.tableau.active[slot] or may_be_dependent(errors, state, slot))
     if independent and data.design.form != Form.GRAM:
-        length = residual_norm(data, state, end)
-        if DRIFT * size < length <= np.sqrt(MOTION_ROOM * errors.tolerances.data) * size:
+        length, tolerances = residual_norm(data, state, end), errors.tolerances
+        # Centring leaves the rounding of the offsets behind, and that is no residual to be fitted.
+        rounding = max(DRIFT, tolerances.normwise) * size
+        rounding += tolerances.data * data.y_floor * np.sqrt(len(data.y))
+        if rounding < length <= np.sqrt(MOTION_ROOM * tolerances.data) * size:
             give_up(errors, Failure.UNSURE_ZERO, NONE)
