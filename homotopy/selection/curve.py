@@ -16,11 +16,14 @@ from homotopy.plots.curves import draw_cross_validation
 from homotopy.plots.floats import as_floats, floats_from, lambda_span, rounded_into
 from homotopy.problem.options import require_choice, titled
 from homotopy.regression.criteria import row_weights
-from homotopy.regression.parabolas import Parabolas, square_root, total
+from homotopy.regression.parabolas import Parabolas, square_root
 from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
 from homotopy.selection.folds import Folds
+from homotopy.selection.stack import Stack
+
+_ERRORS_AT_ONCE = 2**16
 
 
 class HeldOut(NamedTuple):
@@ -53,9 +56,16 @@ class CrossValidation(Shown):
         return [score for score in self._scores if score.weight != 0]
 
     @lazy
+    def _weights(self) -> Array:
+        return np.array([score.weight for score in self._counted])
+
+    @lazy
+    def _stack(self) -> Stack:
+        return Stack.of([score.squares for score in self._counted])
+
+    @lazy
     def _curve(self) -> Parabolas:
-        curves, weights = zip(*self._counted, strict=True)
-        return total(curves).times(1 / sum(weights))
+        return self._stack.total().times(1 / self._weights.sum())
 
     @lazy
     def _freedom(self) -> Number:
@@ -176,11 +186,11 @@ class CrossValidation(Shown):
         >>> result.fold_errors(0).round(3)
         array([0.111, 1.306, 3.449, 4.   ])
         """
-        errors = np.array(list(self._fold_errors(self.path._read_lams(lam))))
+        errors = self._fold_errors(self.path._read_lams(lam))
         return self._field.export_array(errors if np.ndim(lam) else errors[:, 0])
 
-    def _fold_errors(self, lams: Array) -> Any:
-        return (squares.heights(lams) / weight for squares, weight in self._counted)
+    def _fold_errors(self, lams: Array) -> Array:
+        return np.asarray(self._stack.heights(lams) / self._weights[:, None])
 
     def _standard_errors(self, lams: Array) -> Array:
         variances, sizes = self._variances(lams)
@@ -188,7 +198,6 @@ class CrossValidation(Shown):
 
     def _variances(self, lams: Array) -> tuple[Array, Array]:
         """Return the variance of the mean error in units of some sizes, and those sizes."""
-        weights = [score.weight for score in self._counted]
         if not self._has_spread:
             raise ValueError(
                 "A standard error needs two or more folds that hold out different rows. Use "
@@ -196,9 +205,11 @@ class CrossValidation(Shown):
             )
         means = self._curve.heights(lams)
         sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
-        pairs = zip(weights, self._fold_errors(lams), strict=True)
-        spread = sum(((errors - means) / sizes) ** 2 * weight for weight, errors in pairs)
-        return np.asarray(spread / (sum(weights) * self._freedom)), sizes
+        spread, step = means * 0, max(_ERRORS_AT_ONCE // len(self._weights), 16)
+        for run in (slice(top, top + step) for top in range(0, len(lams), step)):
+            gaps = (self._fold_errors(lams[run]) - means[run]) / sizes[run]
+            spread[run] = self._weights @ (gaps * gaps)
+        return np.asarray(spread / (self._weights.sum() * self._freedom)), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:
         return self._field.export_array(values) if np.ndim(lam) else self._field.export(values[0])

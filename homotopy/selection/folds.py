@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,14 @@ class Folds(Sequence[tuple[Array, Array]]):
         If the rows' errors are independent, the expected variance between the folds is this times
         the variance of their mean. For K folds, however often repeated, it is K - 1.
         """
-        held, squares = np.zeros((2, self.rows), np.int64)
-        count = 0
-        for _, test in self.splits:
-            rows, times = np.unique(test, return_counts=True)
-            held[rows] += times
-            squares[rows] += times**2
-            count += bool((weights[rows] != 0).any())
+        tests = [test for _, test in self.splits]
+        rows, owners = np.concatenate(tests), np.arange(len(tests)).repeat([*map(len, tests)])
+        _, pairs, times = np.unique(
+            owners * self.rows + rows, return_inverse=True, return_counts=True
+        )
+        held = np.bincount(rows, minlength=self.rows)
+        squares = np.bincount(rows, times[pairs], self.rows).astype(np.int64)
+        count = np.count_nonzero(np.bincount(owners[weights[rows] != 0]))
         apart, together = (a.astype(weights.dtype) for a in (count * squares - held**2, held**2))
         return weights @ apart / (weights @ together)
 
@@ -97,8 +99,8 @@ def _dealt(cv: Any, groups: Array | None, seed: Any, rows: int) -> Folds:
         if not (seed is None or isinstance(seed, np.random.Generator)):
             require_count("seed", seed, 0)
         units = np.random.default_rng(seed).permutation(available)[units] % count
-    tests = np.split(np.argsort(units, kind="stable"), np.cumsum(np.bincount(units))[:-1])
-    return Folds(rows, tuple((None, test) for test in tests))
+    order, stops = np.argsort(units, kind="stable"), np.cumsum(np.bincount(units)).tolist()
+    return Folds(rows, tuple((None, order[start:stop]) for start, stop in pairwise([0, *stops])))
 
 
 def _read_split(pair: Any, place: int, rows: int) -> tuple[Array | None, Array]:

@@ -1,24 +1,26 @@
-"""A shortcut for tall data: a fold's Gram matrix is the whole one less the held-out rows' part."""
+"""A shortcut for tall data: a fold's Gram matrix is the whole one less the held-out rows' part.
 
+Folds come in batches, and every array here has them on its first axis. Only the tracker takes
+them one by one.
+"""
+
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.engine import Columns, Goal, Knots, System, Task, first_route, solve
 from homotopy.problem.model import Problem
+from homotopy.problem.scaling import powers_of_two
 from homotopy.regression.criteria import row_weights
+from homotopy.regression.parabolas import Parabolas
 
 _ROWS_FOR_EACH_VARIABLE = 3  # with fewer, forming the matrix is not what takes the time
 # The subtraction errs by a rounding of the whole diagonal entry. Against a pivot at least this
 # share of that entry, 11 digits remain. Any other fold is computed from its rows.
 _LEAST_PIVOT = 1e-4
-
-
-class Training(NamedTuple):
-    """The covariances and means of a fold's training rows. The response comes last."""
-
-    covariances: Array
-    means: Array
+_BATCH_ENTRIES = 2**16  # so that a batch stays in cache
 
 
 class Moments(NamedTuple):
@@ -44,31 +46,114 @@ class Moments(NamedTuple):
         sums = np.append(features.columns.correlate(weights), weighted.sum())
         return Moments(problem, weights, sums, products)
 
-    def without(self, test: Array) -> Training | None:
-        """Return the moments of all other rows in the user's units, if they are accurate."""
-        features, weights = self.problem.features, self.weights[test]
-        held = np.vstack([features.columns.stored.take(test, axis=1), self.problem.response[test]])
-        whole = self.weights.sum()
-        total = whole - weights.sum()
-        if total < whole / 4:
-            return None
-        means = (self.sums - held @ weights) / total * features.options.fit_intercept
-        rooted = held if features.weights is None else held * np.sqrt(weights)
-        products = self.products - rooted @ rooted.T - total * np.outer(means, means)
+    def batch_size(self, held_out: int) -> int:
+        """Return how many folds to take at once, if each holds out up to so many rows."""
+        return max(_BATCH_ENTRIES // (len(self.sums) * (len(self.sums) + held_out)), 1)
+
+    def held_out_squares(self, tests: dict[int, Array], goal: Goal) -> dict[int, Parabolas]:
+        """Return, by their places, the error curves of test sets that train on all other rows.
+
+        Those for which moments are not accurate enough are left out.
+        """
+        kept, products, held = self._without(list(tests.values()))
+        scales = powers_of_two(np.sqrt(products.diagonal(0, 1, 2)[:, :-1]))
+        paths = {}
+        for i, (system, task) in enumerate(self._systems(products, scales)):
+            [result] = solve(first_route(system, goal), task, goal)
+            if not result.failed:  # else the rows hold more digits, or can tell what went wrong
+                paths[i] = result.knots
+        if not paths:
+            return {}
+        done = list(paths)
+        columns = held[done, :-1] * scales[done, :, None]
+        curves = _squares(list(paths.values()), columns, held[done, -1], goal.end)
+        return dict(zip(np.array(list(tests))[kept[done]].tolist(), curves, strict=True))
+
+    def _without(self, tests: Sequence[Array]) -> tuple[Array, Array, Array]:
+        """Return the folds that keep their digits, their products, and their held-out rows.
+
+        Products are scaled up to the whole weight. The rows are centred as the training rows are,
+        and carry the roots of their weights.
+        """
+        features, sizes = self.problem.features, np.array([*map(len, tests)])
+        real = np.arange(sizes.max()) < sizes[:, None]  # short folds are filled up, at no weight
+        rows = np.zeros(real.shape, np.intp)
+        rows[real] = np.concatenate(tests)
+        weights, whole = self.weights[rows] * real, self.weights.sum()
+        totals = whole - weights.sum(axis=1)
+        places = np.flatnonzero(totals >= whole / 4)
+        rows, roots, totals = (
+            rows[places],
+            np.sqrt(weights[places, None]),
+            totals[places, None, None],
+        )
+        columns = features.columns.stored.take(rows, axis=1).swapaxes(0, 1)
+        held = np.concatenate([columns, self.problem.response[rows][:, None]], axis=1) * roots
+        means = (self.sums[:, None] - held @ roots.swapaxes(1, 2)) / totals
+        means *= features.options.fit_intercept
+        products = self.products - held @ held.swapaxes(1, 2)
+        products -= means * means.swapaxes(1, 2) * totals
         eligible = np.append(features.system.eligible, True)
-        if not _keeps_digits(
-            products[np.ix_(eligible, eligible)], self.products.diagonal()[eligible]
+        products[:, ~eligible] = products[:, :, ~eligible] = 0
+        kept = _keep_digits(
+            products[:, eligible][..., eligible], self.products.diagonal()[eligible]
+        )
+        return places[kept], (products * (whole / totals))[kept], (held - means * roots)[kept]
+
+    def _systems(self, products: Array, scales: Array) -> Iterator[tuple[System, Task]]:
+        """At the whole weight, a fold has the full data's penalties, but for standardising."""
+        features = self.problem.features
+        whole, units = features.system, scales
+        if features.options.standardize:
+            squares = products.diagonal(0, 1, 2)[:, :-1], self.products.diagonal()[:-1]
+            growth = np.divide(*squares, out=np.ones_like(scales), where=whole.eligible)
+            units = scales * np.sqrt(growth)
+        grams = np.ascontiguousarray(products[:, :-1, :-1] * scales[:, None] * scales[..., None])
+        responses = np.ascontiguousarray(products[:, -1:, :-1] * scales[:, None])
+        penalties = whole.bounds * units, whole.ridge * units**2, whole.norm_weights * units**2
+        floors, no_floor = np.zeros(features.count), np.zeros(1)
+        for gram, response, bounds, ridge, norm_weights in zip(
+            grams, responses, *penalties, strict=True
         ):
-            return None
-        scales = np.append(features.scales, 1)
-        offsets = np.append(features.offsets, self.problem.offset)
-        covariances = products * np.outer(eligible / scales, eligible / scales) / total
-        return Training(covariances, offsets + means / scales)
+            signs = whole.eligible, whole.two_sided
+            system = System(Columns(gram), True, bounds, *signs, ridge, floors, norm_weights)
+            system.twins = None  # the columns are independent
+            yield system, Task(response, no_floor)
 
 
-def _keeps_digits(products: Array, whole_diagonal: Array) -> bool:
+def _keep_digits(products: Array, whole_diagonal: Array) -> Array:
+    """Pivots can miss a dependence among many columns, so the eigenvalues get a margin too."""
     try:
-        pivots = np.linalg.cholesky(products).diagonal() ** 2
-    except np.linalg.LinAlgError:
-        return False
-    return bool((pivots > _LEAST_PIVOT * whole_diagonal).all())
+        factors = np.linalg.cholesky(products - np.diag(_LEAST_PIVOT**2 * whole_diagonal))
+    except np.linalg.LinAlgError:  # which does not say for which matrix
+        if len(products) == 1:
+            return np.zeros(1, bool)
+        halves = np.array_split(products, 2)
+        return np.concatenate([_keep_digits(half, whole_diagonal) for half in halves])
+    return np.asarray((factors.diagonal(0, 1, 2) ** 2 > _LEAST_PIVOT * whole_diagonal).all(axis=1))
+
+
+def _squares(paths: list[Knots], columns: Array, responses: Array, end: float) -> list[Parabolas]:
+    """Return |response - coefs @ columns|^2 along each path, by joining them into one.
+
+    Before each path goes a point above all others, which gives its curve the first, flat piece.
+    """
+    lams, starts, variables, coefs, marks = map(
+        np.concatenate, zip(*(path[:5] for path in paths), strict=True)
+    )
+    counts = np.array([len(path.starts) for path in paths])
+    stops, real = np.cumsum(counts), np.arange(counts.max()) < counts[:, None]
+    lams = np.insert(lams, stops - counts - np.arange(len(paths)), 2 * max(lams.max(), end) + 1)
+    lams[stops - 1] = end
+    lengths = np.zeros(real.shape, np.int64)  # short paths are filled up with empty points
+    lengths[real] = np.diff(starts, prepend=0).clip(0)
+    joined, count = (
+        Knots(lams, np.append(0, lengths.cumsum()), variables, coefs, marks),
+        columns.shape[1],
+    )
+    dense = joined.fill(np.zeros((real.size, count)), np.arange(count), np.ones(count))
+    residuals = responses[:, None] - dense.reshape(*real.shape, count) @ columns
+    residuals[:, 0] = residuals[:, 1]
+    curve = Parabolas.through(lams, residuals[real].__getitem__, np.ones(responses.shape[1]))
+    spans = map(slice, (stops - counts + 1).tolist(), stops.tolist())
+    return [Parabolas(*[part[span] for part in curve]) for span in spans]

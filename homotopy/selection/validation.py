@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,8 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.compute import follow, spell_out_options
-from homotopy.errors import IncompletePathError, PrecisionError
+from homotopy.engine import UNLIMITED
+from homotopy.errors import IncompletePathError
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table, require_same_labels, row_labels
 from homotopy.problem.gram import Gram
@@ -29,7 +31,7 @@ _LARGEST_DEGREE = 16  # lam_1se lies two more square roots up
 
 
 class _Study(NamedTuple):
-    """What every fold needs. Folds use the mean loss, whose lambda does not grow with the rows."""
+    """What every fold needs. Paths from rows use the mean loss, whose lambda suits any fold."""
 
     inputs: Inputs
     folds: Folds
@@ -37,12 +39,7 @@ class _Study(NamedTuple):
     unit: Number  # a user's lambda over a fold's
     end: Number
     moments: Moments | None
-
-
-class _Trained(NamedTuple):
-    path: Path
-    offsets: Array  # the training rows' means, if there is an intercept
-    offset: Number
+    batch_size: int
 
 
 def cross_validate(
@@ -88,8 +85,10 @@ def cross_validate(
     path = follow(*build_problem(inputs))
     study = _plan(inputs, path, folds)
     workforce = Workforce(executor, workers, inputs.options.progress)
-    scores = workforce.each(partial(_score, study), range(len(folds)), "folds")
-    result = CrossValidation(path, folds, tuple(scores))
+    size = study.batch_size
+    unit = "folds" if size == 1 else f"sets of {size} folds"
+    batches = workforce.each(partial(_score, study), range(0, len(folds), size), unit)
+    result = CrossValidation(path, folds, tuple(chain.from_iterable(batches)))
     if result.at_early_end:
         warn_of_early_end("The held-out error", result.lam_min)
     return result
@@ -119,7 +118,10 @@ def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
     inputs = inputs._replace(matrix=Table(matrix.name, values), options=options)
     if field.exact and options.standardize:
         _require_few_roots(inputs, folds, copy(field))
-    return _Study(inputs, folds, weights, unit, end, Moments.of(path._problem))
+    held_out = [len(test) for train, test in folds.splits if train is None]
+    moments = Moments.of(path._problem) if held_out else None
+    size = moments.batch_size(max(held_out)) if moments else 1
+    return _Study(inputs, folds, weights, unit, end, moments, size)
 
 
 def _require_few_roots(inputs: Inputs, folds: Folds, field: Any) -> None:
@@ -139,57 +141,44 @@ def _require_weight(folds: Folds, weights: Array) -> None:
     counted = np.asarray(weights != 0)
     if counted.all():
         return
-    for place, (train, _) in enumerate(folds):
-        if not counted[train].any():
+    count = counted.sum()
+    for place, (train, test) in enumerate(folds.splits):
+        if not (count - counted[test].sum() if train is None else counted[train].any()):
             raise ValueError(
                 f"sample_weight is zero for every training row of fold {place}. Drop the rows "
                 "that have no weight, or use other folds."
             )
-    if not any(counted[test].any() for _, test in folds):
+    if not any(counted[test].any() for _, test in folds.splits):
         raise ValueError("sample_weight is zero for every held-out row. Use other folds.")
 
 
-def _score(study: _Study, place: int) -> HeldOut:
+def _score(study: _Study, first: int) -> list[HeldOut]:
+    """Score the batch of folds that starts at a place: from moments where they serve."""
+    splits = dict(enumerate(study.folds.splits[first : first + study.batch_size], first))
+    tests = {place: test for place, (train, test) in splits.items() if train is None}
+    curves = {}
+    if study.moments and tests:
+        goal = study.moments.problem.features.goal._replace(end=study.end, max_active=UNLIMITED)
+        curves = study.moments.held_out_squares(tests, goal)
+    return [
+        HeldOut(curves.get(place) or _from_rows(study, place), study.weights[test].sum())
+        for place, (_, test) in splits.items()
+    ]
+
+
+def _from_rows(study: _Study, place: int) -> Parabolas:
+    """Return a fold's weighted sum of squared errors, as a function of the user's lambda."""
+    train, test = study.folds[place]
     try:
-        trained = _train_on_moments(study, place) or _train_on_rows(study, place)
+        path = follow(*build_problem(study.inputs.of_rows(train)))
     except IncompletePathError as error:
         message = f"In fold {place} of cv, with lambda on the scale of the mean loss: {error}"
         raise type(error)(message, error.path) from None
-    test = study.folds.splits[place][1]
-    return HeldOut(_held_out_squares(study, trained, test), study.weights[test].sum())
-
-
-def _train_on_rows(study: _Study, place: int) -> _Trained:
-    path = follow(*build_problem(study.inputs.of_rows(study.folds[place][0])))
-    return _Trained(path, path._problem.features.offsets, path._problem.offset)
-
-
-def _train_on_moments(study: _Study, place: int) -> _Trained | None:
-    train, test = study.folds.splits[place]
-    training = study.moments.without(test) if study.moments and train is None else None
-    if training is None:
-        return None
-    covariances, means = training
-    inputs = study.inputs._replace(
-        matrix=Table("X", covariances[:-1, :-1]),
-        is_gram=True,
-        responses=Table("y", covariances[-1, :-1]),
-        weights=None,
-        options=study.inputs.options._replace(fit_intercept=False),
-    )
-    try:
-        return _Trained(follow(*build_problem(inputs)), means[:-1], means[-1])
-    except PrecisionError:  # the rows hold more digits
-        return None
-
-
-def _held_out_squares(study: _Study, trained: _Trained, test: Array) -> Parabolas:
-    """Return a fold's weighted sum of squared errors, as a function of the user's lambda."""
-    path, held = trained.path, study.inputs.of_rows(test)
+    held, features = study.inputs.of_rows(test), path._problem.features
     assert held.responses is not None
-    field, (used, coefs) = path._problem.features.field, path._compact
-    columns = _dense(field, Table("X", held.matrix.values[:, used])) - trained.offsets[used]
-    response = _dense(field, held.responses) - trained.offset
+    field, (used, coefs) = features.field, path._compact
+    columns = _dense(field, Table("X", held.matrix.values[:, used])) - features.offsets[used]
+    response = _dense(field, held.responses) - path._problem.offset
     lams = path._knots.lams * study.unit
     lams[-1] = study.end
     # Rescaling can round neighbours together. Of those, the last is kept.
