@@ -208,7 +208,7 @@ class CrossValidation(Shown):
         spread, step = means * 0, max(_ERRORS_AT_ONCE // len(self._weights), 16)
         for run in (slice(top, top + step) for top in range(0, len(lams), step)):
             gaps = (self._fold_errors(lams[run]) - means[run]) / sizes[run]
-            spread[run] = self._weights @ (gaps * gaps)
+            spread[run] = (gaps * gaps * self._weights[:, None]).sum(axis=0)
         return np.asarray(spread / (self._weights.sum() * self._freedom)), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:

@@ -24,7 +24,7 @@ class Stack(NamedTuple):
         joined = Parabolas(*map(np.concatenate, zip(*curves, strict=True)))
         lams, ranks = np.unique(joined.lams, return_inverse=True)
         owners = np.arange(len(curves)).repeat([len(curve.lams) for curve in curves])
-        keys = ranks + 1 - (owners + 1) * len(lams)
+        keys = ranks + 1.0 - (owners + 1) * len(lams)  # numpy merges floats faster than integers
         return Stack(lams[::-1], joined._replace(lams=keys), len(curves))
 
     def heights(self, lams: Array) -> Array:
@@ -41,7 +41,7 @@ class Stack(NamedTuple):
                 zero = keyed.floors[:1] * 0
                 flat = keyed.lams[-1:] - span, zero, zero, zero
                 keyed = Parabolas(*map(np.concatenate, zip(keyed, flat, strict=True)))
-            owners = -keyed.lams // span
+            owners = (keyed.lams / -span).astype(np.int64)
             paired = keyed._replace(lams=keyed.lams + (owners - (owners >> 1)) * span)
             sides = (np.flatnonzero(owners & 1 == side) for side in (0, 1))
             left, right = (Parabolas(*(part[side] for part in paired)) for side in sides)
