@@ -1,14 +1,17 @@
-"""Cross-validation against scikit-learn, and the cost of each option of `compute_path`.
+"""Cross-validation against scikit-learn and bbai, and the cost of each option of `compute_path`.
 
 Run it as `python -m benchmarks.selection`. Everyone gets one thread, the same
 standardised data and the same ten folds. The peers keep their defaults, under which they stop well
-before lambda = 0; `cross_validate` follows every path to its end.
+before lambda = 0; `cross_validate` follows every path to its end. Leave-one-out is compared with
+bbai's, which is exact too, if that is installed. It computes in a process of its own, so its time
+is always by the wall clock.
 """
 
 import argparse
 import time
 import warnings
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 from sklearn.linear_model import LassoCV, LassoLarsCV
@@ -16,7 +19,7 @@ from sklearn.model_selection import KFold
 from threadpoolctl import threadpool_limits
 
 from benchmarks import harness
-from homotopy import compute_path, cross_validate
+from homotopy import compute_path, cross_validate, precompile
 
 # On wheat LassoCV needs minutes. Unless --patient, it is spared the hard half of its grid.
 SHORT_GRID = {"eps": 1e-3**0.5, "alphas": 50}
@@ -70,6 +73,26 @@ def compare_validation(clock, patient):
     )
 
 
+def bbai_choice(X, y):
+    from bbai.glm import Lasso
+
+    return Lasso(loo_mode="lambda").fit(X, y)
+
+
+def compare_leave_one_out(clock):
+    harness.print_header("data", "shape", "cross_validate, s", "bbai, s", "gain on bbai")
+    for name in ("prostate", "diabetes", "diabetes64", "eyedata", "riboflavin"):
+        X, y = harness.standardised(*harness.load(name))
+        our_choice(X, y, "loo")
+        ours, (result, *_) = timed(partial(our_choice, X, y, "loo"), clock, 1)
+        cells = "-", "-"
+        if find_spec("bbai"):
+            theirs, peer = timed(partial(bbai_choice, X, y), time.perf_counter, 3)
+            assert abs(peer.loo_mse_ / result.error(result.lam_min) - 1) < 1e-9
+            cells = theirs, theirs / ours
+        harness.print_row(name, "{} x {}".format(*X.shape), ours, *cells)
+
+
 def option_sets(n, p):
     rng = np.random.default_rng(0)
     return {
@@ -106,14 +129,15 @@ def compare_options(clock):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["validation", "options"], help="print one table")
+    parser.add_argument("--only", choices=["validation", "loo", "options"], help="print one table")
     parser.add_argument("--cpu", action="store_true", help="count CPU time, on a busy machine")
     parser.add_argument(
         "--patient", action="store_true", help="give LassoCV its whole grid on wheat"
     )
     arguments = parser.parse_args()
     validation = partial(compare_validation, patient=arguments.patient)
-    tables = {"validation": validation, "options": compare_options}
+    tables = {"validation": validation, "loo": compare_leave_one_out, "options": compare_options}
+    precompile()
     with threadpool_limits(1):
         for name in [arguments.only] if arguments.only else tables:
             tables[name](time.process_time if arguments.cpu else time.perf_counter)

@@ -23,8 +23,6 @@ from homotopy.results.solution import Solution
 from homotopy.selection.folds import Folds
 from homotopy.selection.stack import Stack
 
-_ERRORS_AT_ONCE = 2**16
-
 
 class HeldOut(NamedTuple):
     squares: Parabolas  # one fold's weighted sum of squared errors
@@ -190,7 +188,8 @@ class CrossValidation(Shown):
         return self._field.export_array(errors if np.ndim(lam) else errors[:, 0])
 
     def _fold_errors(self, lams: Array) -> Array:
-        return np.asarray(self._stack.heights(lams) / self._weights[:, None])
+        squares = np.concatenate([heights for _, heights in self._stack.heights(lams)])
+        return np.asarray(squares / self._weights[:, None])
 
     def _standard_errors(self, lams: Array) -> Array:
         variances, sizes = self._variances(lams)
@@ -205,10 +204,10 @@ class CrossValidation(Shown):
             )
         means = self._curve.heights(lams)
         sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
-        spread, step = means * 0, max(_ERRORS_AT_ONCE // len(self._weights), 16)
-        for run in (slice(top, top + step) for top in range(0, len(lams), step)):
-            gaps = (self._fold_errors(lams[run]) - means[run]) / sizes[run]
-            spread[run] = (gaps * gaps * self._weights[:, None]).sum(axis=0)
+        spread = means * 0
+        for folds, squares in self._stack.heights(lams):
+            weights = self._weights[folds, None]
+            spread += (((squares / weights - means) / sizes) ** 2 * weights).sum(axis=0)
         return np.asarray(spread / (self._weights.sum() * self._freedom)), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:

@@ -82,11 +82,8 @@ class Moments(NamedTuple):
         weights, whole = self.weights[rows] * real, self.weights.sum()
         totals = whole - weights.sum(axis=1)
         places = np.flatnonzero(totals >= whole / 4)
-        rows, roots, totals = (
-            rows[places],
-            np.sqrt(weights[places, None]),
-            totals[places, None, None],
-        )
+        rows, totals = rows[places], totals[places, None, None]
+        roots = np.sqrt(weights[places, None])
         columns = features.columns.stored.take(rows, axis=1).swapaxes(0, 1)
         held = np.concatenate([columns, self.problem.response[rows][:, None]], axis=1) * roots
         means = (self.sums[:, None] - held @ roots.swapaxes(1, 2)) / totals
@@ -95,9 +92,8 @@ class Moments(NamedTuple):
         products -= means * means.swapaxes(1, 2) * totals
         eligible = np.append(features.system.eligible, True)
         products[:, ~eligible] = products[:, :, ~eligible] = 0
-        kept = _keep_digits(
-            products[:, eligible][..., eligible], self.products.diagonal()[eligible]
-        )
+        diagonal = self.products.diagonal()[eligible]
+        kept = _keep_digits(products[:, eligible][..., eligible], diagonal)
         return places[kept], (products * (whole / totals))[kept], (held - means * roots)[kept]
 
     def _systems(self, products: Array, scales: Array) -> Iterator[tuple[System, Task]]:

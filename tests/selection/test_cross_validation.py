@@ -236,20 +236,63 @@ def test_a_gram_matrix_has_no_rows_to_hold_out():
         cross_validate(Gram([[1]], [1]))
 
 
+UNEVEN_FOLDS = [
+    (np.arange(1, 45), [0]),
+    (np.arange(20), np.arange(30, 45)),  # not all other rows
+    (np.arange(9), np.arange(9, 45)),  # most rows are held out
+    (np.arange(38), np.arange(38, 45)),
+    (np.arange(2, 45), [1, 0]),
+]
+
+
+@pytest.mark.parametrize("cv", [5, "loo", UNEVEN_FOLDS, UNEVEN_FOLDS[2:3]])
 @pytest.mark.parametrize("seed", range(24))
-def test_tall_folds_have_the_errors_of_paths_fitted_to_their_rows(seed):
+def test_tall_folds_have_the_errors_of_paths_fitted_to_their_rows(seed, cv):
     """Also with an outlier, a dummy that one fold lacks, and constant or dependent columns."""
     X, y = correlated(45, 7, seed)
     X[:, 6] = [X[:, 6], np.arange(45) == 3, np.full(45, 0.1), X[:, 0] - X[:, 1]][seed % 4]
     X[5, 2] *= 1e7 if seed % 3 == 0 else 1
     options = {"fit_intercept": False} | random_options(seed, X)
     options |= {"loss": "mean", "standardize": seed % 5 < 2}
-    result, lams = cross_validate(X, y, 5, **options), [0, 0.01, 0.2]
+    result, lams = cross_validate(X, y, cv, **options), [0, 0.01, 0.2]
     weights = np.array(options.pop("sample_weight", [1] * 45))
-    for (train, test), errors in zip(result.folds, result.fold_errors(lams), strict=True):
+    counted = [(train, test) for train, test in result.folds if weights[test].any()]
+    for (train, test), errors in zip(counted, result.fold_errors(lams), strict=True):
         path = compute_path(X[train], y[train], sample_weight=weights[train], **options)
         squares = (y[test, None] - path.predict(X[test], lams)) ** 2
         assert_allclose(errors, np.average(squares, 0, weights[test]), rtol=1e-8)
+
+
+def test_leaving_one_out_of_many_rows_ends_at_the_residuals_that_leverage_gives():
+    X, y = correlated(700, 20)
+    X[600, 3] *= 1e4
+    basis = np.linalg.qr(np.c_[np.ones(700), X])[0]
+    squares = ((y - basis @ (y @ basis)) / (1 - (basis**2).sum(axis=1))) ** 2
+    result = cross_validate(X, y, "loo", workers=2)
+    assert_allclose(result.fold_errors(0), squares, rtol=1e-6)
+    assert result.lam_1se == cross_validate(X, y, "loo", workers=1).lam_1se
+
+
+@pytest.mark.parametrize("folds", [2, 3, 7, 16, 150])
+def test_the_curve_is_the_mean_of_the_folds_errors_at_every_breakpoint(folds):
+    result = cross_validate(*correlated(150, 6), folds)
+    lams, sizes = np.append(np.inf, result.breakpoints), [len(test) for _, test in result.folds]
+    errors = result.fold_errors(lams)
+    means = np.average(errors, 0, sizes)
+    assert_allclose(result.error(lams), means, rtol=1e-12)
+    variances = np.average((errors - means) ** 2, 0, sizes) / (folds - 1)
+    assert_allclose(result.standard_error(lams), np.sqrt(variances), rtol=1e-9)
+
+
+def test_a_tall_fold_that_alone_passes_a_limit_is_named():
+    X, y = correlated(30, 8, 1)
+    limit = len(compute_path(X, y, fit_intercept=True).breakpoints)
+    paths = (
+        compute_path(np.delete(X, i, 0), np.delete(y, i), fit_intercept=True) for i in range(30)
+    )
+    first = next(i for i, path in enumerate(paths) if len(path.breakpoints) > limit)
+    with pytest.raises(PathLimitError, match=f"In fold {first} of cv"):
+        cross_validate(X, y, "loo", max_breakpoints=limit)
 
 
 def test_exact_standardising_takes_a_few_roots_and_refuses_many():
