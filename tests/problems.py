@@ -70,3 +70,13 @@ def correlated(n, p, seed=0, correlation=0.3):
         + rng.normal(size=(n, 1)) * correlation**0.5
     )
     return X, X[:, :10] @ rng.normal(size=min(p, 10)) + rng.normal(size=n)
+
+
+def awkward(n, seed=0, mean=0):
+    """Return a tall problem with copied, dependent, constant and one-hot columns."""
+    rng = np.random.default_rng(seed)
+    X, y = correlated(n, 6, seed, 0.99)
+    X, y = X + mean * rng.normal(size=6), y + mean
+    groups = np.c_[np.eye(4)[np.sort(rng.integers(0, 4, n))], np.eye(2)[rng.integers(0, 2, n)]]
+    extra = X[:, 0], -X[:, 1], (X[:, 2] + X[:, 3]) / 2, np.full(n, 0.1), np.zeros(n)
+    return np.column_stack([X, *extra, groups]), y + groups @ rng.normal(size=6)

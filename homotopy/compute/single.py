@@ -5,6 +5,8 @@ from typing import Any
 
 from homotopy.display.progress import Progress
 from homotopy.engine import Report, Route, first_route, solve
+from homotopy.problem.chunks import is_chunked
+from homotopy.problem.gram import chunked_grams
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, read_options
 from homotopy.problem.prepare import prepare
@@ -18,7 +20,8 @@ def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
     centred or scaled unless you ask.
 
     Args:
-        X: An array, nested list, DataFrame or sparse matrix; or a `Gram`, without y.
+        X: An array, nested list, DataFrame or sparse matrix; or a `Gram`, without y. A Dask
+            array or DataFrame is reduced to `Gram.of` on its cluster.
         y: The response.
         loss: "sum", or "mean" to divide the squared error by n, as scikit-learn and glmnet do.
         fit_intercept: Fit an unpenalised intercept.
@@ -44,7 +47,11 @@ def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
     >>> [(event.kind, *event.names) for event in path.events]
     [('join', 'x1'), ('join', 'x2'), ('leave', 'x1'), ('join', 'x1')]
     """
-    features, responses = prepare(X, y, read_options(options))
+    settings = read_options(options)
+    if is_chunked(X):
+        [X], settings = chunked_grams(X, y, settings)
+        y = None
+    features, responses = prepare(X, y, settings)
     with Progress(features.options.progress, "breakpoints") as progress:
         return follow(
             features, responses, lambda _, points, lam: progress.show(points, f"lam={lam:.3g}")

@@ -105,7 +105,7 @@ def _fit(features: Features, solution: Any) -> list[Block]:
         lines = [say("$b$ is nonzero on {}.", set_text(solution.support_names))]
     if features.options.fit_intercept:
         lines.append(say("intercept $b_0 = {}$", solution.intercept))
-    if not features.is_gram:
+    if features.has_rows:
         fit = "b_0 + " * features.options.fit_intercept + "X b"
         lines.append(say(f"fit ${fit} = ${{}}", vector(solution.fit)))
         lines.append(say("residual $r = ${}", vector(solution.residual)))

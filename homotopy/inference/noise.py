@@ -29,7 +29,7 @@ def estimate_sigma(X: Any, y: Any = None, **options: Any) -> float:
     2
     """
     features, responses = prepare(X, y, read_settings("estimate_sigma", options))
-    features.require_rows("estimate_sigma")
+    features.require_sums("estimate_sigma")
     path = follow(features, responses)
     return math.sqrt(scaled_lasso_variance(path._problem, path._knots, path._squares))
 
@@ -44,7 +44,7 @@ class Noise(NamedTuple):
         weighted = problem.features.weights is not None
         if sigma is not None:
             return Noise(read_positive(sigma, "sigma"), False, weighted)
-        problem.features.require_rows("Leaving sigma out")
+        problem.features.require_sums("Leaving sigma out")
         try:
             return Noise(math.sqrt(noise_variance(problem)), True, weighted)
         except UnknownVarianceError:

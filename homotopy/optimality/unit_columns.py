@@ -28,6 +28,9 @@ class UnitColumns:
     def cancelled(self) -> Array:
         """What centring took off each column. The entries were rounded with it still on."""
         features = self.features
+        if features.stands_for is not None:  # made-up rows have the rounding of their making too
+            floors = features.system.floors * features.columns.length**0.5
+            return np.asarray(floors / features.scales * self.inverse_norms)
         total = 0 if features.is_gram else features.total_weight
         return np.asarray(abs(features.offsets) * total**0.5 * self.inverse_norms)
 

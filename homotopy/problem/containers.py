@@ -221,7 +221,7 @@ def _require_real(table: Table) -> None:
             raise flaw.error(table.refuse(position, flaw.what + shown, flaw.remedy))
 
 
-def read_matrix(data: Any, name: str) -> Table:
+def read_matrix(data: Any, name: str, allow_no_rows: bool = False) -> Table:
     """Read a matrix that is not empty. A vector is one column."""
     table = read_table(data, name)
     if table.values.ndim == 1:
@@ -229,7 +229,7 @@ def read_matrix(data: Any, name: str) -> Table:
     if table.values.ndim != 2:
         found = f"shape {table.values.shape}" if table.values.ndim else f"a {type(data).__name__}"
         raise ValueError(f"{name} must be a matrix with a row for each observation, not {found}.")
-    if 0 in table.values.shape:
+    if 0 in table.values.shape[allow_no_rows:]:
         raise ValueError(
             f"{name} is empty, with shape {table.values.shape}. Give it rows and columns."
         )
@@ -255,6 +255,25 @@ def read_vector(data: Any, name: str) -> Table:
         )
         raise ValueError(f"{name} must be a vector, not {found}.{hint}")
     return Table(name, values, table.index, source=table.source)
+
+
+def read_rows(
+    X: Any, y: Any, sample_weight: Any, several: bool = False, allow_no_rows: bool = False
+) -> tuple[Table, Table | None, Table | None]:
+    """Read X with no response, one, or if `several` a matrix of them, and with any weights."""
+    matrix, responses, weights = read_matrix(X, "X", allow_no_rows), None, None
+    if y is not None:
+        responses = beside(read_matrix(y, "Y") if several else read_vector(y, "y"), matrix)
+    if sample_weight is not None:
+        labelled = matrix if matrix.index is not None or responses is None else responses
+        weights = beside(read_vector(sample_weight, "sample_weight"), labelled)
+    return matrix, responses, weights
+
+
+def require_nonnegative(table: Table, values: Array) -> None:
+    for place in np.flatnonzero(values < 0)[:1]:
+        what = f"a negative value ({table.values[place]})"
+        raise ValueError(table.refuse((place,), what, "Use values of 0 or more."))
 
 
 def beside(table: Table, other: Table) -> Table:

@@ -14,6 +14,7 @@ from homotopy.problem.model import Features, Responses
 from homotopy.problem.penalties import excluded_by, goal_of, gram_ridges, require_weights, system_of
 from homotopy.problem.scaling import Scaled, powers_of_two, require_in_range, scale_columns
 from homotopy.problem.semidefinite import epsilon_of, solvable_gram
+from homotopy.problem.stand_ins import StandIns
 
 
 def float_features(inputs: Inputs) -> Features:
@@ -28,6 +29,9 @@ def float_features(inputs: Inputs) -> Features:
         scaled, divisor = _scale_gram(inputs), 1.0
     else:
         scaled = scale_columns(inputs.matrix, weights, bool(options.fit_intercept))
+        if (standing := inputs.stand_ins) is not None:
+            total, floors = standing.total, standing.floors[:-1] * scaled.scales
+            scaled = scaled._replace(offsets=standing.offsets[:-1], floors=floors)
         divisor = float(total) if options.loss == "mean" else 1.0
     units, nonzero = scaled.scales, scaled.norms.astype(bool)
     if options.standardize:
@@ -58,10 +62,13 @@ def float_features(inputs: Inputs) -> Features:
         system=system,
         goal=goal_of(options, FLOATS),
         has_factors=inputs.factors is not None,
+        stands_for=None if inputs.stand_ins is None else total,
     )
 
 
-def float_responses(features: Features, table: Table) -> Responses:
+def float_responses(
+    features: Features, table: Table, standing: StandIns | None = None
+) -> Responses:
     """Prepare a vector, or the columns of a matrix."""
     if features.is_gram:
         xty = table.floats()
@@ -70,6 +77,8 @@ def float_responses(features: Features, table: Table) -> Responses:
         return Responses(centred, np.zeros(1), Task(centred, np.zeros(1)))
     weights, centre = features.weights, bool(features.options.fit_intercept)
     scaled = scale_columns(table, weights, centre, rescale=False)
+    if standing is not None:
+        scaled = scaled._replace(offsets=standing.offsets[-1:], floors=standing.floors[-1:])
     centred = scaled.columns.stored
     traced = centred if weights is None else centred * np.sqrt(weights)
     return Responses(centred, scaled.offsets, Task(traced, scaled.floors))

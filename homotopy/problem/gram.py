@@ -1,11 +1,12 @@
 """A problem given by its Gram matrix."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.problem.chunks import is_chunked, reduce_chunks
 from homotopy.problem.containers import (
     Table,
     beside,
@@ -13,6 +14,10 @@ from homotopy.problem.containers import (
     read_vector,
     require_same_length,
 )
+from homotopy.problem.moments import Moments
+from homotopy.problem.options import Options
+
+_COPIES = 6  # matrices of the size of xtx that merging and factoring hold at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +26,8 @@ class Gram:
 
     `xtx` must be symmetric positive semidefinite, and `xty` must lie in its range, both to the
     precision of their type. With a `ridge`, it is enough that `xtx` plus the ridge is positive
-    definite. Functions that need only the design take `Gram(xtx)`.
+    definite. Functions that need only the design take `Gram(xtx)`. To start from rows, use
+    `Gram.of`.
 
     >>> from homotopy import compute_path
     >>> compute_path(Gram([[2, 1], [1, 2]], [3, 0])).breakpoints
@@ -30,6 +36,68 @@ class Gram:
 
     xtx: Any
     xty: Any = None
+    n: float | None = field(default=None, init=False, repr=False)
+    means: Any = field(default=None, init=False, repr=False)
+    y_mean: float | None = field(default=None, init=False, repr=False)
+    yty: float | None = field(default=None, init=False, repr=False)
+    _moments: Moments | None = field(default=None, init=False, repr=False)
+
+    @staticmethod
+    def of(X: Any, y: Any, sample_weight: Any = None) -> "Gram":
+        """Sum up some rows, in float64. Add the results to cover more rows than memory holds.
+
+        The result also has `n` (the total weight), `means`, `y_mean` and `yty`. So it takes an
+        intercept, either loss and the criteria, and gives all that the rows would, but for `fit`
+        and `residual`. A Dask array or DataFrame is summed up where its chunks are.
+
+        >>> from homotopy import compute_path
+        >>> gram = Gram.of([[0], [1]], [1, 3]) + Gram.of([[2], [3]], [5, 7])
+        >>> solution = compute_path(gram, fit_intercept=True).at(0)
+        >>> gram.n, solution.coef.round(9), round(solution.intercept, 9)
+        (4.0, array([2.]), 1.0)
+        """
+        [moments] = (reduce_chunks if is_chunked(X) else Moments.read)(X, y, sample_weight)
+        return gram_of(moments)
+
+    def __add__(self, other: "Gram") -> "Gram":
+        if not isinstance(other, Gram):
+            return NotImplemented
+        return gram_of(moments_of(self) + moments_of(other))
+
+    def __radd__(self, other: int) -> "Gram":
+        return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
+
+
+def gram_of(moments: Moments) -> Gram:
+    n, means = moments.total, moments.means
+    products = moments.products + np.outer(means, means) * n
+    products.flags.writeable = means.flags.writeable = False
+    gram, y_mean, yty = Gram(products[:-1, :-1], products[:-1, -1]), means[-1], products[-1, -1]
+    vars(gram).update(n=n, means=means[:-1], y_mean=float(y_mean), yty=float(yty), _moments=moments)
+    return gram
+
+
+def moments_of(gram: Gram) -> Moments:
+    if gram._moments is None:
+        raise TypeError(
+            "Gram(xtx, xty) does not know its number of rows or their means, so it cannot be "
+            "pooled with others. Form each part with Gram.of(X, y)."
+        )
+    return gram._moments
+
+
+def chunked_grams(
+    X: Any, y: Any, options: Options, folds: int = 1, seed: int = 0
+) -> tuple[list[Gram], Options]:
+    """Return a `Gram` for each fold of a Dask collection, and the options that are left."""
+    count = X.shape[-1] if X.ndim > 1 else 1
+    if _COPIES * folds * 8 * count**2 > options.max_memory:
+        raise ValueError(
+            f"A Dask X is reduced to X'X, and with {count:,} columns that takes more than "
+            f"max_memory = {options.max_memory:g} bytes. Pass X.compute(), or raise max_memory."
+        )
+    parts = reduce_chunks(X, y, options.sample_weight, folds, seed)
+    return [*map(gram_of, parts)], options._replace(sample_weight=None)
 
 
 def read_gram(gram: Gram, name: str = "xty") -> tuple[Table, Table | None]:

@@ -3,10 +3,11 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from homotopy.problem.containers import Table, beside, read_matrix, read_vector
+from homotopy.problem.containers import Table, beside, read_rows, read_vector
 from homotopy.problem.gram import Gram, read_gram
 from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
+from homotopy.problem.stand_ins import StandIns, read_moments
 
 
 class Inputs(NamedTuple):
@@ -19,6 +20,7 @@ class Inputs(NamedTuple):
     factors: Table | None
     labels: Labels
     options: Options
+    stand_ins: StandIns | None = None  # for `Gram.of`, whose rows are made up
 
     def of_rows(self, rows: Any) -> "Inputs":
         tables = {name: getattr(self, name) for name in ("matrix", "responses", "weights")}
@@ -30,17 +32,17 @@ class Inputs(NamedTuple):
 
 def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inputs:
     """Read X or a `Gram`, with no response, one, or if `several` a matrix of them."""
-    is_gram, weights, responses = isinstance(X, Gram), None, None
-    if is_gram:
-        _refuse_rows(y, options)
+    is_gram, weights, standing = isinstance(X, Gram) and X.n is None, None, None
+    if not isinstance(X, Gram):
+        matrix, responses, weights = read_rows(X, y, options.sample_weight, several)
+    elif X._moments is None:
+        _refuse_rows(X, y, options)
         matrix, responses = read_gram(X)
     else:
-        matrix = read_matrix(X, "X")
-        if y is not None:
-            responses = beside(read_matrix(y, "Y") if several else read_vector(y, "y"), matrix)
-        if options.sample_weight is not None:
-            labelled = matrix if matrix.index is not None or responses is None else responses
-            weights = beside(read_vector(options.sample_weight, "sample_weight"), labelled)
+        _refuse_rows(X, y, options)
+        standing = read_moments(X._moments, options.fit_intercept)
+        matrix = Table("X", standing.rows[:, :-1], columns=X._moments.columns)
+        responses = Table("y", standing.rows[:, -1])
     if responses is not None and responses.sparse:
         responses = replace(responses, values=responses.values.toarray())
     labels, factors = Labels.read(options.names, matrix), None
@@ -49,24 +51,29 @@ def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inpu
     # The tables now stand for these, and results must not hold on to the user's own objects.
     if options.names is not None or weights is not None or factors is not None:
         options = options._replace(names=None, sample_weight=None, penalty_factor=None)
-    return Inputs(matrix, is_gram, responses, weights, factors, labels, options)
+    return Inputs(matrix, is_gram, responses, weights, factors, labels, options, standing)
 
 
 def with_direction(inputs: Inputs, X: Any, direction: Any) -> Inputs:
     """Return the inputs with a direction in place of their one response."""
     assert inputs.responses is not None
+    if inputs.stand_ins is not None:
+        raise ValueError(
+            "direction needs the rows of X, and a Gram has none. Pass X and y, or to move xty "
+            "itself, Gram(gram.xtx, gram.xty)."
+        )
     if inputs.is_gram:
         return inputs._replace(responses=read_gram(Gram(X.xtx, direction), "direction")[1])
     labelled = inputs.responses if inputs.matrix.index is None else inputs.matrix
     return inputs._replace(responses=beside(read_vector(direction, "direction"), labelled))
 
 
-def _refuse_rows(y: Any, options: Options) -> None:
+def _refuse_rows(gram: Gram, y: Any, options: Options) -> None:
     if y is not None:
         raise TypeError("A Gram holds the response already. Pass Gram(xtx, xty) without y.")
-    if options.fit_intercept or options.sample_weight is not None:
-        option = "fit_intercept" if options.fit_intercept else "sample_weight"
+    if options.sample_weight is not None or (options.fit_intercept and gram.n is None):
+        option = "fit_intercept" if options.sample_weight is None else "sample_weight"
         raise ValueError(
-            f"{option} needs the rows of X, and a Gram has none. Pass X and y instead, or apply it "
-            "before forming the Gram matrix."
+            f"{option} needs the rows of X, and a Gram has none. Pass X and y instead, or form "
+            "the Gram with Gram.of(X, y, sample_weight)."
         )

@@ -48,6 +48,7 @@ class Features:
     system: System
     goal: Goal
     has_factors: bool = False  # whether `penalty_factor` was given
+    stands_for: float | None = None  # n, if the rows are made up to have the moments of others
     remains: Remains | None = None  # set once the data have been dropped
 
     @property
@@ -58,7 +59,9 @@ class Features:
     @lazy
     def total_weight(self) -> Number:
         """n, which is the sum of the sample weights."""
-        self.require_rows("The number of observations")
+        self.require_sums("The number of observations")
+        if self.stands_for is not None:
+            return self.stands_for
         return self.columns.stored.shape[1] if self.weights is None else self.weights.sum()
 
     @lazy
@@ -84,11 +87,24 @@ class Features:
         if self.remains is not None:
             raise refuse_without_data(what)
 
-    def require_rows(self, what: str) -> None:
+    @property
+    def has_rows(self) -> bool:
+        return not self.is_gram and self.stands_for is None
+
+    def require_sums(self, what: str) -> None:
+        """Refuse a problem that does not know n and the residual sum of squares."""
         self.require_data(what)
         if self.is_gram:
             raise ValueError(
-                f"{what} needs the rows of X, and a Gram has none. Pass X and y instead."
+                f"{what} needs the rows of X, and a Gram has none. Pass X and y, or Gram.of(X, y)."
+            )
+
+    def require_rows(self, what: str) -> None:
+        self.require_data(what)
+        if not self.has_rows:
+            raise ValueError(
+                f"{what} needs the rows of X, and a Gram has none, nor are those of a Dask "
+                "collection kept. Pass X and y in memory instead."
             )
 
     def compact_coefs(self, knots: Knots) -> tuple[Array, Array]:

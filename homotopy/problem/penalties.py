@@ -8,7 +8,7 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import METHODS, UNLIMITED, Columns, Goal, System
-from homotopy.problem.containers import Table
+from homotopy.problem.containers import Table, require_nonnegative
 from homotopy.problem.inputs import Inputs
 from homotopy.problem.options import Options
 
@@ -20,12 +20,6 @@ def read_nonnegative(field: Field, value: Any, name: str) -> Number:
     if number < 0:
         raise ValueError(f"{name} must not be negative, but it is {value}.")
     return number
-
-
-def require_nonnegative(table: Table, values: Array) -> None:
-    for place in np.flatnonzero(values < 0)[:1]:
-        what = f"a negative value ({table.values[place]})"
-        raise ValueError(table.refuse((place,), what, "Use values of 0 or more."))
 
 
 def require_weights(table: Table, weights: Array) -> None:

@@ -61,7 +61,14 @@ def build(
     """Build a problem, in the given exact field or else in the arithmetic that it asks for."""
     if field is None and not wants_exact(inputs, extra):
         features, table = float_features(inputs), inputs.responses
-        return features, None if table is None else float_responses(features, table)
+        if table is None:
+            return features, None
+        return features, float_responses(features, table, inputs.stand_ins)
+    if inputs.stand_ins is not None:
+        raise ValueError(
+            "Exact arithmetic needs exact sums, and those of Gram.of or of a Dask collection are "
+            "floats. Pass exact=False, X and y in memory, or Gram(xtx, xty) with exact entries."
+        )
     require_exact_extra()
     from homotopy.arithmetic.exact import ExactField
     from homotopy.problem.exact import build_exact

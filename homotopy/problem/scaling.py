@@ -109,7 +109,7 @@ def _store_scaled(
             for i in range(rows):
                 column[i] -= mean
             _, moment, squares, product = _sums(column, weights, probe)
-        norm, floor = _norm_and_floor(squares, offset, total, rows)
+        norm, floor = norm_and_floor(squares, offset, total, rows)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2
         while rescale and 0 < norm * scale < _ROOT_TWO / 2:
@@ -143,7 +143,7 @@ def _sums(column: Array, weights: Array, probe: Array) -> tuple[float, float, fl
 
 
 @kernel
-def _norm_and_floor(squares: Any, offset: Any, total: float, rows: int) -> tuple[Any, Any]:
+def norm_and_floor(squares: Any, offset: Any, total: float, rows: int) -> tuple[Any, Any]:
     spread = np.sqrt(squares / total)
     spread = spread * (spread > EPSILON * np.abs(offset))
     floor = np.abs(offset) * (spread > 0) * np.sqrt(total / rows)
@@ -169,7 +169,7 @@ def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     shifts = stored @ row_weights / total if centre else np.zeros(count)
     covered = np.bincount(owners, entry_weights, count)
     squares = np.bincount(owners, entry_weights * (stored.data - shifts[owners]) ** 2, count)
-    norms, floors = _norm_and_floor(
+    norms, floors = norm_and_floor(
         squares + np.maximum(total - covered, 0) * shifts**2, shifts, total, rows
     )
     scales, offsets = powers_of_two(norms), shifts.copy()

@@ -12,11 +12,11 @@ from homotopy.display.document import Document, Facts
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine import Point
-from homotopy.problem.containers import Table
+from homotopy.problem.containers import Table, require_nonnegative
 from homotopy.problem.inputs import read_inputs
 from homotopy.problem.model import Problem
 from homotopy.problem.options import read_options, titled
-from homotopy.problem.penalties import excluded_by, require_nonnegative
+from homotopy.problem.penalties import excluded_by
 from homotopy.problem.prepare import (
     build_problem,
     prepare,

@@ -69,8 +69,8 @@ def recovery_curve(
     require_count("seed", seed, 0)
     if not 0 < (confidence := FLOATS.number(confidence, "confidence")) < 1:
         raise ValueError(f"confidence must be between 0 and 1, such as 0.95, not {confidence}.")
-    if isinstance(X, Gram) == (n is None):
-        raise TypeError("Give n, the number of rows to draw, with a Gram and only with a Gram.")
+    if (isinstance(X, Gram) and X.n is None) == (n is None):
+        raise TypeError("Give n, the number of rows to draw, with a Gram(xtx) and only with that.")
     if n is not None:
         X, settings = _gaussian_design(X, n, settings)
     end = read_number(FLOATS, settings.lambda_min, "lambda_min", zero=True)
@@ -158,5 +158,5 @@ def _on_random_designs(study: _Study, count: int, workforce: Workforce) -> list[
 def _replicate(study: _Study, replication: int) -> Intervals:
     generator = study.generator(replication)
     features, beta = read_truth(read_design(study.design(generator), study.options), study.beta)
-    features.require_rows("A design that is drawn at random")
+    features.require_sums("A design that is drawn at random")
     return _intervals(follow(features, study.responses(features, beta, [generator])), beta)

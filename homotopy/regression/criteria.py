@@ -35,7 +35,7 @@ class Criterion(NamedTuple):
     def read(problem: Problem, name: str, sigma2: Any) -> "Criterion":
         features, field = problem.features, problem.features.field
         require_choice("criterion", name, CRITERIA)
-        features.require_rows("Selection by Cp, AIC or BIC")
+        features.require_sums("Selection by Cp, AIC or BIC")
         variance = noise_variance(problem) if sigma2 is None else _read_variance(features, sigma2)
         n, maths = field.export(features.total_weight), functions_for(field)
         if name == "bic" and n <= 1 and (row_weights(features) != 0).sum() > 1:

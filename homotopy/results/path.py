@@ -253,7 +253,7 @@ class Path(Shown):
         if l1_norm is not None:
             lam = lambda_with_l1_norm(problem.features, lams, *self._compact, l1_norm)
         elif residual_norm is not None:
-            problem.features.require_rows("residual_norm")
+            problem.features.require_sums("residual_norm")
             lam = lambda_with_residual_norm(problem, self._squares, *self._compact, residual_norm)
         else:
             lam = self._read_lams(lam)[0]
