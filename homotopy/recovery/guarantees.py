@@ -237,7 +237,7 @@ def recovery_guarantee(
 
 def _observations(features: Features, n: int | None) -> Any:
     if features.is_gram == (n is None):
-        raise TypeError("Give n, the number of observations, with a Gram(xtx) and only with that.")
+        raise TypeError("Give n, the number of observations, with and only with a Gram(xtx).")
     if n is None:
         return features.total_weight
     require_count("n", n, 1)

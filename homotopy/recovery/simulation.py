@@ -70,7 +70,7 @@ def recovery_curve(
     if not 0 < (confidence := FLOATS.number(confidence, "confidence")) < 1:
         raise ValueError(f"confidence must be between 0 and 1, such as 0.95, not {confidence}.")
     if (isinstance(X, Gram) and X.n is None) == (n is None):
-        raise TypeError("Give n, the number of rows to draw, with a Gram(xtx) and only with that.")
+        raise TypeError("Give n, the number of rows to draw, with and only with a Gram(xtx).")
     if n is not None:
         X, settings = _gaussian_design(X, n, settings)
     end = read_number(FLOATS, settings.lambda_min, "lambda_min", zero=True)
