@@ -5,11 +5,12 @@ is, if with multipliers m >= 0 for the coefficients held at zero, w b - s m is i
 The shortest solution is continuous in lambda, so the insides of the segments settle it.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import cho_solve, lapack, solve_triangular
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.optimality.unit_columns import ROUNDING, UnitColumns
@@ -34,23 +35,29 @@ class Stretches(NamedTuple):
 
 
 def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int]:
-    """Yield the stretches on which something shorter would do."""
+    """Yield the stretches on which something shorter would do, in no particular order."""
     used = np.flatnonzero(stretches.faces.any(axis=0))
-    null, places = _involved(_near_null_space(columns, stretches.variables[used]), used)
+    null, root = _near_null_space(columns, stretches.variables[used])
     if not len(null):
         return
-    features, variables, root = columns.features, stretches.variables[places], None
-    every, weights = np.arange(len(stretches.faces)), _weights(columns, stretches.variables)
-    for run, face in _suspect_runs(stretches, weights, every, null, places):
-        if not len(face):
-            continue
-        if root is None:
-            root = columns.gram(variables) if features.is_gram else columns.triangle(variables)
-        judge = _Face(columns, stretches.variables[face], root[:, np.searchsorted(places, face)])
-        for row in run if len(judge.null) else ():
-            vectors = np.array([vector[row, face] for vector in stretches.vectors])
-            if not judge.is_shortest(vectors, stretches.sides[row, face], stretches.errors[row]):
-                yield int(row)
+    null, involved = _involved(null, np.arange(len(used)))
+    places, root = used[involved], root[:, involved]
+    variables, faces = stretches.variables[places], stretches.faces[:, places]
+    vectors = np.stack([vector[:, places] for vector in stretches.vectors], axis=1)
+    pulls = vectors * _weights(columns, variables)
+    # A path comes back to the same columns again and again. They are factored only once.
+    runs: dict[tuple[int, ...], list[int]] = defaultdict(list)
+    suspects = _Suspects(np.arange(len(faces)), np.arange(len(places)), faces, pulls, null)
+    for run, face in suspects.leaning().by_face():
+        runs[tuple(face.tolist())] += run.tolist()
+    runs.pop((), None)
+    for members, rows in runs.items():
+        face = np.array(members)
+        judge = _Face(columns, variables[face], root[:, face])
+        for row in rows if len(judge.null) else ():
+            sides, error = stretches.sides[row, places[face]], stretches.errors[row]
+            if not judge.is_shortest(vectors[row][:, face], sides, error):
+                yield row
 
 
 def _weights(columns: UnitColumns, variables: Array) -> Array:
@@ -65,17 +72,26 @@ def _rank_tolerance(columns: UnitColumns) -> float:
     return float((4 + columns.features.columns.length**0.5 / 4) * ROUNDING)
 
 
-def _near_null_space(columns: UnitColumns, variables: Array) -> Array:
-    """Return orthonormal rows that span all that may be a null vector."""
-    if not len(variables):
-        return np.zeros((0, 0))
+def _near_null_space(columns: UnitColumns, variables: Array) -> tuple[Array, Array]:
+    """Return orthonormal rows that span all that may be a null vector, and the matrix to judge by.
+
+    That is the columns' triangular factor, or if they have no rows, their Gram matrix.
+    """
+    gram, size = columns.gram(variables), len(variables)
     centring_error = _rank_tolerance(columns) * np.linalg.norm(columns.cancelled[variables])
     pivot = min(_SUSPECT_PIVOT + centring_error**2, 0.5)
-    factor, order, rank, _ = lapack.dpstrf(columns.gram(variables), tol=pivot)
-    null = np.zeros((len(variables), len(variables) - rank))
-    null[order[:rank] - 1] = solve_triangular(factor[:rank, :rank], factor[:rank, rank:])
-    null[order[rank:] - 1] = -np.eye(len(variables) - rank)
-    return np.asarray(np.linalg.qr(null)[0].T)
+    factor, order, rank, _ = lapack.dpstrf(gram, tol=pivot)
+    if rank == size:
+        return gram[:0], gram
+    basic, upper, root = order[:rank] - 1, factor[:rank, :rank], gram
+    null = np.zeros((size, size - rank))
+    null[basic] = solve_triangular(upper, factor[:rank, rank:])
+    null[order[rank:] - 1] = -np.eye(size - rank)
+    if not columns.features.is_gram:
+        # One step of refinement on the rows, or the Gram matrix's errors involve every column.
+        root = columns.triangle(variables)
+        null[basic] -= cho_solve((upper, False), root[:, basic].T @ (root @ null))
+    return np.linalg.qr(null)[0].T, root
 
 
 def _involved(null: Array, places: Array) -> tuple[Array, Array]:
@@ -83,51 +99,57 @@ def _involved(null: Array, places: Array) -> tuple[Array, Array]:
     return null[:, kept], places[kept]
 
 
-def _suspect_runs(
-    stretches: Stretches, weights: Array, run: Array, null: Array, places: Array
-) -> Iterator[tuple[Array, Array]]:
-    """Yield runs of stretches that may be too long, each with its dependent columns' places.
+class _Suspects(NamedTuple):
+    """Stretches that may be too long, and the columns that may be dependent on them."""
 
-    Half a run uses fewer columns, and keeps the null vectors that vanish on the others. So the
-    bases shrink as the run is halved, and no stretch with independent columns is ever factored.
-    """
-    faces = stretches.faces
-    present = faces[np.ix_(run, places)].any(axis=0)
-    if not present.all():
-        absent = null[:, ~present]
+    run: Array
+    places: Array
+    faces: Array  # by stretch and column
+    pulls: Array  # by stretch, vector and column: the gradient of the norm
+    null: Array
+
+    def by_face(self) -> Iterator[tuple[Array, Array]]:
+        """Yield stretches that have the same dependent columns, with those columns' places.
+
+        Half a run uses fewer columns, and keeps the null vectors that vanish on the others. So the
+        bases shrink as the run is halved, and no stretch with independent columns is ever factored.
+        """
+        whole = self.faces.all(axis=1)
+        if whole.any():
+            yield self.run[whole], self.places[_concerned(self.pulls[whole], self.null)]
+        rest = np.flatnonzero(~whole)
+        for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
+            if len(half):
+                yield from self._narrowed(half).by_face()
+
+    def _narrowed(self, rows: Array) -> "_Suspects":
+        """Keep some stretches, and the null vectors that lie within their columns."""
+        present = self.faces[rows].any(axis=0)
+        if present.all():
+            return self._only(rows)
+        absent = self.null[:, ~present]
         left, values, _ = np.linalg.svd(absent, full_matrices=len(absent) > absent.shape[1])
-        kept = left[:, np.count_nonzero(values > _SUSPECT_ENTRY) :]
-        null, places = _involved(kept.T @ null[:, present], places[present])
-    if not len(null):
-        return
-    run = run[_leaning(_pulls(stretches, weights, run, places), null)]
-    if not len(run):
-        return
-    if faces[np.ix_(run, places)].all():
-        yield run, places[_concerned(_pulls(stretches, weights, run, places), null)]
-        return
-    for half in np.array_split(run, 2):
-        yield from _suspect_runs(stretches, weights, half, null, places)
+        within = left[:, np.count_nonzero(values > _SUSPECT_ENTRY) :].T @ self.null[:, present]
+        null, kept = _involved(within, np.flatnonzero(present))
+        faces, pulls = (array[rows].take(kept, axis=-1) for array in (self.faces, self.pulls))
+        return _Suspects(self.run[rows], self.places[kept], faces, pulls, null).leaning()
 
+    def leaning(self) -> "_Suspects":
+        """Keep the stretches with a part in the null space. A few generic null vectors tell."""
+        probes = self.null.T @ np.random.default_rng(0).normal(size=(len(self.null), _PROBES))
+        parts, sizes = abs(self.pulls @ probes), abs(self.pulls) @ abs(probes)
+        return self._only((parts > _INVOLVED_ENTRY * sizes).any(axis=(1, 2)))
 
-def _pulls(stretches: Stretches, weights: Array, run: Array, places: Array) -> Array:
-    vectors = np.array([vector[np.ix_(run, places)] for vector in stretches.vectors])
-    return np.asarray(vectors * weights[places])
-
-
-def _leaning(pulls: Array, null: Array) -> Array:
-    """Return which stretches have a part in the null space. A few generic null vectors tell."""
-    probes = null.T @ np.random.default_rng(0).normal(size=(len(null), _PROBES))
-    parts, sizes = abs(pulls @ probes), abs(pulls) @ abs(probes)
-    return np.asarray((parts > _INVOLVED_ENTRY * sizes).any(axis=(0, 2)))
+    def _only(self, rows: Array) -> "_Suspects":
+        return self._replace(run=self.run[rows], faces=self.faces[rows], pulls=self.pulls[rows])
 
 
 def _concerned(pulls: Array, null: Array) -> Array:
     """Return the columns that those parts use, and all that null vectors link to them."""
-    projector = null.T @ null
-    parts, sizes = abs(pulls @ projector), abs(pulls) @ abs(projector)
-    reached = (parts > _INVOLVED_ENTRY * sizes).any(axis=(0, 1))
-    linked, count = abs(projector) > _INVOLVED_ENTRY * np.sqrt(projector.diagonal())[:, None], 0
+    projector, pulls = null.T @ null, np.concatenate(pulls)
+    links = abs(projector)
+    reached = (abs(pulls @ projector) > _INVOLVED_ENTRY * (abs(pulls) @ links)).any(axis=0)
+    linked, count = links > _INVOLVED_ENTRY * np.sqrt(projector.diagonal())[:, None], 0
     while count < (count := int(reached.sum())):
         reached |= linked[reached].any(axis=0)
     return np.asarray(reached)
@@ -138,7 +160,7 @@ class _Face:
 
     def __init__(self, columns: UnitColumns, variables: Array, root: Array) -> None:
         features, sizes = columns.features, np.hypot(1, columns.cancelled[variables])
-        _, values, right = np.linalg.svd(root / sizes, full_matrices=len(root) < len(variables))
+        _, values, right = np.linalg.svd(np.linalg.qr(root / sizes, mode="r"))
         noise = _rank_tolerance(columns) * max(values[0], 1)
         rank = np.count_nonzero(values > noise)
         self.null = right[rank:]
@@ -147,36 +169,44 @@ class _Face:
         self.method, self.inverse_norms = features.options.method, columns.inverse_norms[variables]
         self.weights = _weights(columns, variables) / sizes
         self.penalties = self.inverse_norms * features.penalties[variables] / sizes
+        self.spread = abs(self.null.T)
+        self.movable = _outside(self.null, self.leak, len(variables) * ROUNDING) > 0
 
     def is_shortest(self, vectors: Array, sides: Array, error: float) -> bool:
         doubts = (_SHORTER * abs(vectors) + error * self.inverse_norms) * self.weights
-        allowances = np.linalg.norm(doubts @ abs(self.null.T), axis=1)
-        for pull, allowed in zip(vectors * self.weights, allowances, strict=True):
-            if self._excess(pull) > allowed:
-                normals = self._normals(sides, (vectors == 0).all(axis=0))
-                if self._excess(pull - self._nearest_in_cone(normals, pull)) > allowed:
-                    return False
-        return True
+        allowances, pulls = np.linalg.norm(doubts @ self.spread, axis=1), vectors * self.weights
+        leaning = self._excess(pulls.T) > allowances
+        if not leaning.any():
+            return True
+        normals = self._normals(sides, (vectors == 0).all(axis=0))
+        rests = self._beyond_cone(normals, pulls[leaning].T)
+        return not (self._excess(rests) > allowances[leaning]).any()
 
     def _excess(self, vectors: Array) -> Array:
         """Return how far vectors, in columns, lie outside the row space, beyond rounding."""
-        null, leak = (np.linalg.norm(rows @ vectors, axis=0) for rows in (self.null, self.leak))
-        return np.asarray(null - leak - len(vectors) * ROUNDING * np.linalg.norm(vectors, axis=0))
+        rounding = len(vectors) * ROUNDING * np.linalg.norm(vectors, axis=0)
+        return _outside(self.null @ vectors, self.leak @ vectors, rounding)
 
     def _normals(self, sides: Array, held: Array) -> Array:
         """Return, in columns, the constraints on a move along the null space."""
-        signs = np.diag(sides)[:, held & (self.method != "lar")]
+        walls = np.flatnonzero(held & self.movable & (sides != 0) & (self.method != "lar"))
+        signs = sides[:, None] * (np.arange(len(sides))[:, None] == walls)
         # A move changes the l1 norm only if a variable was near its bound without being on it.
-        slope = (sides * self.penalties)[:, None]
-        normals = np.hstack([signs, -slope, *[slope] * (self.method != "lasso")])
-        return np.asarray(normals[:, self._excess(normals) > 0])
+        slopes = np.outer(sides * self.penalties, [-1] if self.method == "lasso" else [-1, 1])
+        return np.hstack([signs, slopes[:, self._excess(slopes) > 0]])
 
-    def _nearest_in_cone(self, normals: Array, pull: Array) -> Array:
+    def _beyond_cone(self, normals: Array, pulls: Array) -> Array:
+        """Return the part of each pull that the constraints do not bear."""
         from scipy.optimize import nnls
 
         if not normals.size:
-            return np.zeros_like(pull)
-        normals = normals / np.linalg.norm(self.null @ normals, axis=0)
-        size = np.linalg.norm(pull)
-        multipliers = nnls(self.null @ normals, self.null @ pull / size, maxiter=30 * len(pull))[0]
-        return np.asarray(normals @ multipliers * size)
+            return pulls
+        cone, sizes = self.null @ normals, np.linalg.norm(pulls, axis=0)
+        lengths = np.linalg.norm(cone, axis=0)
+        targets = (self.null @ pulls / sizes).T
+        multipliers = [nnls(cone / lengths, aim, maxiter=30 * len(pulls))[0] for aim in targets]
+        return np.asarray(pulls - normals @ (multipliers / lengths).T * sizes)
+
+
+def _outside(null: Array, leak: Array, rounding: Array | float) -> Array:
+    return np.asarray(np.linalg.norm(null, axis=0) - np.linalg.norm(leak, axis=0) - rounding)

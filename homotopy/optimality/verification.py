@@ -232,9 +232,8 @@ class _Claim:
         vectors = (coefs[:-1], coefs[1:]) if lasso else (np.diff(coefs, axis=0),)
         errors = (TOLERANCE + self.centring_errors) * self.sizes
         errors[1:] = np.maximum(errors[1:], errors[:-1])
-        for row in longer_stretches(
-            self.columns, Stretches(variables, faces, sides, vectors, errors)
-        ):
+        stretches = Stretches(variables, faces, sides, vectors, errors)
+        for row in sorted(longer_stretches(self.columns, stretches)):
             yield Fault(NOT_SHORTEST, max(row - 1, 0))
 
     def needless_breakpoints(self) -> Iterator[Fault]:

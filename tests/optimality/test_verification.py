@@ -7,9 +7,11 @@ import pytest
 from scipy import sparse
 
 from homotopy import Gram, compute_path
+from homotopy.optimality import shortest
 from homotopy.optimality.verification import verify_floats
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
+from tests.hard_cases import grid_graph, nearly_singular
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options
 
@@ -80,6 +82,29 @@ def test_a_forgotten_copy_fails_among_many_columns(shape):
     copied = np.column_stack([X, X[:, path.events[20].variables[0]]])
     coefs = np.column_stack([path.coefs, path.breakpoints * 0])
     assert "least norm" in verdict(copied, y, path.breakpoints, coefs).problem
+
+
+@pytest.mark.parametrize("case", [nearly_singular(150), grid_graph(7)], ids=["singular", "grid"])
+def test_no_set_of_columns_is_factored_twice(monkeypatch, case):
+    factored, face = [], shortest._Face
+
+    def counted(columns, variables, root):
+        factored.append(tuple(variables))
+        return face(columns, variables, root)
+
+    monkeypatch.setattr(shortest, "_Face", counted)
+    assert compute_path(*case[:2]).verify().ok
+    assert len(factored) == len(set(factored)) > 0
+
+
+def test_a_flow_fails_from_the_first_breakpoint_at_which_it_is_not_the_shortest():
+    X, y, _ = grid_graph(5)
+    stretch = 1 + np.arange(X.shape[1]) / 8
+    other = compute_path(X * stretch, y, penalty_factor=stretch)
+    lams, coefs = other.breakpoints, other.coefs * stretch
+    longer = abs(coefs - compute_path(X, y).coef(lams)).max(axis=1) > 1e-9
+    report = verdict(X, y, lams, coefs)
+    assert "least norm" in report.problem and report.lam == lams[longer.argmax() - 1]
 
 
 @pytest.mark.parametrize("method", METHODS)
