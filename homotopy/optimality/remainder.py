@@ -30,7 +30,7 @@ def explicable(
         leverage: The residual's length, over the length that counts as negligible.
     """
     # A wide design has too many columns to factor. Those that help most have the largest gradients.
-    others = np.setdiff1d(np.flatnonzero(columns.inverse_norms), fitted)
+    others = np.setdiff1d(np.flatnonzero(columns.inverse_norms), fitted, assume_unique=True)
     promise = (abs(gradients) if two_sided else gradients) / (1 + columns.cancelled)
     others = others[np.argsort(-promise[others])[: len(fitted) + _SPARE_COLUMNS]]
     variables = np.concatenate([fitted, others])

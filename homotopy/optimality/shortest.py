@@ -37,11 +37,9 @@ class Stretches(NamedTuple):
 def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int]:
     """Yield the stretches on which something shorter would do, in no particular order."""
     used = np.flatnonzero(stretches.faces.any(axis=0))
-    null, root = _near_null_space(columns, stretches.variables[used])
+    null, places = _involved(_near_null_space(columns, stretches.variables[used]), used)
     if not len(null):
         return
-    null, involved = _involved(null, np.arange(len(used)))
-    places, root = used[involved], root[:, involved]
     variables, faces = stretches.variables[places], stretches.faces[:, places]
     vectors = np.stack([vector[:, places] for vector in stretches.vectors], axis=1)
     pulls = vectors * _weights(columns, variables)
@@ -51,6 +49,9 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
     for run, face in suspects.leaning().by_face():
         runs[tuple(face.tolist())] += run.tolist()
     runs.pop((), None)
+    if not runs:
+        return
+    root = columns.gram(variables) if columns.features.is_gram else columns.triangle(variables)
     for members, rows in runs.items():
         face = np.array(members)
         judge = _Face(columns, variables[face], root[:, face])
@@ -72,26 +73,23 @@ def _rank_tolerance(columns: UnitColumns) -> float:
     return float((4 + columns.features.columns.length**0.5 / 4) * ROUNDING)
 
 
-def _near_null_space(columns: UnitColumns, variables: Array) -> tuple[Array, Array]:
-    """Return orthonormal rows that span all that may be a null vector, and the matrix to judge by.
-
-    That is the columns' triangular factor, or if they have no rows, their Gram matrix.
-    """
-    gram, size = columns.gram(variables), len(variables)
+def _near_null_space(columns: UnitColumns, variables: Array) -> Array:
+    """Return orthonormal rows that span all that may be a null vector."""
+    if not len(variables):
+        return np.zeros((0, 0))
     centring_error = _rank_tolerance(columns) * np.linalg.norm(columns.cancelled[variables])
     pivot = min(_SUSPECT_PIVOT + centring_error**2, 0.5)
-    factor, order, rank, _ = lapack.dpstrf(gram, tol=pivot)
-    if rank == size:
-        return gram[:0], gram
-    basic, upper, root = order[:rank] - 1, factor[:rank, :rank], gram
-    null = np.zeros((size, size - rank))
-    null[basic] = solve_triangular(upper, factor[:rank, rank:])
-    null[order[rank:] - 1] = -np.eye(size - rank)
+    factor, order, rank, _ = lapack.dpstrf(columns.gram(variables), tol=pivot)
+    null = np.zeros((len(variables) - rank, len(variables)))
+    if not len(null):
+        return null
+    basic, upper = order[:rank] - 1, factor[:rank, :rank]
+    null[:, basic] = solve_triangular(upper, factor[:rank, rank:]).T
+    null[:, order[rank:] - 1] = -np.eye(len(null))
     if not columns.features.is_gram:
         # One step of refinement on the rows, or the Gram matrix's errors involve every column.
-        root = columns.triangle(variables)
-        null[basic] -= cho_solve((upper, False), root[:, basic].T @ (root @ null))
-    return np.linalg.qr(null)[0].T, root
+        null[:, basic] -= cho_solve((upper, False), columns.images(variables, null)[:, basic].T).T
+    return np.asarray(np.linalg.qr(null.T)[0].T)
 
 
 def _involved(null: Array, places: Array) -> tuple[Array, Array]:
@@ -138,7 +136,7 @@ class _Suspects(NamedTuple):
         """Keep the stretches with a part in the null space. A few generic null vectors tell."""
         probes = self.null.T @ np.random.default_rng(0).normal(size=(len(self.null), _PROBES))
         parts, sizes = abs(self.pulls @ probes), abs(self.pulls) @ abs(probes)
-        return self._only((parts > _INVOLVED_ENTRY * sizes).any(axis=(1, 2)))
+        return self._only(np.flatnonzero((parts > _INVOLVED_ENTRY * sizes).any(axis=(1, 2))))
 
     def _only(self, rows: Array) -> "_Suspects":
         return self._replace(run=self.run[rows], faces=self.faces[rows], pulls=self.pulls[rows])

@@ -53,8 +53,15 @@ class UnitColumns:
             products = (weighted @ stored.T).toarray()
             products -= features.total_weight * np.outer(means, means)
         products = products * factors * factors[:, None]
-        products[np.diag_indices_from(products)] += self._ridges(variables)
+        products[np.diag_indices(len(variables))] += self._ridges(variables)
         return np.asarray(products)
+
+    def images(self, variables: Array, vectors: Array) -> Array:
+        """Return vectors @ gram, less any ridge. It is made from the rows, for accuracy."""
+        own, factors = self.features.columns.restricted(variables), self._factors(variables)
+        parts = np.array_split(vectors * factors, 1 + len(vectors) * own.length // ENTRIES_AT_ONCE)
+        fits = (self.features.weighted(own.combine(part)) for part in parts if len(part))
+        return np.asarray(np.vstack([own.correlate(fit) for fit in fits]) * factors)
 
     def triangle(self, variables: Array, damping: Array | float = 0.0) -> Array:
         """Return R with R'R = gram + diag(damping^2). It is made from the rows, for accuracy."""
