@@ -19,7 +19,7 @@ from homotopy.compiled import background, native
 _LONGEST_ARRAY = 5_000_000
 _TURN_SECONDS = 0.2
 # Double-doubles exist only in compiled code, and residues compile sooner than they are interpreted.
-_OPENS_PRECISE, _NEVER_INTERPRETED = "open_precise_job", "sweep_residues"
+_OPENS_PRECISE, _NEVER_INTERPRETED = "open_precise_job", ("sweep_residues", "combine_residues")
 
 
 @dataclass
@@ -40,7 +40,7 @@ class Interim:
     def __call__(self, *arguments: Any) -> Any:
         if type(arguments[0]) is _Job:
             return self._continue(*arguments)
-        if not background.is_pending(self._engine) or self._kernel.__name__ == _NEVER_INTERPRETED:
+        if not background.is_pending(self._engine) or self._kernel.__name__ in _NEVER_INTERPRETED:
             return self._native(*arguments)
         if self._engine == background.PRECISE or _longest(arguments) > _LONGEST_ARRAY:
             background.wait_for(self._engine)

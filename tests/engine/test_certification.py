@@ -1,7 +1,9 @@
 """Exact paths that floats propose: they equal the tracker's, and a wrong proposal never passes."""
 
+import math
 import pickle
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -102,6 +104,15 @@ def test_a_prime_that_divides_a_pivot_is_passed_over(tracked):
     prime = next(modular._primes())
     path = compute_path([[prime, 0], [0, 1]], [1, 2], exact=True)
     assert not tracked and path.coefs[-1].tolist() == [Fraction(1, prime), 2]
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 8, 2100])
+def test_whole_numbers_up_to_a_quarter_of_the_modulus_come_back_from_their_residues(count):
+    primes = list(islice(modular._primes(), count))
+    largest = math.prod(primes) // 4
+    numbers = [0, 1, -1, 2**16, -(2**16), largest, -largest, largest // 3]
+    residues = np.array([[number % prime for number in numbers] for prime in primes], np.int32)
+    assert modular._recover(primes, residues).tolist() == numbers
 
 
 def test_each_response_of_a_batch_has_its_own_exact_path(tracked):

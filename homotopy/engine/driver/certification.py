@@ -67,22 +67,19 @@ class Points:
 class DeferredKnots:
     """Stands for `Knots`, and leaves the slow reduction to lowest terms until it is needed."""
 
-    def __init__(self, shell: Knots, build: Callable[[], Knots]) -> None:
-        self.lams, self.null_vectors, self._build = shell.lams, shell.null_vectors, build
+    def __init__(self, shell: Knots, coefs: Callable[[], Array]) -> None:
+        self.lams, self.null_vectors = shell.lams, shell.null_vectors
+        self._shell, self._coefs = shell, coefs
 
     @lazy
     def _knots(self) -> Knots:
-        return self._build()
+        return self._shell._replace(coefs=self._coefs())
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._knots, name)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Knots, tuple(self._knots)
-
-
-def _with_coefs(knots: Knots, points: Points, entries: tuple[Array, Array], unit: Number) -> Knots:
-    return knots._replace(coefs=points.fractions(entries[0], entries[1] + 2, unit))
 
 
 @dataclass(eq=False)
@@ -176,9 +173,8 @@ class Proposal:
         self._check_signs(points)
         self._check_correlations(points)
         shell = self.trace.knots._replace(lams=lams, null_vectors=self._null_vectors())
-        knots: Any = DeferredKnots(
-            shell, partial(_with_coefs, shell, points, self.entries, self.coef_unit)
-        )
+        coefs = partial(points.fractions, self.entries[0], self.entries[1] + 2, self.coef_unit)
+        knots: Any = DeferredKnots(shell, coefs)
         return self.trace._replace(knots=knots)
 
     def _check_marks(self) -> None:

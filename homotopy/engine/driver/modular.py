@@ -24,7 +24,6 @@ _SWEEPS_BETWEEN_REDUCTIONS = 1024
 _DIGIT_BITS = 36  # a residue times 2^36, plus a digit, fits an int64 too
 MOST_BITS = 200_000
 _WORK_BETWEEN_INTERRUPTS = 3 * 10**8
-_RESIDUES_AT_ONCE = 10**5
 
 
 def determinants(table: Array, bases: Array, triggers: Array, bits: float) -> Array | None:
@@ -67,13 +66,41 @@ def _digits(table: Array) -> Array:
 
 
 def _recover(primes: list[int], residues: Array) -> Array:
-    """Return the whole numbers of least size that have these residues, a row for each prime."""
+    """Return the whole numbers of least size that have these residues, a row for each prime.
+
+    python-flint has no Chinese remainders, and in Python's ints they take most of a path's time.
+    """
     modulus = math.prod(primes)
-    units = np.array([modulus // p * pow(modulus // p, -1, p) for p in primes], object)
-    # Python's ints do this product in less time than FLINT takes to read the residues.
-    parts = np.array_split(residues.T, 1 + residues.size // _RESIDUES_AT_ONCE)
-    sums = np.concatenate([part.astype(object, "C") @ units for part in parts])
-    return np.asarray((sums + modulus // 2) % modulus - modulus // 2)
+    cofactors, width = [modulus // p for p in primes], 2 * (modulus.bit_length() // 16 + 1)
+    inverses = np.array([pow(c, -1, p) for c, p in zip(cofactors, primes, strict=True)])
+    octets = b"".join(number.to_bytes(width, "little") for number in [*cofactors, modulus])
+    limbs, numbers = np.frombuffer(octets, "<u2").reshape(len(primes) + 1, -1), []
+    step = 1 + _WORK_BETWEEN_INTERRUPTS // limbs.size
+    for first in range(0, residues.shape[1], step):
+        part = residues[:, first : first + step].T.copy()
+        found = runnable(combine_residues, True)(np.array(primes), inverses, limbs, part)
+        rows = found.view(f"V{width}").ravel().tolist()
+        numbers += [int.from_bytes(row, "little", signed=True) for row in rows]
+    return np.array(numbers, object)
+
+
+@kernel
+def combine_residues(primes: Array, inverses: Array, limbs: Array, residues: Array) -> Array:
+    """Return each sum(weight * cofactor) less the nearest multiple of the modulus, in limbs."""
+    numbers, reciprocals = np.empty((len(residues), limbs.shape[1]), np.uint16), 1 / primes
+    for entry in range(len(residues)):
+        sums, turns = np.zeros(limbs.shape[1], np.int64), 0.0
+        for i in range(len(primes)):
+            weight = reduced(residues[entry, i] * inverses[i], primes[i], reciprocals[i])
+            turns += weight * reciprocals[i]
+            for k in range(len(sums)):
+                sums[k] += np.int64(weight) * limbs[i, k]
+        carry, wraps = 0, np.int64(np.rint(turns))
+        for k in range(len(sums)):
+            carry += sums[k] - wraps * limbs[len(primes), k]
+            numbers[entry, k] = carry & 0xFFFF
+            carry >>= 16
+    return numbers
 
 
 @kernel
