@@ -15,7 +15,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import sympy
 from flint import ctx, fmpq, fmpq_poly
 
-from homotopy.arithmetic.algebraic import expression_of, isolate, real_root_balls, refined
+from homotopy.arithmetic.adjoining import isolate, real_root_balls
+from homotopy.arithmetic.algebraic import expression_of, refined
 from homotopy.arithmetic.exact import ExactField
 from homotopy.arithmetic.functions import FunctionField, PointField, RationalFunction
 from homotopy.arithmetic.kernels import Number

@@ -10,15 +10,13 @@ import numpy as np
 import sympy
 from flint import fmpq
 
-from homotopy.arithmetic.algebraic import (
+from homotopy.arithmetic.adjoining import (
     LARGEST_DEGREE,
-    RATIONALS,
     DegreeError,
-    Tower,
     UnsupportedNumberError,
-    expression_of,
     read_algebraic,
 )
+from homotopy.arithmetic.algebraic import RATIONALS, Tower, expression_of
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.arithmetic.ordered import Ordered
 from homotopy.arithmetic.radicals import radical

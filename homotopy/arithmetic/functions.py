@@ -3,11 +3,13 @@
 import math
 import operator
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, Protocol
 
 import sympy
-from flint import fmpq, fmpq_poly
+from flint import fmpq_poly
 
+from homotopy.arithmetic.adjoining import UnsupportedNumberError, adjoin, evaluate
 from homotopy.arithmetic.algebraic import (
     RATIONALS,
     RING,
@@ -15,10 +17,7 @@ from homotopy.arithmetic.algebraic import (
     Algebraic,
     Polynomial,
     Tower,
-    UnsupportedNumberError,
-    adjoin,
     clear_float_flags,
-    evaluate,
     expression_of,
     polynomial_of,
 )
@@ -170,11 +169,8 @@ class RationalFunction(Ordered):
 
     def at(self, point: Number) -> Number:
         """Return the value at a number. At a pole, raise ZeroDivisionError."""
-        top, bottom = fmpq(0), fmpq(0)
-        for coefficient in reversed(_coefficients(self.field.tower, self.top)):
-            top = top * point + coefficient
-        for coefficient in reversed(_coefficients(RATIONALS, self.bottom)):
-            bottom = bottom * point + coefficient
+        parts = (_coefficients(self.field.tower, part) for part in (self.top, self.bottom))
+        top, bottom = (reduce(lambda total, c: total * point + c, part[::-1]) for part in parts)
         return top / bottom
 
 

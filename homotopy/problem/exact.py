@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from flint import fmpq
 
-from homotopy.arithmetic.algebraic import ComplexNumberError, DegreeError, UnsupportedNumberError
+from homotopy.arithmetic.adjoining import ComplexNumberError, DegreeError, UnsupportedNumberError
 from homotopy.arithmetic.elimination import null_space, triangle
 from homotopy.arithmetic.exact import ExactField, refuse_degree
 from homotopy.arithmetic.kernels import Array

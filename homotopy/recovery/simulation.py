@@ -75,8 +75,11 @@ def recovery_curve(
         X, settings = _gaussian_design(X, n, settings)
     end = read_number(FLOATS, settings.lambda_min, "lambda_min", zero=True)
     study = _Study(X, beta, read_number(FLOATS, sigma, "sigma", zero=True), int(seed), settings)
-    simulate = _on_random_designs if callable(X) else _on_fixed_design
-    intervals = simulate(study, replications, Workforce(executor, workers, settings.progress))
+    workforce = Workforce(executor, workers, settings.progress)
+    if callable(X):
+        intervals = workforce.each(partial(_on_random_design, study), range(replications), "paths")
+    else:
+        intervals = _on_fixed_design(study, replications, workforce)
     bare = settings._replace(names=None, sample_weight=None, penalty_factor=None)
     return RecoveryCurve(tuple(intervals), confidence, end, bare)
 
@@ -151,11 +154,7 @@ def _on_fixed_design(study: _Study, count: int, workforce: Workforce) -> list[In
     return intervals
 
 
-def _on_random_designs(study: _Study, count: int, workforce: Workforce) -> list[Intervals]:
-    return workforce.each(partial(_replicate, study), range(count), "paths")
-
-
-def _replicate(study: _Study, replication: int) -> Intervals:
+def _on_random_design(study: _Study, replication: int) -> Intervals:
     generator = study.generator(replication)
     features, beta = read_truth(read_design(study.design(generator), study.options), study.beta)
     features.require_sums("A design that is drawn at random")

@@ -3,7 +3,7 @@
 An intercept counts as one more column.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import compress
 from typing import Any
@@ -102,17 +102,18 @@ def _nested_ranks(problem: Problem, used: Array, members: Array) -> Array:
     def rank_of(key: bytes) -> int:
         return least_squares(problem, used[np.frombuffer(key, bool)]).rank
 
-    def settle(first: int, last: int, rank: Callable[[Array], int]) -> None:
+    def settle(first: int, last: int) -> None:
         least, most = (np.asarray(f(members[first:last], axis=0)) for f in (np.all, np.any))
-        if rank(least) == rank(most):
-            ranks[first:last] = rank(most)
-        elif rank(most) - rank(least) == most.sum() - least.sum():
-            ranks[first:last] = rank(least) + sizes[first:last] - least.sum()
+        low, high = rank_of(least.tobytes()), rank_of(most.tobytes())
+        if low == high:
+            ranks[first:last] = high
+        elif high - low == most.sum() - least.sum():
+            ranks[first:last] = low + sizes[first:last] - least.sum()
         else:
-            settle(first, (first + last) // 2, rank)
-            settle((first + last) // 2, last, rank)
+            settle(first, (first + last) // 2)
+            settle((first + last) // 2, last)
 
-    settle(0, len(members), lambda chosen: rank_of(chosen.tobytes()))
+    settle(0, len(members))
     return ranks
 
 
