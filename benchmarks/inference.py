@@ -1,9 +1,9 @@
 """Inference against the published methods, as `benchmarks.published` has them.
 
 Run it as `python -m benchmarks.inference`. Everyone gets one thread and the same standardised data,
-with lambda set so that 20 variables are selected. Both sides follow the whole of each line, and
-both pay for this package's solution of the lasso. The last column is the largest relative
-difference between their answers.
+with lambda set so that 20 variables are selected. Both sides find the whole of each region or set.
+For "support" and "signs" both pay for this package's solution of the lasso, and a second ratio has
+its time taken off both sides. The last column is the largest relative difference between answers.
 """
 
 import time
@@ -18,18 +18,21 @@ from homotopy import compute_path, conformal_sets, entry_tests, estimate_sigma, 
 SELECTED, NEW_ROWS = 20, 8
 
 
-def timed(function, budget=0.5):
-    """Return the least processor time, and the result. A slow function runs only once."""
-    times = []
-    while sum(times) < budget:
-        began = time.process_time()
-        result = function()
-        times.append(time.process_time() - began)
-    return min(times), result
+def timed(*functions, budget=0.5):
+    """Return each one's least processor time. They take turns, so that load hits them alike."""
+    least, spent = np.full(len(functions), np.inf), 0
+    while spent < budget * len(functions):
+        for place, function in enumerate(functions):
+            turn = time.process_time()
+            while (began := time.process_time()) < turn + budget / 10:
+                function()
+                least[place] = min(least[place], time.process_time() - began)
+            spent += began - turn
+    return least
 
 
 def tasks(X, y):
-    """Yield a name, our call, the published method, and the number of things that they do."""
+    """Yield a name, our call, the published method, and any solve that they share."""
     new = np.ascontiguousarray(X[:NEW_ROWS])
     X, y = np.asfortranarray(X[NEW_ROWS:] - X[NEW_ROWS:].mean(axis=0)), y[NEW_ROWS:]
     y = y - y.mean()
@@ -49,35 +52,33 @@ def tasks(X, y):
         coef = solution()
         return [published.conformal_interval(X, y, row, lam, coef) for row in new]
 
-    yield "the lasso alone", solution, solution, 1
     for name, theirs in ("support", published.given_support), ("signs", published.given_signs):
-        yield name, partial(ours, name), lambda f=theirs: f(X, y, lam, solution(), sigma), 1
+        yield name, partial(ours, name), lambda f=theirs: f(X, y, lam, solution(), sigma), solution
     yield (
         "entry_tests",
         lambda: entry_tests(X, y, sigma=sigma, steps=SELECTED).p_values,
         lambda: published.entry_p_values(X, y, sigma, SELECTED),
-        1,
     )
     yield (
-        "conformal, a row",
+        f"conformal, {NEW_ROWS} rows",
         lambda: conformal_sets(X, y, new, lam, workers=1, progress=False).intervals,
         their_sets,
-        NEW_ROWS,
     )
 
 
 def main():
     designs = {name: harness.load(name) for name in ("hiv", "riboflavin")}
     designs["200x500"] = harness.gaussian(200, 500)
-    harness.print_header("data", "task", "homotopy, ms", "published, ms", "ratio", "difference")
+    times = "homotopy, ms", "published, ms", "ratio", "shared solve, ms", "ratio without it"
+    harness.print_header("data", "task", *times, "difference")
     for name, data in designs.items():
-        for task, ours, theirs, count in tasks(*harness.standardised(*data)):
-            ours()  # loads the compiled code
-            (quick, found), (slow, expected) = timed(ours), timed(theirs)
+        for task, ours, theirs, *shared in tasks(*harness.standardised(*data)):
+            found, expected = ours(), theirs()  # which also loads the compiled code
+            quick, slow, *solve = 1e3 * timed(ours, theirs, *shared)
+            apart = (solve[0], (slow - solve[0]) / (quick - solve[0])) if solve else ("-", "-")
             # The published tail is 1 less a probability, so its small values have few digits.
             gap = np.max(abs(found - expected) / np.maximum(np.abs(expected), 1e-6))
-            times = 1e3 * quick / count, 1e3 * slow / count
-            harness.print_row(name, task, *times, slow / quick, f"{gap:.0e}")
+            harness.print_row(name, task, quick, slow, slow / quick, *apart, f"{gap:.0e}")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,7 @@ from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Number
 from homotopy.compute.single import spell_out_options
 from homotopy.display.progress import Progress
-from homotopy.engine import Report, first_route, follow_line, last_basis, solve
-from homotopy.problem.model import Features, Responses
+from homotopy.engine import first_route, follow_line, last_basis, solve
 from homotopy.problem.options import read_options
 from homotopy.problem.penalties import read_nonnegative
 from homotopy.problem.prepare import prepare_line
@@ -62,9 +61,23 @@ def response_path(
         raise ValueError("lam must be positive. At 0 the solution is least squares, for every t.")
     low, high = _read_ends(features.field, ends)
     origin = low if low is not None and low > 0 else high if high is not None and high < 0 else 0
-    mover = Mover(features, responses, lam, origin, moves)
+    goal = features.goal._replace(end=lam)
+    features, route = replace(features, goal=goal), first_route(features.system, goal)
+    start = responses.plus(origin, moves) if origin else responses
+    [result] = solve(route, start.task, goal)
+    path_of(start.problem(features, 0), result, start.task, route)  # raises if it ended early
+    task = start.task._replace(start=last_basis(result, lam))
+    lengths = [None if end is None else abs(end - origin) for end in (low, high)]
     with Progress(features.options.progress, "breakpoints") as progress:
-        return mover.along(moves, low, high, lambda _, points, __: progress.show(points))
+        knots, failure = follow_line(
+            route, task, goal, moves.task, lengths, lambda _, points, __: progress.show(points)
+        )
+    knots = knots._replace(lams=knots.lams - origin)
+    between = (0 - knots.lams[0], 0 - knots.lams[-1]) if failure else (low, high)
+    line = ResponsePath(responses.problem(features, 0), start.task, moves, origin, knots, between)
+    if failure:
+        raise early_line_end(failure, line)
+    return line
 
 
 def _read_ends(field: Field, ends: list[Any]) -> list[Number | None]:
@@ -73,45 +86,6 @@ def _read_ends(field: Field, ends: list[Any]) -> list[Number | None]:
         if read[0] is None or read[1] is None or read[0] < read[1]:
             return read
     raise ValueError("between is empty. Give (low, high) with low < high.")
-
-
-class Mover:
-    """A response with its solution at one lambda, from which any number of lines can start."""
-
-    def __init__(
-        self,
-        features: Features,
-        responses: Responses,
-        lam: Number,
-        origin: Number = 0,
-        moves: Responses | None = None,
-    ) -> None:
-        """Lines start from the response, or from `origin` times `moves` beyond it."""
-        self.features = features = replace(features, goal=features.goal._replace(end=lam))
-        self.problem, self.origin = responses.problem(features, 0), origin
-        start = responses if moves is None or origin == 0 else responses.plus(origin, moves)
-        self.task, self.route = start.task, first_route(features.system, features.goal)
-        [result] = solve(self.route, self.task, features.goal)
-        self.path = path_of(start.problem(features, 0), result, self.task, self.route)
-        self.basis = last_basis(result, lam)
-
-    def along(
-        self,
-        moves: Responses,
-        low: Number | None,
-        high: Number | None,
-        report: Report | None = None,
-    ) -> ResponsePath:
-        """Follow one direction, over a range of t that holds the origin. None is an open end."""
-        goal, origin, task = self.features.goal, self.origin, self.task._replace(start=self.basis)
-        lengths = [None if end is None else abs(end - origin) for end in (low, high)]
-        knots, failure = follow_line(self.route, task, goal, moves.task, lengths, report)
-        knots = knots._replace(lams=knots.lams - origin)
-        ends = (0 - knots.lams[0], 0 - knots.lams[-1]) if failure else (low, high)
-        line = ResponsePath(self.problem, self.task, moves, origin, knots, ends)
-        if failure:
-            raise early_line_end(failure, line)
-        return line
 
 
 spell_out_options(response_path, without=_WITHOUT_MEANING)

@@ -6,22 +6,24 @@ it. So the rank of the new residual changes only at points that can be solved fo
 
 import math
 from concurrent.futures import Executor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.compute import Mover, spell_out_options
-from homotopy.engine import EPSILON
+from homotopy.compute import follow, spell_out_options
+from homotopy.engine import EPSILON, Task, first_route
 from homotopy.inference.conformal_result import ConformalSets
+from homotopy.inference.lines import follow_lines, started
 from homotopy.inference.ranking import Ranking
 from homotopy.inference.reading import WITHOUT_MEANING, read_positive, read_settings, read_share
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table
 from homotopy.problem.floating import float_features, float_responses
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.model import Features
+from homotopy.problem.model import Features, Problem
 from homotopy.problem.prepare import build_problem
 from homotopy.regression.criteria import row_weights
 from homotopy.results.prediction import read_new_rows
@@ -68,12 +70,13 @@ def conformal_sets(
     new, order, _ = read_new_rows(features, X_new, "X_new")
     new.require_finite()
     values = (new.values.tocsr() if new.sparse else new.values)[:, order or slice(None)]
-    predictions = Mover(features, responses, lam).path.predict(values, lam)
+    features = replace(features, goal=features.goal._replace(end=lam))
+    predictions = follow(features, responses).predict(values, lam)
     # Rounding must not put 1 - 0.9 below a tenth.
     needed = math.floor((1 - level + EPSILON) * (weights.sum() + 1))
-    leverages = _leverages(features, values)
+    rows = values, predictions, _leverages(features, values)
     parts = np.array_split(np.arange(len(predictions)), min(len(predictions), _MOST_CHUNKS))
-    chunks = [(values[part], predictions[part], leverages[part]) for part in parts]
+    chunks = [tuple(each[part] for each in rows) for part in parts]
     found = Workforce(executor, workers, inputs.options.progress).map(
         partial(_sets_of, inputs, lam, needed), chunks, "rows", [*map(len, parts)]
     )
@@ -106,26 +109,28 @@ def _sets_of(inputs: Inputs, lam: float, needed: int, chunk: tuple[Any, ...]) ->
             float_responses(features, Table("y", np.append(old, own)))
             for old, own in ((y, prediction), (0 * y, 1))
         )
-        mover = Mover(features, start, lam)
-        reach = _reach(mover, leverage, needed)
-        line = mover.along(move, reach and -reach, reach)
-        sets.append(prediction + Ranking(line).at_least(needed))
+        features.goal = goal = features.goal._replace(end=lam)
+        problem, route = start.problem(features, 0), first_route(features.system, goal)
+        task = started(route, start.task, goal)
+        line = follow_lines(route, task, goal, move.task, _reach(problem, task, leverage, needed))
+        sets.append(prediction + Ranking(problem, move.centred[0], line).at_least(needed))
     return sets
 
 
-def _reach(mover: Mover, leverage: float, needed: int) -> float | None:
-    """Return a distance past which no value can be in the set, or None if there may be none.
+def _reach(problem: Problem, task: Task, leverage: float, needed: int) -> float:
+    """Return a distance past which no value can be in the set. It may be infinite.
 
     While the new residual changes by d, its response changes by at most (1 + leverage) d, and the
     old residuals by a norm of at most sqrt(leverage) d. So the new one outgrows all but a few.
     """
     if 2 * leverage >= needed:
-        return None
-    used, coefs = mover.path._compact
-    residuals = mover.problem.residuals(used, coefs[-1])
-    typical = math.sqrt(residuals @ mover.features.weighted(residuals) / needed)
+        return math.inf
+    assert task.start is not None
+    features, (_, used, coefs, _) = problem.features, task.start
+    residuals = problem.residuals(used, coefs * features.scales[used])
+    typical = math.sqrt(residuals @ features.weighted(residuals) / needed)
     gap = typical + abs(residuals[-1])
-    return float((1 + leverage) * gap / (1 - math.sqrt(leverage / needed))) or None
+    return float((1 + leverage) * gap / (1 - math.sqrt(leverage / needed)))
 
 
 def _with_row(inputs: Inputs, row: Any) -> Inputs:

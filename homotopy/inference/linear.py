@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine import Columns, System, data_tolerance
+from homotopy.engine import EPSILON, Columns, System, data_tolerance
 
 
 def rounding_of(system: System) -> float:
@@ -30,21 +30,31 @@ def as_rows(system: System, response: Array, variables: Array | slice) -> tuple[
 class Fit(NamedTuple):
     """Least squares on some variables. Only what concerns `identified` ones has a meaning."""
 
+    variables: Array
     coefs: Array
     covariance: Array  # for noise of variance 1
     identified: Array
 
     @staticmethod
     def of(system: System, response: Array, variables: Array) -> "Fit":
+        """Fit the independent columns that pivoting picks. The others get 0."""
+        from scipy.linalg import blas, lapack
+
         columns, response = as_rows(system, response, variables)
-        triangle = np.asarray(np.linalg.qr(np.vstack([columns.dense(), response]).T, "r"))
-        left, values, right = np.linalg.svd(triangle[:, :-1])
-        rank = np.count_nonzero(values > rounding_of(system))
-        inverse = right[:rank].T / values[:rank]
-        # Rounding turns the null space towards each direction by its share of that one's length.
-        leak = rounding_of(system) * np.linalg.norm(inverse, axis=1)
-        identified = np.linalg.norm(right[rank:], axis=0) <= leak
-        return Fit(inverse @ (triangle[:, -1] @ left[:, :rank]), inverse @ inverse.T, identified)
+        count, rounding = len(variables), rounding_of(system)
+        # The response is made too short to be picked before any column that counts.
+        shrink = EPSILON * rounding / (np.linalg.norm(response) or 1)
+        factors, order, *_ = lapack.dgeqp3(np.vstack([columns.dense(), response * shrink]).T)
+        order -= 1
+        rank = int(np.count_nonzero(abs(factors.diagonal()) > rounding))
+        inverse = np.zeros((count, rank))
+        inverse[order[:rank]] = blas.dtrsm(1, factors[:rank, :rank], np.eye(rank))
+        shares, left = inverse @ factors[:rank, rank:], order[rank:] < count
+        # A column is identified unless it has a share, beyond rounding, in one that was left out.
+        lengths = np.linalg.norm(inverse, axis=1)
+        leaks = abs(shares[:, left]) / (1 + np.linalg.norm(shares[:, left], axis=0))
+        identified = leaks.max(axis=1, initial=0) < rounding * lengths
+        return Fit(variables, shares[:, ~left][:, 0] / shrink, inverse @ inverse.T, identified)
 
 
 def room(slacks: Array, slopes: Array) -> Array:

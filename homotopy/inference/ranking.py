@@ -5,8 +5,9 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON, interpolate
 from homotopy.inference.linear import rounding_of
+from homotopy.inference.lines import Lines, place_of
+from homotopy.problem.model import Problem
 from homotopy.regression.criteria import row_weights
-from homotopy.results.response import ResponsePath
 
 _BLOCK = 2**16  # residuals that are held at once
 
@@ -18,64 +19,70 @@ class Ranking:
     difference is its *margin*, which is straight between bends on either side of the new one's 0.
     """
 
-    def __init__(self, line: ResponsePath) -> None:
-        features, used, count = line._problem.features, line._used, len(line._places)
-        self.places, self.weights = line._places, np.tile(row_weights(features)[:-1], 2)
-        # The residuals at each place are a row of `terms` times `rows`.
-        self.terms, slots = np.zeros((count, len(used) + 2)), np.zeros(features.count, np.int64)
-        self.terms[:, 0], self.terms[:, 1], slots[used] = 1, self.places, np.arange(len(used)) + 2
-        line._knots.fill(self.terms, slots, -np.ones(features.count))
-        columns = features.columns.restricted(used).dense()
-        self.rows = np.vstack([line._problem.response, line._moves.centred, columns])
+    def __init__(self, problem: Problem, move: Array, line: Lines) -> None:
+        self.features = features = problem.features
+        self.line, self.weights = line, row_weights(features)
+        # The residuals at each point are its terms times `rows`.
+        columns = features.columns.restricted(line.used).dense()
+        self.rows = np.vstack([problem.response, move, -columns])
         self.roundings = rounding_of(features.system) * abs(self.rows).max(axis=1)
-        self.roundings[0] += EPSILON * abs(line._problem.offset)
-        # Residuals that are equal but for rounding count as equal.
-        self.allowances = abs(self.terms) @ self.roundings
+        self.roundings[0] += EPSILON * abs(problem.offset)
 
     def at_least(self, needed: int) -> Array:
         """Return the intervals of t in which that many old residuals are as large as the new."""
-        centre, places = self._centre(), self.places
-        lower, left = self._outwards(-1, centre, np.flatnonzero(places < centre[1])[::-1])
-        upper, right = self._outwards(1, centre, np.flatnonzero(places > centre[1]))
-        inside = np.concatenate([left[::-1] >= needed, [True], right >= needed])
-        cuts = np.concatenate([[-np.inf], lower[::-1], upper, [np.inf]])
-        return np.asarray(cuts[np.diff(inside, prepend=False, append=False)].reshape(-1, 2))
-
-    def _centre(self) -> Array:
-        """Return the terms at a place where the new residual is 0."""
-        own = self.terms @ self.rows[:, -1]
-        for place in np.flatnonzero(abs(own) <= self.allowances)[:1]:
-            return np.asarray(self.terms[place])
-        left = np.count_nonzero(own[1:-1] < 0)
-        return interpolate(own[left + 1], self.terms[left + 1], own[left], self.terms[left], 0)
-
-    def _margins(self, terms: Array, side: int, allowances: Array | float) -> Array:
-        residuals = terms @ self.rows
-        sizes = (side * residuals[:, -1] - allowances)[:, None]
-        return np.hstack([residuals[:, :-1] - sizes, -sizes - residuals[:, :-1]])
-
-    def _outwards(self, side: int, centre: Array, bends: Array) -> tuple[Array, Array]:
-        """From the centre on, return where the count changes, and what it is from there."""
-        weights, crossings, length = self.weights, [], max(_BLOCK // len(self.weights), 16)
-        margins, places = (
-            self._margins(centre[None], side, abs(centre) @ self.roundings),
-            centre[1:2],
-        )
+        terms = self._with_centre(self._outline(needed))
+        weights, crossings = np.tile(self.weights[:-1], 2), []
+        margins, length = self._margins(terms[:1]), max(_BLOCK // len(weights), 16)
         start = (margins[0] >= 0) @ weights
-        for block in np.split(bends, range(length, len(bends), length)):
-            further = self._margins(self.terms[block], side, self.allowances[block])
-            margins = np.vstack([margins[-1:], further])
-            places, ahead = np.append(places[-1], self.places[block]), margins >= 0
+        for first in range(1, len(terms), length):
+            margins = np.vstack([margins[-1:], self._margins(terms[first : first + length])])
+            ahead = margins >= 0
             segments, rows = np.divmod(np.flatnonzero(ahead[:-1] != ahead[1:]), len(weights))
-            before, after = margins[segments, rows], margins[segments + 1, rows]
-            roots = places[segments] + np.diff(places)[segments] * before / (before - after)
-            crossings.append([roots, weights[rows] * np.sign(after - before)])
-        # The last segment goes on for ever.
-        ends = [-2, -1] if side > 0 else [1, 0]
-        step = np.diff(self.terms[ends], axis=0)
-        [gains] = self._margins(step, side, 0)
-        rows = (abs(gains) > self.allowances[ends].sum()) & (ahead[-1] != (gains > 0))
-        roots = places[-1] - step[0, 1] * margins[-1, rows] / gains[rows]
-        roots, changes = np.hstack([*crossings, [roots, weights[rows] * np.sign(gains[rows])]])
-        order = np.argsort(side * roots)
-        return roots[order], start + changes[order].cumsum()
+            before, after = margins[segments, rows, None], margins[segments + 1, rows, None]
+            left, right = terms[first + segments - 1, :2], terms[first + segments, :2]
+            roots = place_of(abs(after) * left + abs(before) * right)
+            crossings.append([roots, weights[rows] * np.sign(after - before)[:, 0]])
+        roots, changes = np.hstack(crossings)
+        order = np.lexsort([-changes, roots])
+        inside = np.append(start, changes[order]).cumsum() >= needed
+        cuts = np.concatenate([place_of(terms[:1]), roots[order], place_of(terms[-1:])])
+        pieces = cuts[np.diff(inside, prepend=False, append=False)].reshape(-1, 2)
+        return np.asarray(pieces[(pieces[:, 0] < np.inf) & (pieces[:, 1] > -np.inf)])
+
+    def _outline(self, needed: int) -> Array:
+        """Return the points in order, less those amid stretches that cannot be in the set.
+
+        A value is outside if the sum of all squared residuals is below `needed` + 1 times the new
+        one's. That marks a convex cone on either side, in which a chord can stand for the line.
+        """
+        terms, used, order, _ = self.line
+        features, rows = self.features, self.rows
+        along_y, along_move = (self.weights * rows[:2]) @ rows.T @ terms.T
+        own = terms @ rows[:, -1]
+        bounds = np.append([0, 0], features.goal.end * features.system.bounds[used])
+        norms = np.sqrt(rows**2 @ self.weights)
+        penalty, size, allowance = (abs(terms) @ np.array([bounds, norms, self.roundings]).T).T
+        # By optimality r'r is r'y less the penalty, or less still with a ridge.
+        squares = terms[:, 0] * (along_y - penalty) + terms[:, 1] * along_move
+        squares += EPSILON**0.5 * size**2
+        outside = squares < (needed + 1) * np.maximum(abs(own) - 2 * allowance, 0) ** 2
+        sides = (np.sign(own) * outside)[order]
+        return np.asarray(terms[order[abs(np.convolve(sides, [1, 1, 1], "same")) < 3]])
+
+    def _with_centre(self, terms: Array) -> Array:
+        """Add the point at which the new residual changes sign, unless it is 0 at a bend."""
+        own = terms @ self.rows[:, -1]
+        signs = np.sign(own) * (abs(own) > abs(terms) @ self.roundings)
+        for left in np.flatnonzero(signs[:-1] * signs[1:] < 0)[:1]:
+            centre = interpolate(own[left + 1], terms[left + 1], own[left], terms[left], 0)
+            return np.vstack([terms[: left + 1], centre, terms[left + 1 :]])
+        return terms
+
+    def _margins(self, terms: Array) -> Array:
+        """Residuals that are equal but for rounding count as equal."""
+        residuals, allowances = terms @ self.rows, (abs(terms) @ self.roundings)[:, None]
+        margins = np.hstack([residuals[:, :-1], -residuals[:, :-1]]) - abs(residuals[:, -1:])
+        # At an infinite end a margin is only a slope, and one of 0 must move no root in from there.
+        far = terms[:, 0] == 0
+        margins[far] *= abs(margins[far]) > allowances[far]
+        return np.asarray(margins + allowances * ~far[:, None])

@@ -20,16 +20,14 @@ class Truncated:
     """Several such variables. Each region is an (m, 2) array, with the observed 0 inside it."""
 
     def __init__(self, regions: Sequence[Array]) -> None:
-        lows, highs = np.concatenate(regions).T
-        owners = np.repeat(np.arange(len(regions)), [len(region) for region in regions])
-        lows = np.concatenate([lows, np.maximum(lows, 0)])
-        highs = np.concatenate([np.minimum(highs, 0), highs])
-        kept = lows < highs
-        self.lows, self.highs, self.owners = lows[kept], highs[kept], np.tile(owners, 2)[kept]
+        pieces, self.count = np.concatenate(regions).T, len(regions)
+        owners = np.arange(self.count).repeat([len(region) for region in regions])
         # The pieces below 0 of each variable in turn, and then those above.
-        self.firsts = np.flatnonzero(
-            np.diff(self.owners + len(regions) * (self.lows >= 0), 1, 0, -1)
-        )
+        lows, highs = np.concatenate([np.minimum(pieces, 0), np.maximum(pieces, 0)], axis=1)
+        kept = lows < highs
+        sides = np.concatenate([owners, owners + self.count])[kept]
+        self.lows, self.highs, self.owners = lows[kept], highs[kept], sides % self.count
+        self.firsts = sides.searchsorted(np.arange(2 * self.count))
 
     def log_odds(self, scores: Array) -> Array:
         """Return log P(above the observed value) / P(below it). It falls as the score rises."""
@@ -39,8 +37,8 @@ class Truncated:
             abs(scores + peaks), np.array([peaks - self.lows, self.highs - peaks])
         )
         logs = np.log(masses[0] + masses[1]) - peaks * (scores + peaks / 2)
-        sides, count = np.logaddexp.reduceat(logs, self.firsts, axis=-1), len(self.firsts) // 2
-        return np.asarray(sides[..., count:] - sides[..., :count])
+        sides = np.logaddexp.reduceat(logs, self.firsts, axis=-1)
+        return np.asarray(sides[..., self.count :] - sides[..., : self.count])
 
     def upper_tails(self, scores: Array) -> Array:
         return _probability(self.log_odds(scores))
@@ -51,9 +49,10 @@ class Truncated:
     def limits(self, level: float) -> Array:
         """Return the ends of equal-tailed intervals for the means, in rows. They are finite."""
         odds = math.asinh(math.log((1 + level) / (1 - level))) * np.array([[-1], [1]])
-        start = math.asinh(normal_quantile(level)) * np.outer(
-            [1, -1], np.ones(len(self.firsts) // 2)
-        )
+        # Start where the density falls by as much as usual, counting from the nearest edge.
+        z, firsts = normal_quantile(level), self.firsts
+        edges = -self.lows[firsts[1 : self.count + 1] - 1], self.highs[firsts[self.count :]]
+        start = np.arcsinh((z**2 / (near := np.minimum(edges, z)) + near) / 2) * [[1], [-1]]
         # The log odds are quadratic, linear or logarithmic in the score: asinh straightens that.
         roots = _falling_roots(lambda x: np.arcsinh(self.log_odds(np.sinh(x))) - odds, start)
         return np.asarray(-np.sinh(roots).T)
@@ -89,12 +88,14 @@ def _falling_roots(function: Callable[[Array], Array], x: Array) -> Array:
     """
     lows, highs = np.full(x.shape, -_FARTHEST), np.full(x.shape, _FARTHEST)
     latest = earlier = highs - lows
-    while (moving := latest > _SETTLED).any():
-        values, nudged = function(np.array([x, x + _NUDGE]))
-        lows, highs = np.where(values > 0, x, lows), np.where(values > 0, highs, x)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            steps = values * _NUDGE / (values - nudged)
-        sound = (lows <= x + steps) & (x + steps <= highs) & (abs(steps) < earlier)
-        steps = np.where(sound, steps, (lows + highs) / 2 - x) * moving
-        x, latest, earlier = x + steps, abs(steps), np.where(sound, latest, abs(steps))
+    moving, nudges = np.ones(x.shape, bool), np.array([0, _NUDGE])[:, None, None]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        while moving.any():
+            values, nudged = function(x + nudges)
+            lows, highs = np.where(values > 0, (x, highs), (lows, x))
+            guess = x + values * _NUDGE / (values - nudged)
+            sound = (lows <= guess) & (guess <= highs) & (abs(guess - x) < earlier)
+            steps = (np.where(sound, guess, (lows + highs) / 2) - x) * moving
+            x, latest, earlier = x + steps, abs(steps), np.where(sound, latest, abs(steps))
+            moving = latest > _SETTLED
     return x
