@@ -16,14 +16,14 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow, spell_out_options
 from homotopy.engine import EPSILON, Task, first_route
 from homotopy.inference.conformal_result import ConformalSets
-from homotopy.inference.lines import follow_lines, started
+from homotopy.inference.lines import follow_rays, started
 from homotopy.inference.ranking import Ranking
 from homotopy.inference.reading import WITHOUT_MEANING, read_positive, read_settings, read_share
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table
 from homotopy.problem.floating import float_features, float_responses
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.model import Features, Problem
+from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.prepare import build_problem
 from homotopy.regression.criteria import row_weights
 from homotopy.results.prediction import read_new_rows
@@ -109,12 +109,26 @@ def _sets_of(inputs: Inputs, lam: float, needed: int, chunk: tuple[Any, ...]) ->
             float_responses(features, Table("y", np.append(old, own)))
             for old, own in ((y, prediction), (0 * y, 1))
         )
-        features.goal = goal = features.goal._replace(end=lam)
-        problem, route = start.problem(features, 0), first_route(features.system, goal)
-        task = started(route, start.task, goal)
-        line = follow_lines(route, task, goal, move.task, _reach(problem, task, leverage, needed))
-        sets.append(prediction + Ranking(problem, move.centred[0], line).at_least(needed))
+        features.goal = features.goal._replace(end=lam)
+        sets.append(prediction + _set_of(features, start, move, leverage, needed))
     return sets
+
+
+def _set_of(
+    features: Features, start: Responses, move: Responses, leverage: float, needed: int
+) -> Array:
+    """Return the set for the last row, as changes to its response."""
+    problem, route = start.problem(features, 0), first_route(features.system, features.goal)
+    task = started(route, start.task, features.goal)
+    reach = _reach(problem, task, leverage, needed)
+    trace = partial(follow_rays, route, task, features.goal, move.task)
+    rank, right = partial(Ranking, problem, move.centred[0], needed), trace([1], reach)
+    if reach == math.inf and features.system.two_sided and not features.system.ridge.any():
+        # Most bends lie where the new response outweighs all the others.
+        ranking = rank(trace([-1], 2 * problem.response_norm) + right)
+        if ranking.has_nothing_further_left():
+            return ranking.intervals()
+    return rank(trace([-1], reach) + right).intervals()
 
 
 def _reach(problem: Problem, task: Task, leverage: float, needed: int) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON, interpolate
 from homotopy.inference.linear import rounding_of
-from homotopy.inference.lines import Lines, place_of
+from homotopy.inference.lines import Lines, Ray, place_of
 from homotopy.problem.model import Problem
 from homotopy.regression.criteria import row_weights
 
@@ -19,18 +19,19 @@ class Ranking:
     difference is its *margin*, which is straight between bends on either side of the new one's 0.
     """
 
-    def __init__(self, problem: Problem, move: Array, line: Lines) -> None:
+    def __init__(self, problem: Problem, move: Array, needed: int, rays: list[Ray]) -> None:
         self.features = features = problem.features
-        self.line, self.weights = line, row_weights(features)
+        self.needed, self.weights = needed, row_weights(features)
+        self.line = Lines.of(rays, features.count)
         # The residuals at each point are its terms times `rows`.
-        columns = features.columns.restricted(line.used).dense()
+        columns = features.columns.restricted(self.line.used).dense()
         self.rows = np.vstack([problem.response, move, -columns])
         self.roundings = rounding_of(features.system) * abs(self.rows).max(axis=1)
         self.roundings[0] += EPSILON * abs(problem.offset)
 
-    def at_least(self, needed: int) -> Array:
-        """Return the intervals of t in which that many old residuals are as large as the new."""
-        terms = self._with_centre(self._outline(needed))
+    def intervals(self) -> Array:
+        """Return the intervals of t in which `needed` old residuals are as large as the new."""
+        terms = self._with_centre(self._outline())
         weights, crossings = np.tile(self.weights[:-1], 2), []
         margins, length = self._margins(terms[:1]), max(_BLOCK // len(weights), 16)
         start = (margins[0] >= 0) @ weights
@@ -44,12 +45,31 @@ class Ranking:
             crossings.append([roots, weights[rows] * np.sign(after - before)[:, 0]])
         roots, changes = np.hstack(crossings)
         order = np.lexsort([-changes, roots])
-        inside = np.append(start, changes[order]).cumsum() >= needed
+        inside = np.append(start, changes[order]).cumsum() >= self.needed
         cuts = np.concatenate([place_of(terms[:1]), roots[order], place_of(terms[-1:])])
         pieces = cuts[np.diff(inside, prepend=False, append=False)].reshape(-1, 2)
         return np.asarray(pieces[(pieces[:, 0] < np.inf) & (pieces[:, 1] > -np.inf)])
 
-    def _outline(self, needed: int) -> Array:
+    def has_nothing_further_left(self) -> bool:
+        """Whether the far right of the line shows that no value left of its first point counts.
+
+        The residual is the projection of the response on a polytope, which must be symmetric. If it
+        comes to rest at -c on the right, then no point of the polytope has a lower last entry than
+        c. So no residual further left is farther than c from the first point's response y. As the
+        first residual r is the nearest, they are all within sqrt(|y - c|^2 - |y - r|^2) of it.
+        """
+        terms, weights = self.line.terms[self.line.order[[0, -2, -1]]], self.weights
+        terms[:2] /= terms[:2, :1]
+        (first, rest, slope), allowances = terms @ self.rows, abs(terms) @ self.roundings
+        y = terms[0, :2] @ self.rows[:2]
+        radius = (abs(y + rest) + allowances[:2].sum()) ** 2 @ weights - (y - first) ** 2 @ weights
+        # How far r is from having enough old residuals as large as its own.
+        gaps = np.maximum(-first[-1] - abs(first[:-1]) - allowances[0], 0)
+        order = gaps.argsort()
+        counts = np.diff(np.minimum(weights[order].cumsum(), self.needed), prepend=0)
+        return bool(abs(slope).max() <= allowances[2] and radius < gaps[order] ** 2 @ counts)
+
+    def _outline(self) -> Array:
         """Return the points in order, less those amid stretches that cannot be in the set.
 
         A value is outside if the sum of all squared residuals is below `needed` + 1 times the new
@@ -65,7 +85,7 @@ class Ranking:
         # By optimality r'r is r'y less the penalty, or less still with a ridge.
         squares = terms[:, 0] * (along_y - penalty) + terms[:, 1] * along_move
         squares += EPSILON**0.5 * size**2
-        outside = squares < (needed + 1) * np.maximum(abs(own) - 2 * allowance, 0) ** 2
+        outside = squares < (self.needed + 1) * np.maximum(abs(own) - 2 * allowance, 0) ** 2
         sides = (np.sign(own) * outside)[order]
         return np.asarray(terms[order[abs(np.convolve(sides, [1, 1, 1], "same")) < 3]])
 

@@ -10,7 +10,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.progress import Progress
 from homotopy.engine import OFF, Point, Task, first_route
 from homotopy.inference.linear import Fit, room, rounding_of
-from homotopy.inference.lines import follow_lines, place_of, started
+from homotopy.inference.lines import Lines, follow_rays, place_of, started
 from homotopy.problem.model import Features
 from homotopy.regression.least_squares import restricted
 
@@ -65,7 +65,8 @@ class Selection:
         moves[:, np.searchsorted(self.tracked, variables)] = slopes
         floors = abs(moves) @ system.floors * (not system.is_gram)
         directions = Task(system.columns.combine(moves), floors)
-        terms, used, order, owners = follow_lines(self.route, self.start, self.goal, directions)
+        rays = follow_rays(self.route, self.start, self.goal, directions, [-1, 1], np.inf)
+        terms, used, order, owners = Lines.of(rays, len(self.tracked))
         places, coefs = terms[order, :2], np.zeros((len(order), len(self.tracked)))
         coefs[:, used] = terms[order, 2:]
         signs = np.sign(coefs[:-1] + coefs[1:]) * (system.bounds != 0)
