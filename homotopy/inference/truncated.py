@@ -31,7 +31,7 @@ class Truncated:
 
     def log_odds(self, scores: Array) -> Array:
         """Return log P(above the observed value) / P(below it). It falls as the score rises."""
-        scores = scores[..., self.owners]
+        scores = scores.take(self.owners, axis=-1)
         peaks = np.minimum(np.maximum(-scores, self.lows), self.highs)
         masses = _falling_mass(
             abs(scores + peaks), np.array([peaks - self.lows, self.highs - peaks])
