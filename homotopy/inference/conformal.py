@@ -73,10 +73,10 @@ def conformal_sets(
     features = replace(features, goal=features.goal._replace(end=lam))
     predictions = follow(features, responses).predict(values, lam)
     # Rounding must not put 1 - 0.9 below a tenth.
-    needed = math.floor((1 - level + EPSILON) * (weights.sum() + 1))
-    rows = values, predictions, _leverages(features, values)
+    needed = math.floor(min((1 - level + EPSILON) * (weights.sum() + 1), weights.sum()))
+    leverages = _leverages(features, values)
     parts = np.array_split(np.arange(len(predictions)), min(len(predictions), _MOST_CHUNKS))
-    chunks = [tuple(each[part] for each in rows) for part in parts]
+    chunks = [(values[part], predictions[part], leverages[part]) for part in parts]
     found = Workforce(executor, workers, inputs.options.progress).map(
         partial(_sets_of, inputs, lam, needed), chunks, "rows", [*map(len, parts)]
     )

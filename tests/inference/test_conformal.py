@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from benchmarks import published
-from homotopy import compute_path, conformal_sets
+from homotopy import PathLimitError, compute_path, conformal_sets
 from tests.inference.designs import problem
 from tests.problems import degenerate
 
@@ -72,6 +72,32 @@ def test_intervals_are_those_of_the_published_method(seed):
     X, y, row = X[1:] - X[1:].mean(axis=0), y[1:] - y[1:].mean(), X[0]
     expected = published.conformal_interval(X, y, row, 4, compute_path(X, y).coef(4))
     assert_allclose(conformal_sets(X, y, row, 4).intervals, [expected], 1e-8)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_with_wide_data_a_set_is_as_far_left_as_its_mirror_image_is_right(seed):
+    """Only the left half of a line can be cut short."""
+    X, y, *_ = problem(5 * seed + 1, n=15)
+    rows = np.random.default_rng(seed).normal(size=(4, 30)) * [[0.3], [1], [3], [10]]
+    found, mirrored = (conformal_sets(X, s * y, rows, 3, level=0.7).sets for s in (1, -1))
+    assert_allclose(np.vstack(found), np.vstack([-each[::-1, ::-1] for each in mirrored]), 1e-7)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_refits_confirm_the_gaps_of_sets_from_nearly_dependent_columns(seed):
+    rng = np.random.default_rng(seed)
+    X = np.vander(rng.random(21), 50)
+    y = X[:, :3] @ [2, -2, 1] + rng.normal(size=21)
+    [found] = conformal_sets(X[1:], y[1:], X[0], 1e-4).sets
+    for value in -1e3, -100, -10, -1, 0, 10, 100, 1e3:
+        inside = ((found[:, 0] <= value) & (value <= found[:, 1])).any()
+        assert conforms(X[1:], y[1:], X[0], value, 1e-4, 0.9, {"fit_intercept": True}) == inside
+
+
+def test_a_line_that_outgrows_a_limit_names_it():
+    X, y, *_ = problem(1)
+    with pytest.raises(PathLimitError, match="as y moves: it outgrows max_breakpoints"):
+        conformal_sets(X[1:], y[1:], X[0], 1e3, max_breakpoints=5)
 
 
 def test_nine_rows_are_the_fewest_that_bound_a_set_at_ninety_percent():
