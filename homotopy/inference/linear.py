@@ -44,7 +44,9 @@ class Fit(NamedTuple):
         count, rounding = len(variables), rounding_of(system)
         # The response is made too short to be picked before any column that counts.
         shrink = EPSILON * rounding / (np.linalg.norm(response) or 1)
-        factors, order, *_ = lapack.dgeqp3(np.vstack([columns.dense(), response * shrink]).T)
+        block = np.zeros((count + 1, len(response) + 1))  # LAPACK refuses columns of length 0
+        block[:-1, :-1], block[-1, :-1] = columns.dense(), response * shrink
+        factors, order, *_ = lapack.dgeqp3(block.T, overwrite_a=True)
         order -= 1
         rank = int(np.count_nonzero(abs(factors.diagonal()) > rounding))
         inverse = np.zeros((count, rank))

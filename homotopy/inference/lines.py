@@ -61,7 +61,7 @@ def follow_rays(
     lam, y = goal.end, task.responses
     size = max(np.linalg.norm(y), lam * route.system.bounds.mean())
     units = powers_of_two(np.linalg.norm(directions.responses, axis=1) / size)
-    steps = np.outer(units, sides).ravel()
+    steps = np.ravel(units[:, None] * sides)
     fars = directions.responses.repeat(len(sides), axis=0) * steps[:, None]
     floors = (task.floors + directions.floors * units).repeat(len(sides))
     # An end within rounding of the start would give a ray no segment.

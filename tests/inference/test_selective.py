@@ -111,6 +111,12 @@ def test_an_empty_selection_is_an_empty_table():
     assert "selects nothing" in repr(result) and not result.plot().get_yticklabels()
 
 
+@CONDITIONS
+def test_a_gram_can_have_an_empty_selection(condition):
+    given = {"lam": 5, "sigma": 1, "fit_intercept": False, "condition": condition}
+    assert selective_inference(Gram([[1.0]], [1.0]), **given).intervals.shape == (0, 2)
+
+
 def test_with_nothing_to_select_the_intervals_are_those_of_least_squares():
     X, y, *_ = problem(0)
     result = selective_inference(X, y, 1, penalty_factor=[0] * 8)
