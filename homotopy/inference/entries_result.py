@@ -87,13 +87,14 @@ class EntryTests(Shown):
         index = pandas.Index(self.names, name="variable")
         return pandas.DataFrame(columns | {"kept": self._kept(fdr)}, index)
 
-    def plot(self, ax: Any = None, *, x: str = "lambda", fdr: Any = _FDR) -> Any:
+    def plot(self, ax: Any = None, *, x: str | None = None, fdr: Any = _FDR) -> Any:
         """Draw the path against "lambda" or its "log", and mark the entries that stand out.
 
         >>> from homotopy import entry_tests
         >>> ax = entry_tests([[1, 0], [0, 1]], [5, -1], sigma=1, fit_intercept=False).plot()
         """
-        require_choice("x", x, ("lambda", "log"))
+        if x is not None:
+            require_choice("x", x, ("lambda", "log"))
         kept = self._kept(fdr)
         return mark_entries(self.path.plot(ax, x=x), self.lams, kept, percent(float(fdr)))
 

@@ -134,10 +134,12 @@ class StabilitySelection(Shown):
         >>> ax = stability_selection([[0], [1], [2], [3]], [0, 1, 2, 3], max_active=1).plot()
         """
         names = [self.names[j] for j in self._ranked[: len(self.selected(threshold))]]
-        steps = [
-            np.full(2 * self.pairs, np.inf) if j in self._free else self._lams[self._variables == j]
+        steps = {
+            j: np.full(2 * self.pairs, np.inf)
+            if j in self._free
+            else self._lams[self._variables == j]
             for j in self._ranked
-        ]
+        }
         axis = Axis("lambda", self._options.loss)
         return draw_stability(ax, axis, steps, 2 * self.pairs, names, float(threshold))
 

@@ -8,11 +8,14 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import BLUE, INK, Axis
+from homotopy.plots.floats import as_floats, floats_from, resampled
+from homotopy.plots.parts import Cast, Lines, draw_cast
 
 
 def draw_cross_validation(
     ax: Any,
     axis: Axis,
+    path: Any,
     lams: Array,
     errors: Array,
     spreads: Array | None,
@@ -21,10 +24,10 @@ def draw_cross_validation(
     """`choices` has each rule's lambda and error."""
     ax = canvas.axes_or_new(ax)
     ax.plot(lams, errors, color=BLUE)
-    if spreads is not None:
+    if spreads is not None and spreads.any():
         _band(ax, lams, errors - spreads, errors + spreads, "± one standard error")
     for (rule, (lam, error)), style, marker in zip(
-        choices.items(), ("--", ":"), "os", strict=False
+        choices.items(), canvas.DASHES, "os", strict=False
     ):
         place = max(lam, lams[-1])  # a logarithmic axis stops short of 0
         pen = {"color": INK, "ls": style, "lw": 1}
@@ -34,8 +37,28 @@ def draw_cross_validation(
         )
     ax.set_ylabel("held-out mean squared error")
     axis.dress(ax, lams[0], lams[-1])
+    _sizes_along_top(ax, path, lams, [lam for lam, _ in choices.values()])
     canvas.legend_below(ax)
     return ax
+
+
+def _sizes_along_top(ax: Any, path: Any, lams: Array, chosen: list[float]) -> None:
+    """Give the sizes at the chosen lambdas, and then at ever closer ones while there is room."""
+    from matplotlib.ticker import NullLocator
+
+    from homotopy.plots.margins import Ticks
+
+    steps = np.arange(len(lams))
+    lowest_bits = steps & -steps
+    at = np.append(chosen, lams[np.argsort(-lowest_bits, kind="stable")])
+    nonzero = floats_from(path._problem.features.field, path._compact[1]) != 0
+    sizes = np.count_nonzero(resampled(at, as_floats(path.breakpoints), nonzero), axis=1)
+    labels: dict[float, str] = {}
+    for place, size in zip(np.maximum(at, lams[-1]).tolist(), sizes, strict=True):
+        labels.setdefault(place, str(size))
+    top = ax.secondary_xaxis("top", functions=(np.asarray, np.asarray))
+    top.set_xlabel("nonzero coefficients")
+    Ticks(top.xaxis, labels, NullLocator(), gap=3)
 
 
 def draw_recovery(
@@ -59,17 +82,19 @@ def draw_recovery(
     return ax
 
 
-def draw_lines(ax: Any, x: Array, coefs: Array, names: Sequence[str], x_label: str) -> Any:
-    """Draw a line for each column, and name those that end largest."""
+def draw_lines(
+    ax: Any, x: Array, coefs: Array, variables: Array, names: Sequence[str], bends: Array
+) -> Any:
+    """Draw a response path, and name the lines that end largest."""
     ax = canvas.axes_or_new(ax)
     order = np.argsort(-np.maximum(abs(coefs[0]), abs(coefs[-1])), kind="stable")
-    named, labels = order[: min(len(canvas.COLOURS), canvas.room_for_labels(ax))], []
-    canvas.many_lines(ax, x, coefs[:, order[len(named) :]], color=canvas.GREY, lw=0.6)
-    for colour, j in zip(canvas.COLOURS, named, strict=False):
-        ax.plot(x, coefs[:, j], color=colour, gid="variable")
-        labels.append(canvas.Label(names[j], x[-1], coefs[-1, j], colour))
-    ax.set(xlim=(x[0], x[-1]), xlabel=x_label, ylabel="coefficient")
-    canvas.label_ends(ax, labels, left=False)
+    cast = Cast(variables[order].tolist(), [names[j] for j in order])
+    drawn, _ = draw_cast(ax, cast, Lines(x, x, coefs[:, order]))
+    ax.set(xlim=(x[0], x[-1]), xlabel="t, for the response y + t · direction", ylabel="coefficient")
+    finite = bends[np.isfinite(as_floats(bends))]
+    canvas.exact_ticks(ax, as_floats(finite), finite.tolist())
+    canvas.name_lines(drawn, cast.names)
+    canvas.legend_below(ax)
     return ax
 
 

@@ -28,7 +28,7 @@ class Explorer:
         panels = self.figure.subplot_mosaic(
             "ab;ss", height_ratios=[16, 1], gridspec_kw={"wspace": 0.06}
         )
-        left, coefs = pictures.draw_path(panels["a"])
+        left, coefs = pictures.draw_path(panels["a"], whole=True)
         right, certificate = pictures.draw_certificate(panels["b"])
         self.axes = (left, right)
         self._cursors = [_Cursor(left, coefs), _Cursor(right, certificate)]

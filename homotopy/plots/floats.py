@@ -8,6 +8,7 @@ from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 
 _HEADROOM = 1.06  # above lambda_max, so that the first event stands clear of the frame
+_TAIL = 0.15  # the share of a linear axis that is too little for most of the breakpoints
 
 
 def as_floats(numbers: Any) -> Array:
@@ -27,6 +28,18 @@ def floats_from(field: Field, numbers: Any) -> Array:
 def rounded_into(field: Field, lam: float) -> Number:
     """Read a figure's lambda. An exact field takes it to 12 digits, which it will not refuse."""
     return field.number(float(f"{lam:.12g}") if field.exact else lam, "lam")
+
+
+def resampled(lams: Array, given: Array, columns: Array) -> Array:
+    rows = [np.interp(lams, given[::-1], column[::-1]) for column in columns.T]
+    return np.array(rows).reshape(len(rows), len(lams)).T
+
+
+def axis_for(breakpoints: Array) -> str:
+    """Prefer "lambda", on which a path is straight, unless most of it happens at the very end."""
+    first, end = breakpoints[0], breakpoints[-1]
+    crowded = breakpoints[:-1] - end < _TAIL * (first - end)
+    return "log" if 2 * crowded.sum() > len(crowded) else "lambda"
 
 
 def lambda_span(breakpoints: Array, axis: str) -> tuple[float, float]:

@@ -48,7 +48,7 @@ def _plane_of(solution: Any) -> Plane:
         ends = as_floats([coef, solution.witness] if endless else solution.vertices())
     return Plane(
         names=solution.names,
-        title=f"λ = {float(solution.lam):.4g} ({features.options.loss} loss)",
+        title=f"λ = {canvas.lambda_text(solution.lam)} ({features.options.loss} loss)",
         hessian=floats(features.hessian(both, both)),
         pull=floats(problem.gradients(both, features.field.zeros(2))),
         weights=np.where(features.system.eligible | (weights == 0), weights, np.inf),
@@ -124,7 +124,7 @@ def _draw_contours(ax: Any, plane: Plane, window: Array) -> None:
     gap = own / np.ceil(own * 10) if own > 0.03 else 0.1
     axes = grid[..., 0], grid[..., 1]
     ax.contour(*axes, roots, np.arange(gap, 1, gap), colors="#cccccc", linewidths=0.7, zorder=0)
-    ax.plot([], [], color="#cccccc", lw=1, label="loss contours")
+    canvas.key(ax, "loss contours", color="#cccccc", lw=1)
     if own > 0.003:
         ax.contour(*axes, roots, [own], colors=INK, linewidths=1.2)
-        ax.plot([], [], color=INK, lw=1.2, label="contour of the solution")
+        canvas.key(ax, "contour of the solution", color=INK, lw=1.2)

@@ -7,7 +7,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
-from homotopy.plots.canvas import BLUE, COLOURS, GREY, INK, Axis
+from homotopy.plots.canvas import BLUE, GREY, INK, Axis
 
 _WIDEST = 3  # times the span of the naive intervals, so that one long interval hides no other
 _ROW_INCHES = 0.25
@@ -40,13 +40,14 @@ def draw_intervals(
 
 
 def mark_entries(ax: Any, lams: Array, kept: Array, fdr: str) -> Any:
-    """Fill in the joins that are kept, and shade the path from the first that is not."""
+    """Ring the joins that are kept, and shade the path from the first that is not."""
     label = f"kept at FDR {fdr}"
-    ax.plot(lams[kept], np.zeros(kept.sum()), "o", color=INK, ms=6, zorder=5, label=label)
-    if not kept.all():
-        limits = ax.get_xlim()
+    ring = {"mec": INK, "mfc": "none", "ms": 10, "mew": 1.5, "zorder": 5}
+    ax.plot(lams[kept], np.zeros(kept.sum()), "o", label=label, **ring)
+    limits = ax.get_xlim()
+    if (lams[~kept] > limits[1]).any():
         style = {"color": GREY, "alpha": 0.25, "lw": 0, "zorder": 0}
-        ax.axvspan(max(lams[~kept][0], limits[1]), limits[1], label="could be noise", **style)
+        ax.axvspan(lams[~kept][0], limits[1], label="could be noise", **style)
         ax.set_xlim(limits)
     canvas.legend_below(ax)
     return ax
@@ -69,25 +70,32 @@ def draw_sets(ax: Any, predictions: Array, sets: Sequence[Array], level: str) ->
 
 
 def draw_stability(
-    ax: Any, axis: Axis, steps: Sequence[Array], halves: int, names: Sequence[str], threshold: float
+    ax: Any,
+    axis: Axis,
+    steps: dict[int, Array],
+    halves: int,
+    names: Sequence[str],
+    threshold: float,
 ) -> Any:
     """`steps` has for each variable the lambdas at which it joins. The first few have names."""
-    ax, labels = canvas.axes_or_new(ax), []
-    low, high = _span(np.concatenate([*steps, np.ones(0)]), 1)
+    ax, lines = canvas.axes_or_new(ax), []
+    low, high = _span(np.concatenate([*steps.values(), np.ones(0)]), 1)
     low, high = low / 1.1, high * 1.1
-    named = min(len(names), len(COLOURS), canvas.room_for_labels(ax))
-    for place, lams in enumerate(steps):
+    named = min(len(names), canvas.room_for_names(ax))
+    for place, (variable, lams) in enumerate(steps.items()):
         x = np.concatenate([[high], np.sort(np.minimum(lams, high))[::-1], [low]])
         shares = np.minimum(np.arange(len(x)), len(lams)) / halves
-        colour = COLOURS[place] if place < named else INK if place < len(names) else GREY
+        colour = (
+            canvas.colour_of(variable) if place < named else INK if place < len(names) else GREY
+        )
         width, layer = (1.6, 3) if place < named else (0.6, 2)
-        ax.step(x, shares, where="post", color=colour, lw=width, zorder=layer, gid="variable")
-        if place < named:
-            labels.append(canvas.Label(names[place], low, shares[-1], colour))
+        lines += ax.step(
+            x, shares, where="post", color=colour, lw=width, zorder=layer, gid="variable"
+        )
     ax.axhline(threshold, color=INK, ls="--", lw=0.8, label=f"threshold {threshold:g}")
     ax.set(ylim=(-0.03, 1.03), ylabel="share of halves that have selected it")
     axis.dress(ax, high, low)
-    canvas.label_ends(ax, labels, left=False)
+    canvas.name_lines(lines[:named], names)
     canvas.legend_below(ax)
     return ax
 

@@ -1,13 +1,14 @@
-"""The parts of a figure of a path: lines with their names, ranges and events."""
+"""The parts of a figure of a path: lines, ranges, events and marks."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
-from homotopy.plots.canvas import COLOURS, FALSE, GREY, INK, Axis, Label
+from homotopy.plots.canvas import FALSE, GREY, INK
 
 MOST_RULES = 40
 _MOST_MARKS = 400
@@ -17,7 +18,9 @@ _STYLES = ("-", (0, (4, 3)), (0, (1, 2)))
 class Cast(NamedTuple):
     """The variables that a figure shows, the most important first."""
 
+    variables: Sequence[int]
     names: Sequence[str]
+    named: int | None = None  # how many have names, if not as many as there is room for
     early: Sequence[int] = ()  # places of the false entries that come before the truth is complete
     late: Sequence[int] = ()
 
@@ -37,58 +40,47 @@ class Band(NamedTuple):
     joined: bool
 
 
-def name_lines(
-    ax: Any, axis: Axis, cast: Cast, lines: Lines, colours: Sequence[str], *, left: bool
-) -> None:
-    end = 0 if left else -1
-    heights = np.clip(lines.values[end], *ax.get_ylim())
-    ends = zip(cast.names[: _room(ax)], heights, colours, strict=False)
-    axis.dress(ax, lines.x[0], lines.x.max() if axis.kind == "l1" else lines.x[-1])
-    canvas.label_ends(ax, [Label(name, lines.x[end], y, c) for name, y, c in ends], left=left)
-    canvas.legend_below(ax)
-
-
-def _room(ax: Any) -> int:
-    return min(len(COLOURS), canvas.room_for_labels(ax))
-
-
 def draw_rules(ax: Any, x: Array, **style: Any) -> None:
     ax.vlines(x, 0, 1, transform=ax.get_xaxis_transform(), **style)
 
 
-def draw_cast(ax: Any, cast: Cast, lines: Lines) -> list[str]:
-    """Colour as many lines as there is room to name, and draw the rest behind them."""
+def draw_cast(ax: Any, cast: Cast, lines: Lines) -> tuple[list[Any], list[str]]:
+    """Return the lines to be named, and the colours of all. The rest are drawn behind them."""
     count = len(cast.names)
-    named = min(count, _room(ax))
-    colours = [*COLOURS[:named], *[GREY] * (count - named)]
-    for place in cast.early:
-        colours[place] = FALSE
-    for place in cast.late:
-        colours[place] = "#c9776f" if place < named else "#e8b9b4"
+    named = min(count, canvas.room_for_names(ax)) if cast.named is None else cast.named
+    colours = [canvas.colour_of(variable) for variable in cast.variables[:named]]
+    colours += [GREY] * (count - named)
+    drawn = []
     for place in range(named):
-        values, is_early = lines.values[:, place], place in cast.early
+        values = lines.values[:, place]
         # Lines that coincide, as those of copies do, must show through each other.
         copies = sum(_coincide(values, lines.values[:, other]) for other in range(place))
-        style = {"lw": 2.4 if is_early else 1.0 if place in cast.late else 1.6, "gid": "variable"}
+        style = {"lw": 1.6, "ls": _STYLES[min(copies, 2)]}
         label = canvas.escaped(cast.names[place])
-        ax.plot(lines.x, values, c=colours[place], ls=_STYLES[min(copies, 2)], label=label, **style)
+        drawn += ax.plot(lines.x, values, c=colours[place], label=label, gid="variable", **style)
     if named < count:
         rest = lines.values[:, named:]
-        canvas.many_lines(ax, lines.x, rest, colors=colours[named:], lw=0.6, zorder=1)
+        canvas.many_lines(ax, lines.x, rest, colors=GREY, lw=0.6, zorder=1)
+        canvas.key(ax, f"{count - named} unnamed", c=GREY, lw=0.8)
         ax.autoscale_view()
-    _key(ax, GREY in colours, c=GREY, lw=0.8, label=f"{colours.count(GREY)} unnamed")
-    _key(ax, bool(cast.early), c=FALSE, lw=2.4, label="early false entry")
-    _key(ax, bool(cast.late), c="#c9776f", lw=1, label="late false entry")
-    return colours
+    # A false entry is lit in red from behind, so that its line keeps its own colour.
+    for places, when, alpha in (cast.early, "early", 0.45), (cast.late, "late", 0.12):
+        if places:
+            widths = [5.5 if place < named else 1.5 for place in places]
+            lit = _off_zero(lines.values[:, places])
+            canvas.many_lines(ax, lines.x, lit, colors=FALSE, lw=widths, alpha=alpha, zorder=0.8)
+            canvas.key(ax, f"{when} false entry", c=FALSE, lw=5.5, alpha=alpha)
+    return drawn, colours
+
+
+def _off_zero(values: Array) -> Array:
+    """Blank out the stretches on which a line rests at zero."""
+    moved = np.pad(values != 0, [(1, 1), (0, 0)])
+    return np.where(moved[:-2] | moved[1:-1] | moved[2:], values, np.nan)
 
 
 def _coincide(one: Array, other: Array) -> bool:
     return bool(abs(one - other).max() <= 1e-6 * abs(one).max())
-
-
-def _key(ax: Any, needed: bool, **style: Any) -> None:
-    if needed:
-        ax.plot([], [], **style)
 
 
 def draw_bands(ax: Any, bands: Sequence[Band], colours: Sequence[str]) -> None:
@@ -101,9 +93,11 @@ def draw_bands(ax: Any, bands: Sequence[Band], colours: Sequence[str]) -> None:
     )
     ax.autoscale_view()
     limits = ax.set_ylim(ax.get_ylim())
+    shown = False
     for band in bands:
         lows, highs = np.clip(band.lows, *limits), np.clip(band.highs, *limits)
         places = np.flatnonzero((highs > lows).any(axis=0)).tolist()
+        shown |= bool(places)
         if band.joined:
             for place in places:
                 style = {"color": colours[place], "alpha": 0.15, "lw": 0, "zorder": 0.5}
@@ -112,8 +106,9 @@ def draw_bands(ax: Any, bands: Sequence[Band], colours: Sequence[str]) -> None:
             x, shades = np.repeat(band.x, len(places)), [colours[p] for p in places] * len(band.x)
             spans = lows[:, places].ravel(), highs[:, places].ravel()
             ax.vlines(x, *spans, colors=shades, alpha=0.3, lw=2.5, zorder=0.5)
-    where = "" if bands[0].joined else ", at sampled λ"
-    _key(ax, True, c=INK, alpha=0.2, lw=7, label=f"range of all solutions{where}")
+    if shown:
+        where = "" if bands[0].joined else ", at sampled λ"
+        canvas.key(ax, f"range of all solutions{where}", c=INK, alpha=0.2, lw=7)
 
 
 def mark_events(ax: Any, events: dict[str, Array]) -> None:
@@ -127,3 +122,9 @@ def mark_events(ax: Any, events: dict[str, Array]) -> None:
             ax.plot(x, np.zeros(len(x)), marker, label=kind, clip_on=True, **style)
     if len(events["tie"]):
         draw_rules(ax, events["tie"], colors=INK, lw=0.8, linestyles=":", zorder=1, label="tie")
+
+
+def draw_marks(ax: Any, marks: dict[str, Array]) -> None:
+    for (label, x), dashes in zip(marks.items(), cycle(canvas.DASHES)):
+        for i, place in enumerate(x):
+            ax.axvline(place, color=INK, ls=dashes, lw=1.1, label=None if i else label)

@@ -450,25 +450,31 @@ class Path(Shown):
         self,
         ax: Any = None,
         *,
-        x: str = "lambda",
+        x: str | None = None,
         support: Any = None,
         signs: Any = None,
         raw: bool = False,
+        mark: Any = None,
+        label: Any = None,
     ) -> Any:
         """Draw the coefficients, with their events and any ranges, and return the matplotlib Axes.
 
         Args:
-            x: "lambda", "log" for its logarithm, or "l1" for the norm that the penalty uses.
+            x: "lambda", "log" for its logarithm, or "l1" for the norm that the penalty uses. By
+                default "lambda", or "log" if most breakpoints would crowd at the end.
             support: The true variables, so that false entries stand out. Or give `signs`.
             raw: Draw a standardised path in the units of the data, as `coefs` has it.
+            mark: Lambdas at which to draw a vertical line: one, several, or a mapping by name.
+            label: The variables to name, by index or name, in place of the most important.
 
         >>> from homotopy import compute_path
         >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot(x="log", support=["x1"])
+        >>> ax = compute_path([[1, 0], [0, 1]], [3, -1]).plot(mark={"mine": 2}, label="x2")
         """
-        return Pictures(self, x, support, signs, raw).draw_path(ax)[0]
+        return Pictures(self, x, support, signs, raw=raw, mark=mark, label=label).draw_path(ax)[0]
 
     def plot_certificate(
-        self, ax: Any = None, *, x: str = "lambda", support: Any = None, signs: Any = None
+        self, ax: Any = None, *, x: str | None = None, support: Any = None, signs: Any = None
     ) -> Any:
         """Draw the certificate between its bounds, with its ties. The arguments are as in `plot`.
 
@@ -477,7 +483,7 @@ class Path(Shown):
         """
         return Pictures(self, x, support, signs).draw_certificate(ax)[0]
 
-    def explore(self, *, x: str = "lambda", support: Any = None, signs: Any = None) -> Explorer:
+    def explore(self, *, x: str | None = None, support: Any = None, signs: Any = None) -> Explorer:
         """Draw the path beside its certificate, with a slider for lambda. See `plot`.
 
         >>> from homotopy import compute_path

@@ -280,7 +280,7 @@ class ResponsePath(Shown):
                 share = margin / abs(places[outer] - places[inner])
                 places[outer] = places[inner] + share * (places[outer] - places[inner])
                 coefs[outer] = coefs[inner] + share * (coefs[outer] - coefs[inner])
-        return draw_lines(ax, places, coefs, names, "t, for the response y + t · direction")
+        return draw_lines(ax, places, coefs, self._used, names, self.breakpoints)
 
     def _document(self) -> Document:
         features, (low, high) = self._problem.features, self.breakpoints[[0, -1]]

@@ -253,7 +253,7 @@ class CrossValidation(Shown):
             variances, sizes = (floats_from(self._field, part) for part in self._variances(own))
             spreads = np.sqrt(variances) * sizes
         axis = Axis(x, self.path._problem.features.options.loss)
-        return draw_cross_validation(ax, axis, lams, errors, spreads, chosen)
+        return draw_cross_validation(ax, axis, self.path, lams, errors, spreads, chosen)
 
     def _document(self) -> Document:
         options = self.path._problem.features.options

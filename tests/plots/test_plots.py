@@ -60,7 +60,10 @@ def test_events_ties_false_entries_and_ranges_are_marked():
     path = hp.compute_path([[1, 1, 0], [0, 0, 1]], [3, 4], exact=True)
     ax = path.plot(support=[0, 1])
     assert list(line(ax, "join").get_xdata()) == [4, 3]
-    assert line(ax, "x3").get_color() == FALSE
+    [glow] = [
+        c for c in ax.collections if FALSE in map(matplotlib.colors.to_hex, c.get_edgecolor())
+    ]
+    assert glow.get_segments()[0].tolist() == line(ax, "x3").get_xydata()[1:].tolist()
     bands = [c.get_paths()[0].vertices for c in ax.collections if c.get_alpha() == 0.15]
     assert len(bands) == 2
     for lams, values in map(np.transpose, bands):  # each copy takes from none to all of 3 - lambda
