@@ -1,7 +1,6 @@
-"""What all figures share: axes, colours, names and the legend."""
+"""What all figures share: axes, colours, text and the legend."""
 
 import re
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -97,18 +96,6 @@ def lambda_text(lam: Any) -> str:
     return exact_text(lam) or f"{float(lam):.4g}"
 
 
-def exact_ticks(ax: Any, places: Array, numbers: Sequence[Any]) -> None:
-    """Put the ticks at some numbers, if all are exact and short. The two ends have first claim."""
-    from homotopy.plots.margins import Ticks
-
-    labels = {}
-    for i in np.roll(range(len(numbers)), 1):
-        if (text := exact_text(numbers[i])) is None:
-            return
-        labels[float(places[i])] = text
-    Ticks(ax.xaxis, labels, ax.xaxis.get_major_locator())
-
-
 def escaped(name: str) -> str:
     """Keep matplotlib from reading mathematics into a name, or hiding it from a legend."""
     name = printable(name).replace("$", r"\$")
@@ -174,11 +161,3 @@ def size_in_points(ax: Any) -> Array:
 def room_for_names(ax: Any) -> int:
     """Leave slack, since titles and a legend will take some of the height."""
     return int(np.clip(0.75 * size_in_points(ax)[1] / (LINE_SPACING * FONT_SIZE), 1, _MOST_NAMES))
-
-
-def name_lines(lines: Sequence[Any], names: Sequence[str], *, at_start: bool = False) -> None:
-    """Name lines in the margin at which they end, or start. Call it once the axis is dressed."""
-    from homotopy.plots.margins import Name
-
-    for line, name in zip(lines, names, strict=False):
-        Name(line, shortened(name), at_start=at_start)

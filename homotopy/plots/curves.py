@@ -9,7 +9,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import BLUE, INK, Axis
 from homotopy.plots.floats import as_floats, floats_from, resampled
-from homotopy.plots.parts import Cast, Lines, draw_cast
+from homotopy.plots.parts import Cast, Lines, draw_cast, exact_ticks, name_lines
 
 
 def draw_cross_validation(
@@ -92,8 +92,8 @@ def draw_lines(
     drawn, _ = draw_cast(ax, cast, Lines(x, x, coefs[:, order]))
     ax.set(xlim=(x[0], x[-1]), xlabel="t, for the response y + t · direction", ylabel="coefficient")
     finite = bends[np.isfinite(as_floats(bends))]
-    canvas.exact_ticks(ax, as_floats(finite), finite.tolist())
-    canvas.name_lines(drawn, cast.names)
+    exact_ticks(ax, as_floats(finite), finite.tolist())
+    name_lines(drawn, cast.names)
     canvas.legend_below(ax)
     return ax
 

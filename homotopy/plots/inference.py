@@ -8,6 +8,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import BLUE, GREY, INK, Axis
+from homotopy.plots.parts import name_lines
 
 _WIDEST = 3  # times the span of the naive intervals, so that one long interval hides no other
 _ROW_INCHES = 0.25
@@ -95,7 +96,7 @@ def draw_stability(
     ax.axhline(threshold, color=INK, ls="--", lw=0.8, label=f"threshold {threshold:g}")
     ax.set(ylim=(-0.03, 1.03), ylabel="share of halves that have selected it")
     axis.dress(ax, high, low)
-    canvas.name_lines(lines[:named], names)
+    name_lines(lines[:named], names)
     canvas.legend_below(ax)
     return ax
 

@@ -1,4 +1,4 @@
-"""The parts of a figure of a path: lines, ranges, events and marks."""
+"""The parts of a figure of a path: lines, names, ticks, ranges, events and marks."""
 
 from collections.abc import Sequence
 from itertools import cycle
@@ -128,3 +128,23 @@ def draw_marks(ax: Any, marks: dict[str, Array]) -> None:
     for (label, x), dashes in zip(marks.items(), cycle(canvas.DASHES)):
         for i, place in enumerate(x):
             ax.axvline(place, color=INK, ls=dashes, lw=1.1, label=None if i else label)
+
+
+def exact_ticks(ax: Any, places: Array, numbers: Sequence[Any]) -> None:
+    """Put the ticks at some numbers, if all are exact and short. The two ends have first claim."""
+    from homotopy.plots.margins import Ticks
+
+    labels = {}
+    for i in np.roll(range(len(numbers)), 1):
+        if (text := canvas.exact_text(numbers[i])) is None:
+            return
+        labels[float(places[i])] = text
+    Ticks(ax.xaxis, labels, ax.xaxis.get_major_locator())
+
+
+def name_lines(lines: Sequence[Any], names: Sequence[str], *, at_start: bool = False) -> None:
+    """Name lines in the margin at which they end, or start. Call it once the axis is dressed."""
+    from homotopy.plots.margins import Name
+
+    for line, name in zip(lines, names, strict=False):
+        Name(line, canvas.shortened(name), at_start=at_start)

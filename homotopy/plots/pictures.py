@@ -153,7 +153,7 @@ class Pictures:
         ax.set_ylabel("standardised " * self._standardised + "coefficient")
         parts.draw_marks(ax, {label: self._x(lams) for label, lams in self._marks.items()})
         self._dress(ax, lines, end)
-        canvas.name_lines(drawn, self._cast.names)
+        parts.name_lines(drawn, self._cast.names)
         return ax, lines
 
     def _dress(self, ax: Any, lines: Lines, end: float) -> None:
@@ -166,7 +166,7 @@ class Pictures:
                     axis=1, initial=numbers[0] * 0
                 )
             exported = self._features.field.export_array(numbers)
-            canvas.exact_ticks(ax, as_floats(exported), exported.tolist())
+            parts.exact_ticks(ax, as_floats(exported), exported.tolist())
         canvas.legend_below(ax)
 
     def _bands(self) -> list[Band]:
@@ -239,7 +239,7 @@ class Pictures:
         ax.set(ylim=(lowest, 1.12), ylabel="certificate z")
         self._dress(ax, lines, self._end)
         # Most lines end on a bound, and only their starts are apart.
-        canvas.name_lines(drawn, cast.names, at_start=True)
+        parts.name_lines(drawn, cast.names, at_start=True)
         return ax, lines
 
     def _certificates(self) -> Iterator[tuple[float, Array]]:
