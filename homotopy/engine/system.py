@@ -8,6 +8,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import Design, Form
+from homotopy.engine.rounding.tolerances import LEAST_ENTRY
 from homotopy.engine.twins import Twins, find_twins
 from homotopy.lazy import lazy
 
@@ -48,7 +49,7 @@ class System:
     @lazy
     def largest_floor(self) -> float:
         """As a share of a column's norm."""
-        return float(self.floors.item(self.floors.argmax()) * self.shape[0] ** 0.5)
+        return float(LEAST_ENTRY + self.floors.item(self.floors.argmax()) * self.shape[0] ** 0.5)
 
     @lazy
     def twins(self) -> Twins | None:

@@ -15,7 +15,7 @@ from homotopy.compiled import runnable, worth_compiling
 from homotopy.engine.columns import Columns
 from homotopy.engine.design import Design, Form
 from homotopy.engine.knots import Knots
-from homotopy.engine.rounding.tolerances import EPSILON, STRETCH_ROOM, data_tolerance
+from homotopy.engine.rounding.tolerances import EPSILON, LEAST_ENTRY, STRETCH_ROOM, data_tolerance
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     flips = np.where(products[others] * products[heads] < 0, -1, 1)
     ratios = bounds[others] / bounds[heads] * flips
     tolerance = 8 * EPSILON if design.form == Form.GRAM else data_tolerance(rows)
-    floors = np.sqrt(rows) * (design.floors[heads] + design.floors[others])
+    floors = 2 * LEAST_ENTRY + np.sqrt(rows) * (design.floors[heads] + design.floors[others])
     same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + floors)
     if not same.any():
         return None

@@ -19,7 +19,7 @@ from homotopy.problem.stand_ins import StandIns
 
 def float_features(inputs: Inputs) -> Features:
     options, weights = inputs.options, None
-    rows = total = inputs.matrix.values.shape[0]
+    total = inputs.matrix.values.shape[0]
     if inputs.weights is not None:
         weights = inputs.weights.floats()
         require_weights(inputs.weights, weights)
@@ -36,8 +36,6 @@ def float_features(inputs: Inputs) -> Features:
     units, nonzero = scaled.scales, scaled.norms.astype(bool)
     if options.standardize:
         units = np.where(nonzero, scaled.norms * scaled.scales / divisor**0.5, 1.0)
-    # An entry is taken to be at least a quarter of a typical one, and so is its rounding.
-    floors = scaled.floors + 0.25 / rows**0.5
     system = system_of(
         inputs,
         FLOATS,
@@ -47,7 +45,7 @@ def float_features(inputs: Inputs) -> Features:
         divisor=divisor,
         factors=None if inputs.factors is None else _finite_factors(inputs.factors),
         nonzero=nonzero,
-        floors=floors,
+        floors=scaled.floors,
     )
     return Features(
         options=options,

@@ -162,6 +162,21 @@ def test_the_rounding_of_offsets_is_not_fitted_as_a_residual(seed, standardize):
     assert_allclose(path.predict(X, 0) - y[0], clean.predict(X - X[0], 0), atol=1e-5)
 
 
+@pytest.mark.parametrize("method", ["lasso", "lar", "stagewise"])
+@pytest.mark.parametrize(("rows", "offset"), [(100, 1e6), (2000, 1e6), (20000, 1e7)])
+def test_an_offset_hides_no_effect_that_its_rounding_leaves_visible(rows, offset, method):
+    """The last variable's correlation is three times what two roundings of each entry could do."""
+    rng = np.random.default_rng(rows)
+    X = rng.integers(-1, 2, (rows, 4)) * 1.0
+    centred, faint = X - X.mean(axis=0), 20 * 2.0**-52 * offset
+    noise = rng.normal(size=rows)
+    noise -= centred @ np.linalg.lstsq(centred, noise, rcond=None)[0]
+    coefs = np.array([2, -1, 1, faint])
+    path = compute_path(X + offset, X @ coefs + noise, fit_intercept=True, method=method)
+    assert_allclose(path.coef(0), coefs, rtol=0.01)
+    assert path.verify().ok
+
+
 @pytest.mark.parametrize("seed", [2335, 3039])
 def test_a_path_ended_on_its_last_basis_bends_at_every_breakpoint(seed):
     _, X, y, options = structured(seed, 50)

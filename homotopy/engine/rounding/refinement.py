@@ -51,9 +51,10 @@ class Fit:
     finely: bool  # whether to take `correlate_finely`
     coefs: Array
     residual: Array
-    magnitude: Array  # |y| + |X| |b|
+    magnitude: Array  # |y| + |X| |b|, with the share of `floor` that counts in a sum over the rows
+    floor: float  # what centring took off each of its entries
     residual_norm: float
-    size: float  # of `magnitude`
+    size: float  # of `magnitude`, with all of `floor`
     least: float  # its smallest entry
     last_move: float  # how far the last round of refinement moved X b, in roundings
 
@@ -61,7 +62,7 @@ class Fit:
 @kernel
 def new_fit(values: Array, level: Number, is_point: bool) -> Fit:
     coefs, magnitude = zeros(values, len(values)), zeros(np.float64, 0)
-    return Fit(values, level, is_point, False, coefs, coefs[:0], magnitude, 0.0, 0.0, 0.0, 0.0)
+    return Fit(values, level, is_point, False, coefs, coefs[:0], magnitude, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 @kernel
@@ -214,13 +215,15 @@ def refine(data: Data, errors: Errors, state: State, fit: Fit) -> Fit:
     y, y_slope, level = data.y, data.y_slope, float(fit.level)
     fit.magnitude = magnitude = zeros(np.float64, len(y))
     for i in range(len(y) if fit.is_point else 0):
-        magnitude[i] = abs(float(y[i])) + data.y_floor
+        magnitude[i] = abs(float(y[i]))
     for i in range(len(y_slope)):
         magnitude[i] += level * abs(float(y_slope[i]))
-    add_magnitudes(data.design, state.variable, fit.coefs, magnitude)
-    fit.residual_norm, fit.size = norm(fit.residual), norm(magnitude)
+    fit.floor = add_magnitudes(data.design, state.variable, fit.coefs, magnitude)
+    fit.floor += data.y_floor * fit.is_point
+    fit.residual_norm, fit.size = norm(fit.residual), norm(magnitude) + fit.floor * np.sqrt(len(y))
     least = fit.size
     for i in range(len(magnitude)):
+        magnitude[i] += errors.tolerances.floor_share * fit.floor
         least = min(least, magnitude[i])
     fit.least = least
     return fit

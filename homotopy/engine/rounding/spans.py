@@ -193,9 +193,9 @@ def explained(
     for k in range(len(coefs)):  # most entries are noise, and would only cost time
         terms[k] = coefs[k] if abs(float(coefs[k])) > SLOW_CROSSING * size else 0
     terms[len(coefs)] = 1
-    add_magnitudes(design, parents, terms[: len(coefs)], magnitude)
-    add_magnitudes(design, own, terms[len(coefs) :], magnitude)
-    error = rank * norm(magnitude)
+    floor = add_magnitudes(design, parents, terms[: len(coefs)], magnitude)
+    floor += add_magnitudes(design, own, terms[len(coefs) :], magnitude)
+    error = rank * (norm(magnitude) + floor * np.sqrt(len(magnitude)))
     return error if distance <= error else -1.0
 
 

@@ -24,6 +24,8 @@ DOUBLE_DOUBLE_EPSILON = 2.0**-102
 
 # Columns are scaled by powers of two, to norms below the root of 2.
 LONGEST_COLUMN = 1.42
+# A nonzero entry is taken to be rounded as if it were larger by this share of a typical one.
+LEAST_ENTRY = 0.25
 # Events further apart than this, relative to lambda, are never merged if they can be resolved.
 TIE_WINDOW = 2e-10
 # Where they cannot, they are merged only within the likely error: the worst case over this.
@@ -92,6 +94,7 @@ class Tolerances(NamedTuple):
     roundoff: float  # of the arithmetic
     data: float  # relative error of an input, times room for the sums that it goes through
     rank: float  # the same, where the question is whether a column is in the span of others
+    floor_share: float  # of `data`, for the offsets that centring removed: no sum goes through them
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
@@ -121,7 +124,7 @@ def choose(
     freezes: bool,
     reading: Reading,
 ) -> Tolerances:
-    """`floor` is the most that `Design.floors` adds to the norm of a column."""
+    """`floor` is the most that `Design.floors` and LEAST_ENTRY add to the norm of a column."""
     rank = max(data_tolerance(shape[0]) * (4 if gram else 1), COARSE * (reading == "coarse"))
     data = max(rank * EPSILON**2, TRUSTED_ROOM * roundoff) if reading == "exact" else rank
     normwise, is_fine = 2 * data * (1 + floor), roundoff < EPSILON
@@ -132,6 +135,7 @@ def choose(
         roundoff=roundoff,
         data=data,
         rank=rank,
+        floor_share=EPSILON / data_tolerance(shape[0]),
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,

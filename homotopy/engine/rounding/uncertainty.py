@@ -40,7 +40,7 @@ def fits_exactly(errors: Errors, fit: Fit) -> bool:
     """Whether every entry of the residual is rounding error."""
     residual, magnitude, data, excess = fit.residual, fit.magnitude, errors.tolerances.data, 0
     for i in range(len(residual)):
-        excess += abs(float(residual[i])) > data * magnitude[i]
+        excess += abs(float(residual[i])) > data * (magnitude[i] + fit.floor)
     return len(residual) > 0 and excess == 0
 
 
@@ -63,7 +63,8 @@ def are_zero(
     """Whether each amount, a slot's refined value less a constant, is zero to rounding error."""
     tableau, open_rows = state.tableau, zeros(np.bool_, len(slots))
     exact_fit, noise = fits_exactly(errors, fit), errors.tolerances.pivot * squared(errors.tau)
-    own = correlate_sizes(data.design, gathered(state.variable, slots), fit.residual)
+    share = errors.tolerances.floor_share
+    own = correlate_sizes(data.design, gathered(state.variable, slots), fit.residual, share)
     for i in range(len(slots)):
         # A lower bound on either term settles most, with no gradient.
         diagonal, active = float(tableau.diagonal[slots[i]]), tableau.active[slots[i]]
@@ -123,10 +124,10 @@ def uncertainties(
         unsettled[i] = bounds[i] + by_norms >= abs(amounts[i])
         bounds[i] += 0.0 if unsettled[i] else by_norms
     rows, height = nonzero(unsettled), max(ENTRIES_AT_ONCE // len(data.y), 1)
-    weights, one = (
-        correlate_sizes(design, variables[: len(variables) * (len(rows) > 0)], fit.residual),
-        zeros(ratios, 1),
-    )
+    if not len(rows):
+        return bounds
+    share, one = tolerances.floor_share, zeros(ratios, 1)
+    weights = correlate_sizes(design, variables, fit.residual, share)
     one[0] = 1
     for first in range(0, len(rows), height):
         some = rows[first : first + height]
@@ -139,7 +140,7 @@ def uncertainties(
             i, by_entries = some[k], weighted_sum(weights, lines[k])
             if not tableau.active[slots[i]]:
                 subtract_fit(design, own[i : i + 1], one, images[k])
-                by_entries += correlate_sizes(design, own[i : i + 1], fit.residual)[0]
+                by_entries += correlate_sizes(design, own[i : i + 1], fit.residual, share)[0]
             bounds[i] += tolerances.data * (by_entries + weighted_sum(fit.magnitude, images[k]))
     return bounds
 
