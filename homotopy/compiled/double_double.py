@@ -116,6 +116,24 @@ def _multiply(a: Any, b: Any) -> Any:
 
 
 @register_jitable(**STRICT)
+def _gather(total: Any, a: Any, b: Any) -> Any:
+    """total + a * b, not normalised, which takes less than half the additions."""
+    high = total.high + a.high * b.high
+    part = high - total.high
+    error = _fused(a.high, b.low, _fused(a.low, b.high, _fused(a.high, b.high, -part)))
+    return _pair(high, total.low + (total.high - (high - part)) + error)
+
+
+@register_jitable(**STRICT)
+def plus_four_products(total: Any, left: Any, right: Any) -> Any:
+    total = _gather(_widen(total), _widen(left[0]), _widen(right[0]))
+    total = _gather(total, _widen(left[1]), _widen(right[1]))
+    total = _gather(total, _widen(left[2]), _widen(right[2]))
+    total = _gather(total, _widen(left[3]), _widen(right[3]))
+    return _normalised(total.high, total.low)
+
+
+@register_jitable(**STRICT)
 def _divide(a: Any, b: Any) -> Any:
     quotient = a.high / b.high
     remainder = _subtract(a, _multiply(b, _pair(quotient, 0.0)))

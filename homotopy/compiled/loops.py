@@ -16,12 +16,13 @@ from numba.extending import intrinsic, overload, register_jitable
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array, Number
+from homotopy.compiled.double_double import double_double, plus_four_products
 from homotopy.compiled.options import INNER, optional
 
 Implementation = Callable[..., Any]
 Four = tuple[Any, Any, Any, Any]
 
-LANES = 32
+LANES = 16
 
 
 @intrinsic
@@ -95,6 +96,19 @@ def _transpose(out: Any, matrix: Any) -> Implementation:
     return transpose_entries  # type: ignore[no-any-return]
 
 
+def _plus_products(total: Number, left: Four, right: Four) -> Number:
+    """total + left @ right."""
+    (f, g, h, e), (a, b, c, d) = left, right
+    return total + (f * a + g * b + h * c + e * d)
+
+
+@overload(_plus_products, jit_options=INNER, strict=False)
+def _compiled_plus_products(total: Any, left: Any, right: Any) -> Implementation:
+    if total == double_double:
+        return lambda total, left, right: plus_four_products(total, left, right)
+    return _plus_products
+
+
 @register_jitable(**INNER)
 def _next_term(factors: Array, start: int, otherwise: int) -> tuple[Number, int, int]:
     """Return the next nonzero factor, its place and where to go on; or a zero in another place."""
@@ -117,7 +131,7 @@ def _subtract_rows(out: Any, factors: Any, matrix: Any, rows: Any) -> Implementa
             e, m, done = _next_term(factors, done, i)
             a, b, c, d = matrix[rows[i]], matrix[rows[j]], matrix[rows[k]], matrix[rows[m]]
             for t in range(len(out)):
-                out[t] -= f * a[t] + g * b[t] + h * c[t] + e * d[t]
+                out[t] = _plus_products(out[t], (-f, -g, -h, -e), (a[t], b[t], c[t], d[t]))
 
     return subtract_rows
 
@@ -170,14 +184,24 @@ def _set_dots(out: Any, matrix: Any, rows: Any, vector: Any) -> Implementation:
 
 
 @register_jitable(**INNER)
+def _across_lanes(vector: Array, k: int) -> Four:
+    return vector[k], vector[k + LANES], vector[k + 2 * LANES], vector[k + 3 * LANES]
+
+
+@register_jitable(**INNER)
 def dot_in_lanes(left: Array, right: Array, size: int, lanes: Array) -> Number:
     """Keep many partial sums, for a number type whose sums the compiler may not reorder."""
     linear.clear(lanes, LANES)
-    for start in range(0, size, LANES):
+    whole = size - size % (4 * LANES)
+    for start in range(0, whole, 4 * LANES):
+        these, those = left[start:], right[start:]
+        for k in range(LANES):
+            lanes[k] = _plus_products(lanes[k], _across_lanes(these, k), _across_lanes(those, k))
+    for start in range(whole, size, LANES):
         these, those = left[start:], right[start:]
         for k in range(min(LANES, size - start)):
             lanes[k] += these[k] * those[k]
-    for half in (LANES // 2, LANES // 4, LANES // 8, LANES // 16, 1):
+    for half in (LANES // 2, LANES // 4, LANES // 8, 1):
         for k in range(half):
             lanes[k] += lanes[half + k]
     return lanes[0]

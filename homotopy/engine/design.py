@@ -10,6 +10,7 @@ from homotopy.arithmetic.linear import (
     add_multiple,
     blank,
     clear,
+    cleared,
     copy,
     dot,
     indices,
@@ -25,6 +26,7 @@ from homotopy.arithmetic.linear import (
 from homotopy.engine.rounding.tolerances import LEAST_ENTRY
 
 _WORTH_GATHERING = 4  # vectors, for which one product pays for copying the columns side by side
+_BAND = 8  # vectors, which fill a cache line
 
 
 class Form(IntEnum):
@@ -96,8 +98,33 @@ def subtract_fits(design: Design, variables: Array, coefs: Array, out: Array) ->
     if design.form != Form.SPARSE and len(out) >= _WORTH_GATHERING and len(variables):
         subtract_product(out, coefs, rows_of(design.columns, variables, out.shape[1]))
         return
-    for i in range(len(out)):
+    stored = 0
+    for j in variables[: len(variables) * (design.form == Form.SPARSE)]:
+        stored += design.starts[j + 1] - design.starts[j]
+    banded = len(out) // _BAND * _BAND if stored > 2 * out.shape[1] else 0
+    for top in range(0, banded, _BAND):
+        subtract_sparse_fits(design, variables, coefs[top : top + _BAND], out[top : top + _BAND])
+    for i in range(banded, len(out)):
         subtract_fit(design, variables, coefs[i], out[i])
+
+
+@kernel
+def subtract_sparse_fits(design: Design, variables: Array, coefs: Array, out: Array) -> None:
+    """Form a band of fits side by side, so that each stored entry serves a whole vector of them."""
+    starts, rows, entries, ones = design.starts, design.rows, design.entries, design.ones
+    fits, line, shifts = cleared(out, len(ones), _BAND), zeros(out, _BAND), zeros(out, _BAND)
+    for i in range(len(variables)):
+        j = variables[i]
+        for a in range(_BAND):
+            line[a] = coefs[a, i]
+            shifts[a] += line[a] * design.shifts[j]
+        for k in range(np.uint64(starts[j]), np.uint64(starts[j + 1])):
+            row, entry = np.uint64(rows[k]), entries[k]
+            for a in range(_BAND):
+                fits[row, a] += entry * line[a]
+    for a in range(_BAND):
+        for k in range(len(ones)):
+            out[a, k] += shifts[a] * ones[k] - fits[k, a]
 
 
 @kernel
@@ -166,13 +193,47 @@ def correlate_sizes(design: Design, variables: Array, vector: Array, share: floa
 
 @kernel
 def cross_products(design: Design, left: Array, right: Array, out: Array) -> None:
-    """out = X[:, left].T @ X[:, right], one column at a time, in the number type of `out`."""
+    """out = X[:, left].T @ X[:, right], in the number type of `out`."""
+    if design.form == Form.SPARSE:
+        sparse_cross_products(design, left, right, out)
+        return
     column, minus_one = zeros(out, len(design.ones)), zeros(out, 1)
     minus_one[0] = -1
     for i in range(len(left)):
         clear(column, len(column))
         subtract_fit(design, left[i : i + 1], minus_one, column)
         correlate(design, right, column, out[i])
+
+
+@kernel
+def sparse_cross_products(design: Design, left: Array, right: Array, out: Array) -> None:
+    """Sort the entries of one side by row, so that only those which share a row ever meet."""
+    starts, rows, entries, ones = design.starts, design.rows, design.entries, design.ones
+    ends, count = zeros(np.int64, len(ones) + 1), len(right)
+    for j in right:
+        for k in range(starts[j], starts[j + 1]):
+            ends[rows[k] + 1] += 1
+    total = 0
+    for row in range(len(ends)):  # each holds the start of its row, until that is filled
+        ends[row], total = total, total + ends[row]
+    places, values = zeros(np.int64, total), zeros(out, total)
+    shifts, levels, fine_ones = zeros(out, count), zeros(out, count), zeros(out, len(ones))
+    copy(fine_ones, ones, len(ones))
+    correlate(design, right, fine_ones, levels)
+    for place in range(count):
+        shifts[place] = design.shifts[right[place]]
+        for k in range(starts[right[place]], starts[right[place] + 1]):
+            places[ends[rows[k] + 1]], values[ends[rows[k] + 1]] = place, entries[k]
+            ends[rows[k] + 1] += 1
+    for i in range(len(left)):
+        j, line, level = left[i], out[i], fine_ones[0] * 0
+        clear(line, count)
+        for k in range(starts[j], starts[j + 1]):
+            level += entries[k] * fine_ones[rows[k]]
+            for other in range(np.uint64(ends[rows[k]]), np.uint64(ends[rows[k] + 1])):
+                line[np.uint64(places[other])] += entries[k] * values[other]
+        for place in range(count):
+            line[place] -= level * shifts[place] + design.shifts[j] * levels[place]
 
 
 @kernel

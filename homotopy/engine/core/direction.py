@@ -2,7 +2,8 @@
 
 That is a small complementarity problem: a tied variable is either active and moving away from zero,
 or inactive and staying within its bound. Pivoting on the lowest variable that does neither solves
-it in finitely many steps (Murty's rule). An ordinary join or leave is the case of one variable.
+it in finitely many steps (Murty's rule), though a judge may know a quicker order. An ordinary join
+or leave is the case of one variable.
 """
 
 import numpy as np
@@ -13,7 +14,7 @@ from homotopy.engine.core.dependence import log_dependent, relate_riders, releas
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import Log
 from homotopy.engine.core.pivot import pivot
-from homotopy.engine.core.state import NONE, Motion, State, include, set_limits
+from homotopy.engine.core.state import NONE, Motion, State, include, lower, set_limits
 
 
 @kernel
@@ -60,15 +61,16 @@ def mark_riders(state: State) -> int:
 @kernel
 def next_pivot(state: State, log: Log, judge: Judge) -> int:
     """Return the tied slot to pivot on next. If there is none, each has its final motion."""
-    lowest, unclear = NONE, 0
+    chosen, unclear = NONE, 0
     for i in range(state.tied.size):
         slot, motion = state.tied.items[i], Motion.ALONG.value
         if state.null_vector[slot] == NONE:
             motion = judge.motion(state, slot)
         state.motion[slot] = motion
         unclear += motion == Motion.UNCLEAR
-        lowest = lower(state, lowest, slot) if is_misdirected(state, slot) else lowest
-    return next_close_pivot(state, log, judge) if unclear and lowest == NONE else lowest
+        if is_misdirected(state, slot):
+            chosen = slot if chosen == NONE else judge.sooner(state, chosen, slot)
+    return next_close_pivot(state, log, judge) if unclear and chosen == NONE else chosen
 
 
 @kernel
@@ -84,20 +86,14 @@ def next_close_pivot(state: State, log: Log, judge: Judge) -> int:
         state.segment, motions = judge.slow_motions(state, rest)
         for i in range(len(rest)):
             motion[rest[i]] = motions[i]
-    lowest = idle = NONE
+    chosen = idle = NONE
     for i in range(len(tied)):
         if is_misdirected(state, tied[i]):
-            lowest = lower(state, lowest, tied[i])
+            chosen = tied[i] if chosen == NONE else judge.sooner(state, chosen, tied[i])
         # An active variable that would stand still rides outside the basis instead.
         elif state.tableau.active[tied[i]] and motion[tied[i]] == Motion.ALONG:
-            idle = lower(state, idle, tied[i])
-    return idle if lowest == NONE else lowest
-
-
-@kernel
-def lower(state: State, first: int, second: int) -> int:
-    """Return the slot with the lower variable. The first may be NONE."""
-    return second if first == NONE or state.variable[second] < state.variable[first] else first
+            idle = tied[i] if idle == NONE else lower(state, idle, tied[i])
+    return idle if chosen == NONE else chosen
 
 
 @kernel

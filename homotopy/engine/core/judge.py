@@ -12,7 +12,16 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.core.log import Log
 from homotopy.engine.core.ratio_test import crossed_limit
-from homotopy.engine.core.state import Motion, Segment, State, approach, copy_of, move, outward_side
+from homotopy.engine.core.state import (
+    Motion,
+    Segment,
+    State,
+    approach,
+    copy_of,
+    lower,
+    move,
+    outward_side,
+)
 from homotopy.engine.core.tableau import active_slots, block_of
 
 
@@ -97,6 +106,10 @@ class Judge:
 
     def allows_point(self, state: State) -> bool:
         return True
+
+    def sooner(self, state: State, first: int, second: int) -> int:
+        """Return the misdirected slot to pivot on first. Any order that ends gives the same fit."""
+        return lower(state, first, second)
 
     def first_of(self, state: State, slots: Array) -> int:
         """Return the place of the unpenalised slot to join next. Any order gives the same fit."""

@@ -169,6 +169,12 @@ def approach(segment: Segment, slot: int, outward: int) -> Number:
 
 
 @kernel
+def lower(state: State, first: int, second: int) -> int:
+    """Return the slot with the lower variable."""
+    return second if state.variable[second] < state.variable[first] else first
+
+
+@kernel
 def move(segment: Segment, lam: Number) -> None:
     value = segment.value
     add_multiple(value, lam - segment.lam, segment.slope, len(value))

@@ -23,6 +23,11 @@ def first_route(
 
         return Certified(system) if worth_proposing(system, goal) else Exact(system)
     route = _in_floats(system, goal, several, "rounded")
+    if goal.end and not (several or route.spare or (type(old) is Floats and not old.spare)):
+        # How far such a path goes is unknown, so start as if it were short.
+        short = goal._replace(max_active=min(goal.max_active, tuning.most_screened(system)))
+        if spare := tuning.spare_slots(system, short):
+            route = replace(route, spare=spare, most_active=short.max_active)
     if type(old) is Floats and bool(old.spare) == bool(route.spare):
         route.gram, route.coarse = old.gram, old.coarse
     return route

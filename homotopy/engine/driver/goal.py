@@ -22,7 +22,7 @@ class Status(IntEnum):
     COMPLETE = 2  # at lambda = 0
     STOPPED = 3  # at the goal's end
     CROWDED = 4  # by `max_active`
-    EASED = 5  # a finer arithmetic is no longer needed
+    EASED = 5  # floats can do the rest more quickly
     IMPRECISE = 6
     TOO_LONG = 7
     TOO_BIG = 8

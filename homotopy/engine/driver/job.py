@@ -105,7 +105,7 @@ def open_job(
     working = empty_working_set(coarse, gram, count if plan.spare else 0, plan.spare)
     y, y_slope = zeros(gram, responses.shape[1]), zeros(gram, slopes.shape[1])
     data = Data(design, y, y_slope, 0.0, gram, y[:0], y[:0], 0)
-    errors, near = fresh_errors(tolerances, 0.0, 0.0, 0.0), zeros(np.bool_, count)
+    errors = fresh_errors(tolerances, 0.0, 0.0, 0.0)
     return Job(
         plan=plan,
         limits=limits,
@@ -117,7 +117,7 @@ def open_job(
         floors=floors,
         state=empty_state(rules, design.two_sided, zero, count, plan.delay),
         log=empty_log(*buffers),
-        judge=RoundingJudge(data, errors, has_free_coefs, near, 0, 0, 0, Rank.UNKNOWN, 0),
+        judge=RoundingJudge(data, errors, has_free_coefs, False, 0, 0, 0, Rank.UNKNOWN, 0),
         working=working,
         outcomes=blank(np.int64, len(responses), OUTCOME_SIZE),
         formed=plan.formed,

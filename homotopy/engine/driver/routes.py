@@ -22,6 +22,7 @@ from homotopy.engine.core.step import settle, step
 from homotopy.engine.design import Design, fill_gram
 from homotopy.engine.driver import job, loading, tuning
 from homotopy.engine.driver.goal import (
+    UNLIMITED,
     Goal,
     Limits,
     Report,
@@ -115,6 +116,7 @@ class Floats(Route):
     delay: int = 0  # pivots applied together; by default that goes by the size
     path_entries: int = 0  # expected in the log of each path; likewise
     easy_trace: float = 0.0  # as in `job.Plan`
+    most_active: int = UNLIMITED  # past which the rest is left to a route with no working set
     gram: Array | None = None  # kept from the first run
 
     roundoff: ClassVar[float] = tolerances.EPSILON
@@ -152,6 +154,11 @@ class Floats(Route):
         return np.empty(size, np.int32), self.numbers(np.empty(size)), np.empty(size, np.int8)
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
+        if goal.max_active > self.most_active:
+            return [
+                trace._replace(status=Status.EASED) if trace.status == Status.CROWDED else trace
+                for trace in self.run(task, goal._replace(max_active=self.most_active), report)
+            ]
         open_job, work, read_job = [runnable(entry, self.compiled) for entry in self.entries]
         (rows, variables), numbers, count = self.system.shape, self.numbers, len(task.responses)
         gram, formed = self.gram, 0 if self.gram is None else len(self.gram)

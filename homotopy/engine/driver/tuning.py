@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from homotopy.engine.design import Form
 from homotopy.engine.driver.goal import UNLIMITED, Goal
 from homotopy.engine.rounding.tolerances import Size
@@ -45,8 +47,20 @@ def spare_slots(system: System, goal: Goal) -> int:
         return 0
     active = min(rows, variables, goal.max_active)
     spare = int(26 + 0.1 * active + 0.4 * min(variables, 100_000) ** 0.5)
-    vast = system.columns.shifts is not None and variables > 5000
+    is_ridged = bool(np.count_nonzero(system.ridge))
+    if is_ridged:  # then the rows set no limit
+        active = min(variables, goal.max_active)
+    vast = variables > 5000 and (is_ridged or system.columns.shifts is not None)
     return spare if vast or variables > 2 * (active + spare) else 0
+
+
+def most_screened(system: System) -> int:
+    """Return the number of active variables up to which a working set pays."""
+    rows, variables = system.shape
+    if variables <= ALWAYS_SHARED:
+        return UNLIMITED
+    is_tall = system.columns.shifts is None and rows > variables
+    return variables * 2 // (9 if is_tall else 5)
 
 
 def slots_of(system: System, goal: Goal, spare: int) -> int:

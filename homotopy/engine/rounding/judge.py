@@ -5,11 +5,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, Number, record
+from homotopy.arithmetic.kernels import Array, Number, kernel, record
 from homotopy.arithmetic.linear import gathered, squared, zeros
 from homotopy.engine.core.judge import Event, Judge, Regressions
 from homotopy.engine.core.log import Log, entries_at
-from homotopy.engine.core.state import NONE, Segment, State, copy_of, outward_side
+from homotopy.engine.core.state import NONE, Segment, State, approach, copy_of, lower, outward_side
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
@@ -28,6 +28,7 @@ from homotopy.engine.rounding.zeros import (
 _HASH_FACTOR, _HASH_PRIME = 48271, 2**31 - 1
 _MOST_RETURNS = 4  # refinement between two visits to a basis may break a cycle
 _RANK_SHARE = 16
+_TINY = float(np.finfo(float).tiny)
 
 
 class Rank(IntEnum):
@@ -36,13 +37,20 @@ class Rank(IntEnum):
     LOW = 2  # or too nearly so to tell
 
 
+@kernel
+def turn_of(state: State, slot: int) -> float:
+    """Return the squared change that a pivot on a tied slot would make in the slope of the fit."""
+    rate = float(approach(state.segment, slot, outward_side(state, slot)))
+    return squared(rate) / max(abs(float(state.tableau.diagonal[slot])), _TINY)
+
+
 @record
 @dataclass(eq=False)
 class RoundingJudge(Judge):
     data: Data
     errors: Errors
     has_free_coefs: bool  # whether any may pass through zero
-    near: Array  # room for a flag for each variable
+    was_clear: bool  # whether the way to the open point has checked every sign
     basis: int  # a hash of the pivots so far at this breakpoint
     landmark: int  # that hash, when their number was last a power of two
     returns: int
@@ -53,16 +61,17 @@ class RoundingJudge(Judge):
         errors, segment, has_event = self.errors, state.segment, root > end
         lam = float(root if has_event else end)
         error = lone_error(errors, segment, state, leader, lam) if has_event else 0.0
-        if error < 0 or count_near(errors, segment, state, lam - error, self.near) != has_event:
+        if error < 0 or count_near(errors, segment, state, lam - error, None) != has_event:
             return False
         if not has_event and needs_polish(errors):
             return False
         is_small = has_event and excess_at_end(errors, segment, state, leader, 1.0) <= 0
         if is_small and may_vanish(errors, segment, state, leader):
             return False
-        if self.has_free_coefs and count_small(errors, state, segment, lam, error, self.near):
+        if self.has_free_coefs and count_small(errors, state, segment, lam, error, None):
             return False
-        return not (errors.tolerances.fading and has_faded(self.data, errors, state))
+        self.was_clear = not (errors.tolerances.fading and has_faded(self.data, errors, state))
+        return self.was_clear
 
     def next_event(self, state: State, log: Log, end: Number) -> Event:
         return close_call(self.data, self.errors, state, log, end)
@@ -112,9 +121,9 @@ class RoundingJudge(Judge):
             give_up(self.errors, Failure.ILL_CONDITIONED, state.variable[slot])
 
     def observe_exchange(self, state: State, slot: int, exchanges: int) -> None:
-        """Only rounding can bring a basis back. Brent's method finds such a cycle."""
+        """Brent's method finds a cycle. Under Murty's rule only rounding can make one."""
         if not exchanges:
-            self.basis = self.landmark = self.returns = 0
+            self.basis = self.landmark = 0
         self.basis ^= (slot + 1) * _HASH_FACTOR % _HASH_PRIME * (slot + 7) % _HASH_PRIME
         self.returns += self.basis == self.landmark
         if not exchanges & (exchanges + 1):
@@ -124,9 +133,16 @@ class RoundingJudge(Judge):
 
     def allows_point(self, state: State) -> bool:
         """Setting to zero what rounding could explain may carry other coefficients across zero."""
-        if state.rules.leaves_at_zero and count_wrong_signs(state):
+        if state.rules.leaves_at_zero and not self.was_clear and count_wrong_signs(state):
             give_up(self.errors, Failure.WRONG_SIGN, NONE)
+        self.was_clear, self.returns = False, 0
         return self.errors.failure == Failure.NONE
+
+    def sooner(self, state: State, first: int, second: int) -> int:
+        """Far fewer pivots do if each turns the fit most. But that could cycle, unlike Murty's."""
+        if self.returns:
+            return lower(state, first, second)
+        return second if turn_of(state, second) > turn_of(state, first) else first
 
     def first_of(self, state: State, slots: Array) -> int:
         """The farthest column first, so that the basis is as well conditioned as it can be."""

@@ -80,7 +80,9 @@ def slack(value: float, room: float, watch: int) -> float:
 
 
 @kernel
-def count_near(errors: Errors, segment: Segment, state: State, lam: float, near: Array) -> int:
+def count_near(
+    errors: Errors, segment: Segment, state: State, lam: float, near: Array | None
+) -> int:
     """Count the slots that could be at or past a limit at this lambda, and flag them in `near`."""
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
     diagonal, usual, step = state.tableau.diagonal, errors.usual_gain, lam - float(segment.lam)
@@ -90,9 +92,13 @@ def count_near(errors: Errors, segment: Segment, state: State, lam: float, near:
         # The test of `margin`, without a root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
         gap = max(slack(there, lam * room, watch[j]), 0.0)
-        beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)
         noise = squared_noise * squared_gain(float(diagonal[j]), usual)
-        near[j] = is_near = (gap * gap <= noise) & (beyond * beyond <= noise * squared(share))
+        is_near = gap * gap <= noise
+        if share < 1:
+            beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)
+            is_near &= beyond * beyond <= noise * squared(share)
+        if near is not None:
+            near[j] = is_near
         count += is_near
     return count
 

@@ -73,8 +73,7 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
 def move_to_end(data: Data, errors: Errors, state: State, segment: Segment, end: Number) -> Fit:
     """Refine the point there if a free coefficient could be zero."""
     move(segment, end)
-    fit, small = point_fit(segment), zeros(np.bool_, len(segment.value))
-    has_small = count_small(errors, state, segment, float(end), 0.0, small)
+    fit, has_small = point_fit(segment), count_small(errors, state, segment, float(end), 0.0, None)
     return refine(data, errors, state, fit) if has_small else fit
 
 

@@ -135,9 +135,14 @@ def widest_zero(errors: Errors, state: State, segment: Segment) -> float:
 
 @kernel
 def count_small(
-    errors: Errors, state: State, segment: Segment, lam: float, lam_error: float, small: Array
+    errors: Errors,
+    state: State,
+    segment: Segment,
+    lam: float,
+    lam_error: float,
+    small: Array | None,
 ) -> int:
-    """Flag the coefficients that are free to pass through zero, and could be there at a lambda."""
+    """Count and flag the coefficients that may pass through zero, and could be there at `lam`."""
     value, slope, bound, step = segment.value, segment.slope, state.bound, lam - float(segment.lam)
     active, diagonal, free = (
         state.tableau.active,
@@ -153,8 +158,10 @@ def count_small(
             + abs(float(slope[j])) * lam_error
         )
         there = abs(float(value[j]) + step * float(slope[j]))
-        small[j] = active[j] & (free | (bound[j] == 0)) & (there <= min(error, cap))
-        count += small[j]
+        is_small = active[j] & (free | (bound[j] == 0)) & (there <= min(error, cap))
+        if small is not None:
+            small[j] = is_small
+        count += is_small
     return count
 
 
