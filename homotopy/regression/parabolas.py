@@ -1,6 +1,6 @@
 """The squared length of a residual along a path, which is piecewise quadratic in lambda."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,12 +94,6 @@ class Parabolas(NamedTuple):
             return high if curvature == 0 and piece else troughs[piece]
         lam = self.centres[piece] + square_root(field, (level - floor) / curvature)
         return min(max(lam, troughs[piece]), high)
-
-
-def total(curves: Sequence[Parabolas]) -> Parabolas:
-    """Add curves by halves, so that each breakpoint is handled only log(len(curves)) times."""
-    half = len(curves) // 2
-    return total(curves[:half]).plus(total(curves[half:])) if half else curves[0]
 
 
 def square_root(field: Field, number: Number) -> Number:

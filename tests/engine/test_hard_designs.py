@@ -181,3 +181,24 @@ def test_an_offset_hides_no_effect_that_its_rounding_leaves_visible(rows, offset
 def test_a_path_ended_on_its_last_basis_bends_at_every_breakpoint(seed):
     _, X, y, options = structured(seed, 50)
     assert compute_path(X, y, **options).verify().ok
+
+
+@pytest.mark.parametrize("seed", [41, 197])
+def test_stagewise_shares_a_step_with_a_mean_of_two_powers(seed):
+    rng = np.random.default_rng(seed)
+    powers = np.vander(np.linspace(0, 1, 30), rng.integers(5, 12))
+    X = np.column_stack([powers, (powers[:, 0] + powers[:, 2]) / 2, powers[:, 3]])
+    path = compute_path(X, rng.normal(size=30), method="stagewise", fit_intercept=True)
+    assert path.verify().ok and not path.resolved_to
+
+
+@pytest.mark.parametrize("method", ["lasso", "lar"])
+@pytest.mark.parametrize("seed", range(8))
+def test_time_stamps_in_minutes_share_their_weight_with_a_duration(seed, method):
+    """With these factors the end of a call costs as much as its start and its length together."""
+    seconds, y, options = hard_cases.time_stamps(1, seed, 50)
+    y, options = y + seconds[:, 1] % 10**4, {**options, "penalty_factor": [1, 2, 1, 1]}
+    path = compute_path(seconds / 60, y, method=method, **options)
+    whole = compute_path(seconds, y, method=method, exact=True, **options)
+    assert_allclose(path.coef(0) / 60, whole.coef(0).astype(float), rtol=1e-5)
+    assert path.verify().ok

@@ -150,7 +150,8 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
             begin(job)
         job.status = reason_to_stop(state, log, job.near_end, job.limits)
         going_on = job.status == Status.RUNNING and judge.is_sound()
-        if not going_on or points.size - job.vouched >= working.block:
+        is_slow = data.passes - job.passes_when_easy > job.plan.most_passes
+        if not going_on or is_slow or points.size - job.vouched >= working.block:
             audit(job)
             if job.status.value > Status.RUNNING.value or not judge.is_sound():
                 finish(job)
@@ -169,6 +170,7 @@ def begin(job: Job) -> None:
     size, drift = norm(data.y) + float(start.lam) * slope, FIRST_DRIFT * tolerances.roundoff
     judge.errors = fresh_errors(tolerances, size, slope, drift if plan.spare else 0.0)
     data.y_floor, job.vouched, job.status = job.floors[job.done], log.first_point, Status.RUNNING
+    job.passes_when_easy = data.passes
     job.working.block = SHORTEST_BLOCK if plan.spare else plan.audit_every
     start_at(job, start, widened(start.variables))
     if not judge.is_sound() or not (plan.spare or start.lam != 0):

@@ -143,6 +143,11 @@ class Floats(Route):
         facts = system.shape, system.largest_floor, system.is_gram, self.size()
         return tolerances.choose(self.roundoff, *facts, freezes, self.reading)
 
+    def most_passes(self, goal: Goal) -> int:
+        """A finer arithmetic with no working set has nothing quicker to hand on to."""
+        is_last = type(self) is not Floats and not self.spare
+        return UNLIMITED if is_last else tuning.most_passes(self.system, goal, self.spare)
+
     def numbers(self, floats: Array) -> Array:
         """Return an array as the job takes it."""
         return floats
@@ -166,7 +171,7 @@ class Floats(Route):
             gram = numbers(np.empty((0, 0) if self.spare else (variables, variables)))
         delay = self.delay if self.compiled else tuning.INTERPRETED_DELAY
         plan = tuning.plan_for(self.system, goal, self.spare, formed, delay, self.gram_effort)
-        plan += tuning.most_passes(self.system, goal, self.spare), self.easy_trace
+        plan += self.most_passes(goal), self.easy_trace
         limits = (*goal[2:], 8 if self.spare else 0)
         settings = plan, limits, tuple(goal.rules), tuple(self.tolerances(goal))
         lam, listed, coefs, marks = task.start or (0.0, *_COLD)

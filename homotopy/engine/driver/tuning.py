@@ -13,8 +13,8 @@ from homotopy.engine.system import System
 INTERPRETED_WORK = 3e5
 QUICK_DECIMAL_WORK = 6e4  # a second or two, so not worth compiling double-double for
 DOUBLE_DOUBLE_WORK = 2e11
-# Entries read in refinement, about a second of it, before double-doubles are worth compiling.
-LEAST_DEAR_WORK = 10**9
+# Entries read in refinement, before double-doubles are worth loading or compiling.
+LEAST_DEAR_WORK = 3 * 10**8
 
 # In tableau entries updated over an exact path, at about a microsecond or two each.
 LEAST_PROPOSED_WORK = 300  # below this the exact tracker is quicker than a proposal

@@ -92,7 +92,9 @@ def require_same_fit(before: Knots, after: Knots, system: System) -> None:
     fingerprints = system.columns.fingerprints()
     old, new = (totals(k, k.coefs * fingerprints[k.variables]) for k in (before, after))
     gaps = abs(new - np.interp(-after.lams, -before.lams, old))
-    limits = DRIFT * totals(after, abs(after.coefs))
+    rows = system.shape[0]  # a null vector holds only to the rounding of the columns as given
+    errors = DRIFT + data_tolerance(rows) * rows**0.5 * system.floors
+    limits = totals(after, abs(after.coefs) * errors[after.variables])
     seen = limits * abs(fingerprints[before.variables]).max()
     failed, doubtful = ~(gaps <= seen), np.flatnonzero((gaps > seen / 256) & (gaps <= seen))
     for i in doubtful[np.argsort(-gaps[doubtful] / seen[doubtful])[:_FULL_CHECKS]]:

@@ -7,7 +7,7 @@ from homotopy.arithmetic.linear import squared
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
 from homotopy.engine.rounding.errors import Errors, error_factor, squared_gain
-from homotopy.engine.rounding.tolerances import SPLIT_TIE, TIE_WINDOW
+from homotopy.engine.rounding.tolerances import SPLIT_TIE, TIE_WINDOW, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradient_size
 
 
@@ -77,6 +77,14 @@ def slack(value: float, room: float, watch: int) -> float:
     """Return the distance from a value to the nearer of its watched limits."""
     below_upper = room - value if watch & UPPER else np.inf
     return min(below_upper, room + value if watch & LOWER else np.inf)
+
+
+@kernel
+def is_well_inside(segment: Segment, slot: int, lam: float) -> bool:
+    """Whether a correlation at `lam` is further from its bounds than errors reach in practice."""
+    there = float(segment.value[slot]) + (lam - float(segment.lam)) * float(segment.slope[slot])
+    room = lam * float(segment.reach[slot])
+    return room > 0 and slack(there, room, segment.watch[slot]) > WIDE_BERTH * room
 
 
 @kernel

@@ -149,7 +149,8 @@ def gather_ties(
             )
             slots[count], sides[count], gaps[count] = slot, side, gap
             ratios[count] = side * lead_side * rate / lead_rate
-            count += gap <= 0 or rate > 0
+            is_wide = errors.tolerances.is_fine and gap > TIE_WINDOW * lam * float(rate)
+            count += gap <= 0 or (rate > 0 and not is_wide)
     noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
     for i in range(count):
         pace = lam * abs(float(ratios[i] * lead_rate))
@@ -163,7 +164,7 @@ def is_tie(errors: Errors, variable: int, gap: float, noise: float, pace: float)
     tolerances, window = errors.tolerances, TIE_WINDOW * pace
     noise += 8 * tolerances.roundoff * pace
     noise = max(noise, min(window, tolerances.frozen * errors.size))
-    if gap < -noise:
+    if gap < -max(noise, tolerances.frozen * errors.size):
         give_up(errors, Failure.MISSED_EVENT, variable)
     elif gap <= noise and noise > window and tolerances.refuses_wide_ties:
         give_up(errors, Failure.WIDE_TIE, variable)

@@ -25,6 +25,7 @@ from homotopy.engine.rounding.refinement import Data, Fit
 from homotopy.engine.rounding.tolerances import SETTLED
 
 ENTRIES_AT_ONCE = 2**22  # in a block of vectors as long as the columns
+_ROWS_PER_PASS = 4  # of a product of matrices, which cost as much as one product with a vector
 
 
 @kernel
@@ -126,6 +127,7 @@ def uncertainties(
     rows, height = nonzero(unsettled), max(ENTRIES_AT_ONCE // len(data.y), 1)
     if not len(rows):
         return bounds
+    data.passes += len(rows) // _ROWS_PER_PASS
     share, one = tolerances.floor_share, zeros(ratios, 1)
     weights = correlate_sizes(design, variables, fit.residual, share)
     one[0] = 1

@@ -13,7 +13,7 @@ from homotopy.engine.core.ratio_test import ratio_test
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, move
 from homotopy.engine.design import Form
 from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
-from homotopy.engine.rounding.margins import count_near, may_vanish, root_error
+from homotopy.engine.rounding.margins import count_near, is_well_inside, may_vanish, root_error
 from homotopy.engine.rounding.refinement import (
     Data,
     Fit,
@@ -41,8 +41,11 @@ def set_aside_vanishing(
         leader, root = ratio_test(segment, roots)
         probe = float(root) - root_error(errors, segment, state, leader, float(root))
         count_near(errors, segment, state, max(probe, end), near)
+        # A finer arithmetic merges only narrow ties, so there most can wait until one has vanished.
+        waits = errors.tolerances.is_fine and root > 0 and not len(nonzero(vanishing))
         for slot in range(size):
-            contends = (near[slot] or slot == leader) and not seen[slot]
+            contends = near[slot] and not (waits and is_well_inside(segment, slot, float(root)))
+            contends = (contends or slot == leader) and not seen[slot]
             near[slot] = contends and may_vanish(errors, segment, state, slot)
         slots = nonzero(near)
         if not len(slots):

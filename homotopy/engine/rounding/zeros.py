@@ -211,10 +211,10 @@ def without_retreat(errors: Errors, state: State, last: Entries) -> Segment:
     """Undo any move against a correlation since the last point, if it is mere rounding."""
     segment = copy_of(state.segment)
     size, slot_of, bound = whole_size(errors, segment, state), state.slot_of, state.bound
-    value = segment.value
+    value, active = segment.value, state.tableau.active
     for k in range(len(last.variables)):
-        if abs(last.marks[k]) == BASIC:
-            slot = slot_of[last.variables[k]]
+        slot = slot_of[last.variables[k]]
+        if abs(last.marks[k]) == BASIC and active[slot]:  # a point that is reopened has frozen some
             retreat = np.sign(last.marks[k]) * float(last.coefs[k] - value[slot])
             if 0 < retreat <= HARMLESS * size:
                 value[slot] = last.coefs[k]
