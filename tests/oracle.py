@@ -44,8 +44,9 @@ class Oracle:
     """Minimise 1/2 b'Gb - c'b + lam sum(factors |b|), breaking ties by sum(norm_weights b^2)."""
 
     def __init__(self, gram, xty, factors=None, positive=False, norm_weights=None):
-        self.gram, self.xty, self.positive = gram, xty, positive
-        self.p = len(xty)
+        self.gram, self.xty, self.p = gram, xty, len(xty)
+        flags = [positive] * self.p if isinstance(positive, bool) else positive
+        self.sides = [[1] if flag else [1, -1] for flag in flags]
         self.factors = [f if f == inf else rational(f) for f in factors or [1] * self.p]
         self.norm_weights = norm_weights or [1] * self.p
         self.free = [j for j in range(self.p) if self.factors[j] == 0]
@@ -109,7 +110,7 @@ class Oracle:
         scale = lcm(*(Fraction(x).denominator for v in [*vectors, bounds] for x in v))
         level, *parts, bounds = [[int(x * scale) for x in v] for v in [*vectors, bounds]]
         others, p = [j for j in self.penalised if j not in chosen], self.p
-        for signs in product([1] if self.positive else [1, -1], repeat=len(chosen)):
+        for signs in product(*(self.sides[j] for j in chosen)):
             slope = [
                 sum(s * part[i] for s, part in zip(signs, parts, strict=True)) for i in range(2 * p)
             ]
@@ -118,10 +119,11 @@ class Oracle:
                 continue
             # Each condition reads a + lam b >= 0.
             conditions = [(s * level[j], s * slope[j]) for j, s in sided]
-            for side in [1] if self.positive else [1, -1]:
-                conditions += [
-                    (-side * level[p + j], bounds[j] - side * slope[p + j]) for j in others
-                ]
+            conditions += [
+                (-side * level[p + j], bounds[j] - side * slope[p + j])
+                for j in others
+                for side in self.sides[j]
+            ]
             if any(a < 0 and b <= 0 for a, b in conditions):
                 continue
             low = max([Fraction(-a, b) for a, b in conditions if a < 0], default=Fraction(0))
@@ -149,7 +151,7 @@ class Oracle:
 
     def equicorrelation(self, lam):
         gradient = self.gradient(self.coef(lam))
-        sized = gradient if self.positive else [abs(g) for g in gradient]
+        sized = [max(s * g for s in sides) for g, sides in zip(gradient, self.sides, strict=True)]
         return tuple(j for j in self.penalised if sized[j] == lam * self.factors[j])
 
     @cached_property

@@ -37,7 +37,7 @@ def random_options(seed, X):
     choices = {
         "fit_intercept": True,
         "loss": "mean",
-        "positive": True,
+        "positive": True if seed % 3 else (np.random.default_rng(seed).random(p) < 0.5).tolist(),
         "sample_weight": weights,
         "penalty_factor": factors,
         "ridge": [0.5, 1, 0][rng.integers(3)],

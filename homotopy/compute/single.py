@@ -34,7 +34,8 @@ def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
         penalty_factor: Each variable's multiple of lambda, as a sequence or a mapping by name.
             0 leaves a variable unpenalised, and inf excludes it.
         sample_weight: A weight of 2 counts a row twice.
-        positive: Keep penalised coefficients at 0 or above.
+        positive: Keep penalised coefficients at 0 or above: True for all, or a flag for each
+            variable, or some names.
         ridge: Add `ridge / 2 * |b|^2`, which makes the elastic net.
         method: "lasso", "lar" (least angle regression) or "stagewise".
         max_breakpoints: Raise `PathLimitError` rather than go past this many breakpoints.

@@ -49,7 +49,7 @@ class Design:
     ones: Array
     bounds: Array  # the correlation of x_j with the residual stays within lam * bounds[j]
     eligible: Array  # whether a variable may be nonzero at all
-    two_sided: bool  # whether penalised variables may be negative
+    two_sided: Array  # whether it may be negative, if it is penalised
     ridge: Array
     floors: Array  # what centring took off each column's entries, which were rounded with it on
 

@@ -24,7 +24,7 @@ class System:
     is_gram: bool
     bounds: Array
     eligible: Array
-    two_sided: bool
+    two_sided: Array
     ridge: Array
     floors: Array  # as in `Design`
     norm_weights: Array  # among several solutions, take the least sum of weight * coef^2
@@ -32,6 +32,12 @@ class System:
     def __post_init__(self) -> None:
         self.exact = self.bounds.dtype.hasobject
         self.shape = self.columns.length, len(self.bounds)  # rows, and variables
+
+    def sizes(self, correlations: Array) -> Array:
+        """Return what has to stay below each variable's bound."""
+        if self.two_sided.all():
+            return abs(correlations)
+        return np.where(self.two_sided, abs(correlations), correlations)
 
     @lazy
     def _whole_design(self) -> Design:

@@ -58,12 +58,14 @@ def _share_out(tracked: Any, firsts: Array, members: Array, shares: Array, out: 
 
 
 @kernel
-def _pair_up(products: Array, bounds: Array, eligible: Array, two_sided: bool, heads: Array) -> int:
+def _pair_up(
+    products: Array, bounds: Array, eligible: Array, two_sided: Array, heads: Array
+) -> int:
     """Point each variable to the first whose product over bound agrees to 36 bits. Count those."""
     keys, size, count = zeros(np.float64, len(bounds)), 16, 0
     for j in range(len(bounds)):
         if bounds[j]:
-            keys[j] = (abs(products[j]) if two_sided else products[j]) / bounds[j]
+            keys[j] = (abs(products[j]) if two_sided[j] else products[j]) / bounds[j]
     while size < 2 * len(bounds):
         size *= 2
     bits, table = keys.view(np.int64), zeros(np.int64, size)  # open addressing, from 1
@@ -94,6 +96,7 @@ def find_twins(design: Design, columns: Columns, norm_weights: Array) -> Twins |
     tolerance = 8 * EPSILON if design.form == Form.GRAM else data_tolerance(rows)
     floors = 2 * LEAST_ENTRY + np.sqrt(rows) * (design.floors[heads] + design.floors[others])
     same = columns.distances(others, heads, ratios, STRETCH_ROOM) <= tolerance * (1 + floors)
+    same &= design.two_sided[others] == design.two_sided[heads]
     if not same.any():
         return None
     leaders, multiples = np.arange(len(design.bounds)), np.ones(len(design.bounds))

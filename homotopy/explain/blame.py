@@ -151,9 +151,7 @@ def _guess(problem: Problem, true: tuple[int, ...]) -> Array:
     signs[list(true)] = 1
     fitted = np.union1d(np.flatnonzero(signs * features.system.eligible), features.unpenalised)
     negative = fitted[np.asarray(least_squares(problem, fitted).coefs < 0, bool)]
-    if not features.system.two_sided:
-        negative = np.intersect1d(negative, features.unpenalised)
-    signs[negative] *= -1
+    signs[negative[(features.system.two_sided | ~features.penalised)[negative]]] *= -1
     return signs
 
 

@@ -89,7 +89,8 @@ def _problem(features: Features) -> list[Block]:
         (not _equal_penalties(features), "The $w_j$ come from penalty factors or standardising."),
         (features.weights is not None, "Sums over rows use the sample weights."),
         (options.ridge != 0, "A ridge term is part of the loss."),
-        (options.positive, "No penalised coefficient may be negative."),
+        (options.positive is True, "No penalised coefficient may be negative."),
+        (isinstance(options.positive, tuple), "Some coefficients may not be negative."),
     ]
     opening = say("Minimise {}.", objective)
     if options.method != "lasso":
@@ -118,11 +119,13 @@ def _correlations(features: Features, solution: Any) -> list[Block]:
     formula = "x_j'r" if options.loss == "sum" else "(1/n) x_j'r"
     formula = "(c - G b)_j" if features.is_gram else formula
     bound = "lambda" if _equal_penalties(features) else "lambda w_j"
-    size = formula if options.positive else f"|{formula}|"
+    size = formula if options.positive is True else f"|{formula}|"
     rule = (
         f"Optimality asks for ${size} <= {bound}$. Where $b_j$ is not 0, the correlation must be "
         "on that bound, with the sign of $b_j$."
     )
+    if isinstance(options.positive, tuple):
+        rule += " A variable that is kept positive has only the upper bound."
     if options.method != "lasso":
         rule = f"The method keeps ${size} <= {bound}$, and moves only variables on that bound."
     if options.ridge != 0:
@@ -144,7 +147,7 @@ def _correlation_rows(features: Features, solution: Any) -> list[list[Cell]]:
     scaled = correlations(solution._problem, point)
     listed, on_bound = list(range(features.count)), set(solution.equicorrelation)
     if len(listed) > _MOST_CORRELATIONS:
-        nearness = (abs(scaled) if features.system.two_sided else scaled).tolist()
+        nearness = features.system.sizes(scaled).tolist()
         listed.sort(key=lambda j: (j in on_bound, nearness[j]), reverse=True)
 
     def standing(j: int) -> list[Cell]:

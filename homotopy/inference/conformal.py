@@ -123,7 +123,7 @@ def _set_of(
     reach = _reach(problem, task, leverage, needed)
     trace = partial(follow_rays, route, task, features.goal, move.task)
     rank, right = partial(Ranking, problem, move.centred[0], needed), trace([1], reach)
-    if reach == math.inf and features.system.two_sided and not features.system.ridge.any():
+    if reach == math.inf and features.system.two_sided.all() and not features.system.ridge.any():
         # Most bends lie where the new response outweighs all the others.
         ranking = rank(trace([-1], 2 * problem.response_norm) + right)
         if ranking.has_nothing_further_left():

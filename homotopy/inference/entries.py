@@ -43,7 +43,7 @@ def entry_tests(
     >>> tests.names, tests.p_values.round(3), tests.forward_stop()
     (('x1', 'x2'), array([0.   , 0.317]), 1)
     """
-    if options.get("positive"):
+    if np.any(options.get("positive")):
         raise ValueError(
             "entry_tests follows least angle regression, whose coefficients take either sign, so "
             "it takes no positive=True. selective_inference does."

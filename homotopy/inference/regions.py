@@ -82,7 +82,8 @@ class Selection:
         bounds = mus * (self.goal.end * self.system.bounds[self.others])
         sizes = (abs(shifts) + abs(coefs)).sum(axis=-1, keepdims=True)
         noise = rounding_of(self.system) * (sizes + mus * np.linalg.norm(self.task.responses))
-        sides = [correlations, -correlations] if system.two_sided else [correlations]
+        flips = np.where(self.system.two_sided[self.others], -1, 1)
+        sides = [correlations, correlations * flips]
         slacks = np.concatenate([bounds - side for side in sides], axis=-1)
         within, beyond = (slacks > noise).any(axis=0), (slacks < -noise).any(axis=0)
         possible = (within | ~beyond).all(axis=1)

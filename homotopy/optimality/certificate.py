@@ -18,7 +18,9 @@ def correlations(problem: Problem, point: Point) -> Array:
     scaled = features.field.zeros(features.count)
     scaled[penalised] = gradients[penalised] / features.penalties[penalised]
     if not features.field.exact:
-        scaled = np.clip(scaled, -point.lam if features.system.two_sided else -np.inf, point.lam)
+        scaled = np.clip(
+            scaled, np.where(features.system.two_sided, -point.lam, -np.inf), point.lam
+        )
     scaled[variables[sides != 0]] = sides[sides != 0] * point.lam
     return scaled
 

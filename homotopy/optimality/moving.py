@@ -39,7 +39,7 @@ def verify_line(
     misses = np.where(free | features.system.two_sided, abs(gradients), gradients) - limits
     off_bound = abs(gradients[:, variables] - signs * limits[:, variables])
     misses[:, variables] = np.where(signs != 0, off_bound, misses[:, variables])
-    against = -claimed * (signs if features.system.two_sided else 1) * ~free[variables]
+    against = -claimed * np.where(features.system.two_sided[variables], signs, 1) * ~free[variables]
     if not features.field.exact:
         norms = column_norms(features)
         sizes = problem.response_norm * levels + move.response_norm * abs(shifts)

@@ -104,8 +104,7 @@ class Claim:
         rows = np.ix_(np.flatnonzero(self.lams != 0), watched)
         gradients, limits = self.gradients[rows], self.limits[rows]
         sides[rows] = (gradients == limits).astype(int)
-        if system.two_sided:
-            sides[rows] -= -gradients == limits
+        sides[rows] -= (-gradients == limits) & system.two_sided[watched]
         return sides
 
     def norm_faults(self) -> Iterator[Fault]:

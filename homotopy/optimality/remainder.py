@@ -20,28 +20,29 @@ _SPARE_COLUMNS = 200
 
 
 def explicable(
-    columns: UnitColumns, gradients: Array, fitted: Array, two_sided: bool, leverage: float
+    columns: UnitColumns, gradients: Array, fitted: Array, two_sided: Array, leverage: float
 ) -> float:
     """Return the length by which the fit could still move towards y.
 
     Args:
         gradients: Of the unit columns.
-        fitted: The variables that may move either way. Unless `two_sided`, the rest may only rise.
+        fitted: The variables that may move either way. So may the rest, if `two_sided`.
         leverage: The residual's length, over the length that counts as negligible.
     """
     # A wide design has too many columns to factor. Those that help most have the largest gradients.
     others = np.setdiff1d(np.flatnonzero(columns.inverse_norms), fitted, assume_unique=True)
-    promise = (abs(gradients) if two_sided else gradients) / (1 + columns.cancelled)
+    promise = np.where(two_sided, abs(gradients), gradients) / (1 + columns.cancelled)
     others = others[np.argsort(-promise[others])[: len(fitted) + _SPARE_COLUMNS]]
-    variables = np.concatenate([fitted, others])
+    rising = others[~two_sided[others]]
+    variables = np.concatenate([fitted, others[two_sided[others]], rising])
     if not len(variables):
         return 0.0
     triangle = _damped_factor(columns, variables, leverage)
     parts = solve_triangular(triangle, gradients[variables], trans="T")
-    if not two_sided and len(others):
+    if len(rising):
         from scipy.optimize import nnls
 
-        rest = slice(len(fitted), None)
+        rest = slice(-len(rising), None)
         parts[rest] = triangle[rest, rest] @ nnls(triangle[rest, rest], parts[rest])[0]
     return float(np.linalg.norm(parts))
 

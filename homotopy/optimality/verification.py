@@ -160,9 +160,7 @@ class _Claim:
         features, inner = self.problem.features, gradients[:, own]
         limits = np.outer(self.lams[rows], features.penalties)
         bounds = limits[:, own]
-        misses = np.subtract(
-            abs(gradients) if features.system.two_sided else gradients, limits, out=limits
-        )
+        misses = np.subtract(features.system.sizes(gradients), limits, out=limits)
         misses[:, features.unpenalised] = abs(gradients[:, features.unpenalised])
         own_misses = misses[:, own]
         for end in (slice(None, -1), slice(1, None)):
@@ -205,7 +203,7 @@ class _Claim:
         from homotopy.optimality.remainder import explicable
 
         two_sided = features.system.two_sided
-        free = end != 0 if two_sided else self.survey.sides[-1:].any(axis=0)
+        free = np.where(two_sided[self.variables], end != 0, self.survey.sides[-1:].any(axis=0))
         fitted = np.union1d(self.variables[free], features.unpenalised)
         gradients = self.problem.gradients(self.variables, end) * self.columns.inverse_norms
         gradients *= features.divisor / size
@@ -256,7 +254,8 @@ class _Claim:
 def shape_fault(problem: Problem, lams: Array, variables: Array, coefs: Array) -> str | None:
     """Return what is wrong with a path regardless of the data, if anything."""
     features = problem.features
-    signed = coefs[:, features.penalties[variables] != 0]
+    penalised = features.penalties[variables] != 0
+    signed = coefs[:, penalised]
     if not (lams[:-1] > lams[1:]).all() or not lams[-1] >= 0:
         return "the breakpoints do not decrease to 0 or above"
     if (signed[0] != 0).any():
@@ -264,7 +263,7 @@ def shape_fault(problem: Problem, lams: Array, variables: Array, coefs: Array) -
     if (coefs[:, ~features.system.eligible[variables]] != 0).any():
         return "an excluded variable is nonzero"
     above, below = signed > 0, signed < 0
-    if not features.system.two_sided and below.any():
+    if below[:, ~features.system.two_sided[variables][penalised]].any():
         return "a coefficient is negative"
     if (
         features.options.method == "lasso"

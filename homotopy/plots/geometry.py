@@ -24,7 +24,7 @@ class Plane(NamedTuple):
     hessian: Array
     pull: Array
     weights: Array  # of the l1 norm; inf for a variable that is held at 0
-    positive: bool
+    positive: Array
     coef: Array
     ends: Array  # of the solution set, in rows; for a whole line, two of its points
     endless: bool
@@ -52,7 +52,7 @@ def _plane_of(solution: Any) -> Plane:
         hessian=floats(features.hessian(both, both)),
         pull=floats(problem.gradients(both, features.field.zeros(2))),
         weights=np.where(features.system.eligible | (weights == 0), weights, np.inf),
-        positive=not features.system.two_sided,
+        positive=~features.system.two_sided,
         coef=coef,
         ends=ends,
         endless=endless,

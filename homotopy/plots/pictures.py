@@ -209,7 +209,7 @@ class Pictures:
 
     def draw_certificate(self, ax: Any) -> tuple[Any, Lines]:
         """Return the Axes, and the curves on it."""
-        features, two_sided = self._features, self._features.system.two_sided
+        features, two_sided = self._features, self._features.system.two_sided.any()
         spare = np.setdiff1d(np.flatnonzero(features.penalised), self._variables)
         extra, others = (spare, spare[:0]) if features.count <= 12 else (spare[:0], spare)
         variables = np.append(self._variables, extra)
@@ -235,7 +235,11 @@ class Pictures:
         ]:
             tied, sides = as_floats(ties).T
             ax.plot(self._x(tied), sides, "D", mfc="white", mec=INK, ms=6, zorder=5, label="tie")
-        lowest = -1.12 if two_sided else np.clip(lines.values.min(initial=0), -3, -1) - 0.12
+        lowest = (
+            -1.12
+            if features.system.two_sided.all()
+            else np.clip(lines.values.min(initial=0), -3, -1) - 0.12
+        )
         ax.set(ylim=(lowest, 1.12), ylabel="certificate z")
         self._dress(ax, lines, self._end)
         # Most lines end on a bound, and only their starts are apart.

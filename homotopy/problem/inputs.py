@@ -48,10 +48,22 @@ def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inpu
     labels, factors = Labels.read(options.names, matrix), None
     if options.penalty_factor is not None:
         factors = labels.per_variable(options.penalty_factor, "penalty_factor", 1)
+    if options.positive is not False:
+        options = options._replace(positive=_read_positive(options, labels))
     # The tables now stand for these, and results must not hold on to the user's own objects.
     if options.names is not None or weights is not None or factors is not None:
         options = options._replace(names=None, sample_weight=None, penalty_factor=None)
     return Inputs(matrix, is_gram, responses, weights, factors, labels, options, standing)
+
+
+def _read_positive(options: Options, labels: Labels) -> bool | tuple[bool, ...]:
+    flags = labels.flags(options.positive, "positive")
+    if flags.any() and options.method == "lar":
+        raise ValueError(
+            'positive=True has no meaning with method="lar", whose coefficients pass through zero '
+            'freely. Use method="lasso" or "stagewise".'
+        )
+    return bool(flags[0]) if flags.all() or not flags.any() else tuple(flags.tolist())
 
 
 def with_direction(inputs: Inputs, X: Any, direction: Any) -> Inputs:

@@ -9,7 +9,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.lazy import lazy
-from homotopy.problem.containers import Table, match_labels, read_vector
+from homotopy.problem.containers import Table, match_labels, read_vector, row_labels
 
 
 @dataclass(eq=False)
@@ -109,6 +109,25 @@ class Labels:
                 "Give one for each, or a mapping by name."
             )
         return Table(name, table.values)
+
+    def flags(self, data: Any, name: str) -> Array:
+        """Read one flag for all variables, a flag for each, or those whose flags are set."""
+        if isinstance(data, (bool, np.bool_)):
+            return np.full(self.count, data)
+        if not isinstance(data, Iterable):
+            raise TypeError(f"{name} must be True or False, flags or names, not {data!r}.")
+        keys = [data] if isinstance(data, str) else list(data)
+        values = list(data.values()) if isinstance(data, Mapping) else keys
+        if values and all(value in (0, 1) for value in values):
+            is_plain = all(isinstance(value, (bool, np.bool_)) for value in values)
+            is_labelled = isinstance(data, Mapping) or row_labels(data) is not None
+            if is_plain or is_labelled or len(set(values)) < len(values):
+                return np.asarray(self.per_variable(data, name, 0).values, bool)
+            if len(values) == self.count:
+                raise ValueError(
+                    f"{name}={keys} could be flags or positions. Use True and False, or names."
+                )
+        return np.isin(np.arange(self.count), self.indices(keys))
 
     def signs(self, signs: Any) -> Array:
         """Read a sign pattern, or a coefficient vector that has it, as -1, 0 and 1."""

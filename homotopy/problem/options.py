@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Cell, Phrase
 from homotopy.engine import METHODS
 
@@ -33,7 +34,7 @@ class Options(NamedTuple):
     exact: bool | None = None
     penalty_factor: Any = None
     sample_weight: Any = None
-    positive: bool = False
+    positive: Any = False  # once the input is read: True, False or a tuple of flags
     ridge: Any = 0
     method: str = "lasso"
     max_breakpoints: int = 1_000_000
@@ -51,19 +52,18 @@ def read_options(given: Mapping[str, Any]) -> Options:
             raise TypeError(f"Unknown option {name!r}.{hint} The options are {known}.")
         if value is not None or Options._field_defaults[name] is not None:
             _check(name, value)
-    options = Options(**given)
-    if options.positive and options.method == "lar":
-        raise ValueError(
-            'positive=True has no meaning with method="lar", whose coefficients pass through zero '
-            'freely. Use method="lasso" or "stagewise".'
-        )
-    return options
+    return Options(**given)
+
+
+def free_signs(options: Options, count: int) -> Array:
+    """Mark the variables that `positive` does not constrain."""
+    return np.full(count, np.logical_not(options.positive))
 
 
 def _check(name: str, value: Any) -> None:
     if name in ("loss", "method"):
         require_choice(name, value, ("sum", "mean") if name == "loss" else tuple(METHODS))
-    elif name in ("fit_intercept", "standardize", "exact", "positive", "progress"):
+    elif name in ("fit_intercept", "standardize", "exact", "progress"):
         if not isinstance(value, (bool, np.bool_)):
             raise TypeError(f"{name} must be True or False, not {value!r}.")
     elif name in ("max_active", "max_breakpoints"):

@@ -10,7 +10,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import METHODS, UNLIMITED, Columns, Goal, System
 from homotopy.problem.containers import Table, require_nonnegative
 from homotopy.problem.inputs import Inputs
-from homotopy.problem.options import Options
+from homotopy.problem.options import Options, free_signs
 
 
 def read_nonnegative(field: Field, value: Any, name: str) -> Number:
@@ -73,5 +73,5 @@ def system_of(
         bounds, eligible = bounds * factors, nonzero & ~excluded_by(inputs.factors)
     squares = units * units
     ridges = squares * (read_nonnegative(field, ridge, "ridge") * divisor)
-    two_sided = not inputs.options.positive
+    two_sided = free_signs(inputs.options, len(bounds))
     return System(columns, is_gram, bounds, eligible, two_sided, ridges, floors, squares)

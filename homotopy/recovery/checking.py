@@ -168,7 +168,7 @@ def _forbidden(inputs: Inputs, problem: Problem, coef: Array) -> Array:
     """Mark the coefficients that are nonzero though excluded, and those wrongly negative."""
     system = problem.features.system
     excluded = inputs.factors is not None and excluded_by(inputs.factors)
-    negative = (coef < 0) & (system.bounds != 0) & (not system.two_sided)
+    negative = (coef < 0) & (system.bounds != 0) & ~system.two_sided
     return np.array([(coef != 0) & excluded, negative])
 
 

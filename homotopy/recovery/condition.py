@@ -124,7 +124,11 @@ class Irrepresentable(Shown):
 
     @lazy
     def _sizes(self) -> Array:
-        return abs(self.vector) if self._support.features.system.two_sided else self.vector
+        return np.where(self._two_sided, abs(self.vector), self.vector)
+
+    @property
+    def _two_sided(self) -> Array:
+        return np.asarray(self._support.features.system.two_sided[self._support.rivals])
 
     def _largest(self, values: Array) -> Any:
         field = self._support.features.field
@@ -183,8 +187,8 @@ class Irrepresentable(Shown):
             raise ValueError("holds_for needs a design with a symbol. This has none: use holds.")
         import sympy
 
-        real, two_sided = sympy.Dummy(real=True), self._support.features.system.two_sided
-        entries = {*self.vector, *(-self.vector if two_sided else ())}
+        real = sympy.Dummy(real=True)
+        entries = {*self.vector, *-self.vector[self._two_sided]}
         limits = [entry.subs(self._symbol, real) < 1 for entry in entries]
         return sympy.Intersection(
             sympy.Reals, *(sympy.solveset(x, real, sympy.Reals) for x in limits)

@@ -27,7 +27,7 @@ def options_without(given: Mapping[str, Any], function: str, *unwanted: str) -> 
     options = read_options(given)
     for name in unwanted:
         value, default = getattr(options, name), Options._field_defaults[name]
-        if value is not None and (default is None or value != default):
+        if value is not None and (default is None or np.any(value != default)):
             raise ValueError(f"The option {name} has no meaning for {function}. Leave it out.")
     return options
 

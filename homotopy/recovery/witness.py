@@ -126,7 +126,7 @@ def primal_dual_witness(
     bias, noise, certificate = parts = field.zeros((3, features.count))
     parts[::2] += support.signs * (features.penalties != 0)
     parts[:, support.rivals] = found[1:]
-    sizes = (abs(certificate) if features.system.two_sided else certificate)[support.rivals]
+    sizes = features.system.sizes(certificate)[support.rivals]
     return PrimalDualWitness(
         lam=field.export(lam),
         coef=field.export_array(coef),

@@ -60,6 +60,7 @@ def restricted(system: System, variables: Array) -> System:
         columns=columns,
         bounds=system.bounds[variables],
         eligible=system.eligible[variables],
+        two_sided=system.two_sided[variables],
         ridge=system.ridge[variables],
         floors=system.floors[variables],
         norm_weights=system.norm_weights[variables],

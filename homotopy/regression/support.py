@@ -57,10 +57,10 @@ class Support:
                 "(after any centring) or excluded by penalty_factor. They can be neither in the "
                 "support nor unpenalised."
             )
-        negative = np.flatnonzero((self.signs < 0) & (system.bounds != 0))
-        if len(negative) and not system.two_sided:
+        negative = np.flatnonzero((self.signs < 0) & (system.bounds != 0) & ~system.two_sided)
+        if len(negative):
             raise ValueError(
-                f"The signs of {self._names(negative)} are negative, which positive=True forbids. "
+                f"The signs of {self._names(negative)} are negative, which `positive` forbids. "
                 "Drop that option, or negate those columns."
             )
 

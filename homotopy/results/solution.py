@@ -159,8 +159,8 @@ class Solution(Shown):
         if len(self._knots.lams) > 1:
             above = self._knots.point(len(self._knots.lams) - 2)
             certificate = correlations(self._problem, above) / above.lam
-        if not self._problem.features.system.two_sided:
-            certificate[correlations(self._problem, point) < 0] = -math.inf
+        if (positive := ~self._problem.features.system.two_sided).any():
+            certificate[positive & (correlations(self._problem, point) < 0)] = -math.inf
         return field.export_array(certificate)
 
     @lazy

@@ -9,7 +9,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import Knots
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features, Problem, Remains, column_squares, refuse_without_data
-from homotopy.problem.options import Options
+from homotopy.problem.options import Options, free_signs
 from homotopy.uniqueness.verdicts import verdicts_of
 
 
@@ -39,7 +39,10 @@ def bare_problem(
 ) -> Problem:
     """Return a problem that has no data. All arguments are in the user's units."""
     system = _Absent(
-        bounds=penalties, eligible=eligible, ridge=ridges, two_sided=not options.positive
+        bounds=penalties,
+        eligible=eligible,
+        ridge=ridges,
+        two_sided=free_signs(options, labels.count),
     )
     features = Features(
         options=options,

@@ -84,3 +84,26 @@ def test_a_tie_among_all_columns_stops_at_the_memory_limit():
     X = np.random.default_rng(0).choice([-1.0, 1.0], (30, 5000))
     with pytest.raises(PathLimitError, match="max_memory"):
         compute_path(X, np.eye(30)[0], max_memory=1e6)
+
+
+@pytest.mark.parametrize("method", ["lasso", "lar", "stagewise"])
+@pytest.mark.parametrize("share", [0.2, 1e-4])
+@pytest.mark.parametrize("as_sparse", [False, True])
+def test_a_path_that_may_stop_early_can_outgrow_its_working_set(as_sparse, share, method):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 420)) * (rng.random((500, 420)) < 0.1)
+    y = X[:, :20].sum(axis=1) + rng.normal(size=500)
+    options = {"lambda_min": share * abs(X.T @ y).max(), "fit_intercept": True, "method": method}
+    path = compute_path(sparse.csc_array(X) if as_sparse else X, y, **options)
+    assert_same_path(path, track(0, X, y, **options), rtol=1e-7)
+    assert path.verify().ok and (np.count_nonzero(path.coefs[-1]) > 400) == (share < 0.01)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_working_set_keeps_each_variable_to_its_own_sides(seed):
+    X, y = discrete(seed)
+    X = np.hstack([X, -X[:, :40]])
+    flags = np.random.default_rng(seed).random(X.shape[1]) < 0.7
+    path = track(5, X, y, positive=flags)
+    assert_same_path(path, track(0, X, y, positive=flags), rtol=1e-7)
+    assert path.verify().ok and path.coefs[:, flags].min() >= 0

@@ -54,12 +54,12 @@ class SlotSet:
 @dataclass(eq=False)
 class State:
     rules: Rules
-    two_sided: bool  # whether penalised coefficients may be negative
     tableau: Tableau
     segment: Segment
     members: SlotSet  # those that the next point lists: on the boundary, unpenalised or nonzero
     tied: SlotSet  # those at a limit, even if only one, whose next move is open
-    slot_of: Array  # by variable; every other array is by slot
+    two_sided: Array  # whether a penalised coefficient may be negative
+    slot_of: Array  # these two are by variable, and every other array is by slot
     variable: Array
     bound: Array  # the correlation stays within lam * bound
     side: Array  # the sign of the correlation if that is on the boundary, else 0
@@ -72,7 +72,7 @@ class State:
 
 
 @kernel
-def empty_state(rules: Rules, two_sided: bool, zero: Array, variables: int, delay: int) -> State:
+def empty_state(rules: Rules, two_sided: Array, zero: Array, delay: int) -> State:
     """Return a state with no slots, in the number type of a vector that holds one zero."""
     numbers, signs, flags, places = (
         zero[:0],
@@ -87,7 +87,7 @@ def empty_state(rules: Rules, two_sided: bool, zero: Array, variables: int, dela
         segment=Segment(zero[0], numbers, numbers, numbers, signs),
         members=SlotSet(0, places, flags),
         tied=SlotSet(0, places, flags),
-        slot_of=zeros(np.int64, variables),
+        slot_of=zeros(np.int64, len(two_sided)),
         variable=places,
         bound=numbers,
         side=signs,
@@ -123,11 +123,11 @@ def seat(state: State, variables: Array, slots: Array, bounds: Array, eligible: 
     slot_of, variable, bound = state.slot_of, state.variable, state.bound
     slope, reach, watch = state.segment.slope, state.segment.reach, state.segment.watch
     side, frozen, riding, null_vector = state.side, state.frozen, state.riding, state.null_vector
-    sides = UPPER | LOWER if state.two_sided else UPPER
+    two_sided = state.two_sided
     for i in range(len(variables)):
         j, slot = variables[i], slots[i]
         slot_of[j], variable[slot], bound[slot], reach[slot] = slot, j, bounds[j], bounds[j]
-        watch[slot] = sides if eligible[j] and bounds[j] != 0 else 0
+        watch[slot] = UPPER | LOWER * two_sided[j] if eligible[j] and bounds[j] != 0 else 0
         slope[slot], frozen[slot], side[slot] = 0, 0, 0
         riding[slot], null_vector[slot] = False, NONE
 
@@ -135,7 +135,7 @@ def seat(state: State, variables: Array, slots: Array, bounds: Array, eligible: 
 @kernel
 def set_limits(state: State, slot: int) -> None:
     """Give a slot the limits of its role. This says which events there are."""
-    reach, watch = state.bound[slot], UPPER | LOWER if state.two_sided else UPPER
+    reach, watch = state.bound[slot], UPPER | LOWER * state.two_sided[state.variable[slot]]
     if reach == 0 or state.riding[slot]:
         watch = 0
     if state.tableau.active[slot]:

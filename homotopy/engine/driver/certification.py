@@ -183,7 +183,7 @@ class Proposal:
         stays = abs(self.marks[:-1]) >= RIDING
         require((stays == ((sides[:-1] == sides[1:]) & (sides[1:] != 0))).all())
         require(system.eligible[self.used].all() and not sides[:, self.free].any())
-        require(system.two_sided or (sides >= 0).all())
+        require((system.two_sided[self.used] | (sides >= 0)).all())
         # Every point must list every unpenalised variable.
         unpenalised = np.count_nonzero(system.eligible & (self.table[-1] == 0))
         require(np.count_nonzero(self.free[self.entries[1]]) == unpenalised * len(sides))
@@ -219,7 +219,7 @@ class Proposal:
         sides[self.used] = self.sides[point].tolist()
         held = (sides[variables] != 0) | (table[-1] == 0)
         require((correlations == limits * sides[variables])[held].all())
-        sized = abs(correlations) if self.system.two_sided else correlations
+        sized = np.where(self.system.two_sided[variables], abs(correlations), correlations)
         if not at_zero:
             require((sized < limits)[~held].all())
             return

@@ -115,7 +115,7 @@ def open_job(
         responses=responses,
         slopes=slopes,
         floors=floors,
-        state=empty_state(rules, design.two_sided, zero, count, plan.delay),
+        state=empty_state(rules, design.two_sided, zero, plan.delay),
         log=empty_log(*buffers),
         judge=RoundingJudge(data, errors, has_free_coefs, False, 0, 0, 0, Rank.UNKNOWN, 0),
         working=working,

@@ -92,8 +92,7 @@ class Exact(Route):
         start = Entries(*task.start) if task.start else loading.cold_start(design, zero)
         outcomes = np.empty((len(task.responses), loading.OUTCOME_SIZE), int)
         for done, response in enumerate(task.responses):
-            count, delay = len(self.gram), tuning.INTERPRETED_DELAY
-            state = empty_state(goal.rules, design.two_sided, zero, count, delay)
+            state = empty_state(goal.rules, design.two_sided, zero, tuning.INTERPRETED_DELAY)
             loading.seat_all(design, state, self.gram)
             slope = zero[:0] if task.slopes is None else task.slopes[done]
             loading.load_response(design, state, zero[0], response, slope)

@@ -94,7 +94,7 @@ def late_riders(
     for k in range(len(last.variables)):
         listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0
     for slot in vanishing:
-        side = 1 if segment.slope[slot] > 0 or not state.two_sided else -1
+        side = 1 if segment.slope[slot] > 0 or not state.two_sided[state.variable[slot]] else -1
         rate = float(approach(segment, slot, side))
         if listed[slot] or rate > MOTION_ROOM * error_factor(errors, 0.0) * errors.slope:
             continue

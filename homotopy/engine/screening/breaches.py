@@ -5,8 +5,6 @@ enough inside its bounds at the samples of a survey is inside them throughout. T
 checked in full.
 """
 
-import numpy as np
-
 from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import clear, copied, larger
 from homotopy.engine.core.state import NONE
@@ -22,6 +20,11 @@ from homotopy.engine.screening.survey import COLUMNS_AT_ONCE, Survey, exact_fit_
 from homotopy.engine.screening.working_set import NEVER, WorkingSet
 
 FORESIGHT = 0.4  # a certificate's trend is carried on for this share of the next block
+
+
+@kernel
+def size_of(correlation: float, two_sided: bool) -> float:
+    return abs(correlation) if two_sided else correlation
 
 
 @kernel
@@ -47,7 +50,7 @@ def list_suspects(
 ) -> int:
     """List the outside variables that the samples do not clear, at the first `checked` points."""
     outside_bound, suspects, excess = working.outside_bound, working.suspects, working.alarms
-    flip = np.float32(-1.0 if design.two_sided else 1.0)
+    two_sided = design.two_sided
     clear(excess, len(excess))
     for a in range(len(survey.samples)):
         i, cosines = survey.samples[a], survey.cosines[a]
@@ -61,7 +64,7 @@ def list_suspects(
             factor = norm / lam
             margin = survey.strays[a] + (survey.error * norm + noise) / lam
         for j in range(len(excess)):
-            reached = max(cosines[j], flip * cosines[j]) * factor + margin
+            reached = size_of(cosines[j], two_sided[j]) * factor + margin
             excess[j] += reached >= outside_bound[j] * share
     count = 0
     for j in range(len(excess)):
@@ -77,13 +80,13 @@ def first_breach(design: Design, working: WorkingSet, survey: Survey, start: int
 
     If there is none, return the last point. What follows a breach need not be checked.
     """
-    flip, outside_bound = -1.0 if design.two_sided else 1.0, working.outside_bound
+    two_sided, outside_bound = design.two_sided, working.outside_bound
     for a in range(len(survey.samples) - 1):
         i, cosines, count = survey.samples[a], survey.cosines[a], 0
         if i >= start and survey.norms[i]:
             level, error = survey.lams[i] / survey.norms[i], survey.error + 2 * SINGLE_EPSILON
             for j in range(len(outside_bound)):
-                count += max(cosines[j], flip * cosines[j]) > level * outside_bound[j] + error
+                count += size_of(cosines[j], two_sided[j]) > level * outside_bound[j] + error
         if count:
             return int(i)
     return len(survey.lams) - 1
@@ -105,7 +108,7 @@ def find_violators(
     checked = min(checked, breach + 1)
     count, found = list_suspects(design, errors, working, survey, checked), 0
     suspects, outside_bound = working.suspects, working.outside_bound
-    flip, point = -1.0 if design.two_sided else 1.0, last - 1
+    two_sided, point = design.two_sided, last - 1
     for first in range(0, count, COLUMNS_AT_ONCE):
         some = copied(suspects[first : min(first + COLUMNS_AT_ONCE, count)])
         correlations = correlate_block(design, some, survey.residuals[:checked])
@@ -115,8 +118,8 @@ def find_violators(
             # At lambda = 0 all correlations are on the boundary, so only those clearly past count.
             margin = noise if lam else -noise
             for k in range(len(some)):
-                correlation = float(correlations[i, k])
-                if max(correlation, flip * correlation) + margin >= lam * outside_bound[some[k]]:
+                size = size_of(float(correlations[i, k]), two_sided[some[k]])
+                if size + margin >= lam * outside_bound[some[k]]:
                     found, point = found if i == point else 0, i
                     suspects[found] = some[k]
                     found += 1
@@ -147,10 +150,10 @@ def score(design: Design, working: WorkingSet, survey: Survey, point: int) -> fl
         weight = survey.norms[before] * lam / (survey.norms[i] * survey.lams[before])
     now, then, scores = survey.cosines[a], survey.cosines[max(a - 1, 0)], working.scores
     bounds, eligible = design.bounds, design.eligible
-    flip, top = -1.0 if design.two_sided else 1.0, 0.0
+    two_sided, top = design.two_sided, 0.0
     for j in range(len(scores)):
         forecast = now[j] + foresight * (now[j] - weight * then[j])
-        best = max(max(now[j], flip * now[j]), max(forecast, flip * forecast), 0.0)
+        best = max(size_of(now[j], two_sided[j]), size_of(forecast, two_sided[j]), 0.0)
         best = best / float(bounds[j]) if eligible[j] & (bounds[j] != 0) else 0.0
         scores[j], top = best if eligible[j] else -1.0, larger(top, best)
     return float(top)
