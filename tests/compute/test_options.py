@@ -92,8 +92,9 @@ def test_a_degenerate_path_is_optimal_whatever_the_storage_or_column_order(metho
     options = with_method(seed, X, method)
     path = compute_path(X, y, **options)
     assert path.verify().ok
-    if "penalty_factor" in options:
-        options["penalty_factor"] = options["penalty_factor"][::-1]
+    for name in ("penalty_factor", "positive"):
+        if isinstance(options.get(name), list):
+            options[name] = options[name][::-1]
     other = compute_path(sparse.csr_array(np.array(X, float)[:, ::-1]), y, **options)
     assert_allclose(other.breakpoints, path.breakpoints, rtol=1e-9)
     assert_allclose(other.coefs[:, ::-1], path.coefs, atol=1e-9)

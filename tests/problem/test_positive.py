@@ -35,7 +35,7 @@ def test_all_or_no_flags_are_true_or_false():
 
 
 def test_what_is_built_on_a_path_keeps_the_flags():
-    solution = cross_validate(X, Y, positive="a").best
+    solution = cross_validate(X, Y, positive="a").solution
     assert solution.coef[0] == 0 > solution.coef[3]
     free = compute_path(X, Y).coef(1)
     assert check_solution(X, Y, free, 1, positive="c")

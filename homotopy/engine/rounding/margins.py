@@ -18,7 +18,8 @@ def narrowing(errors: Errors, lam: float) -> tuple[float, float]:
     Return the share of a slack's error that is the arithmetic's own, and that window in lambda.
     """
     own_share = (64 * errors.tolerances.roundoff + errors.drift) / errors.tolerances.screen
-    return own_share if errors.tolerances.is_fine and lam != 0 else 1.0, 2 * TIE_WINDOW * lam
+    window = (2 * TIE_WINDOW + errors.tolerances.floor_error) * lam
+    return own_share if errors.tolerances.is_fine and lam != 0 else 1.0, window
 
 
 @kernel

@@ -95,6 +95,7 @@ class Tolerances(NamedTuple):
     data: float  # relative error of an input, times room for the sums that it goes through
     rank: float  # the same, where the question is whether a column is in the span of others
     floor_share: float  # of `data`, for the offsets that centring removed: no sum goes through them
+    floor_error: float  # how far off its bound their rounding can put a rider, relatively
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
@@ -136,6 +137,7 @@ def choose(
         data=data,
         rank=rank,
         floor_share=EPSILON / data_tolerance(shape[0]),
+        floor_error=min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH) * (reading != "exact"),
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,

@@ -89,7 +89,7 @@ def late_riders(
     limits: Array,
 ) -> bool:
     """Fill in the limits of riders that seemed to reach the boundary just after the last point."""
-    tableau, refined_size = state.tableau, -1.0
+    tableau, refined_size, slow = state.tableau, -1.0, SLOW_CROSSING + errors.tolerances.floor_error
     listed, sides = zeros(np.bool_, len(limits)), zeros(np.int8, len(limits))
     for k in range(len(last.variables)):
         listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0
@@ -99,13 +99,13 @@ def late_riders(
         if listed[slot] or rate > MOTION_ROOM * error_factor(errors, 0.0) * errors.slope:
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
-        if rate > SLOW_CROSSING * float(state.bound[slot]):
+        if rate > slow * float(state.bound[slot]):
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
             spread, penalty = gradient_size(tableau, slot, state.bound)
             tolerances = errors.tolerances
             error = 64 * tolerances.roundoff + (0.0 if tolerances.is_fine else tolerances.normwise)
-            noise = error * spread * refined_size + SLOW_CROSSING * penalty
+            noise = error * spread * refined_size + slow * penalty
             if float(approach(segment, slot, side)) > noise:
                 continue
         sides[slot] = side

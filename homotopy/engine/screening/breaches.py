@@ -32,14 +32,14 @@ def nearness(errors: Errors, survey: Survey, point: int) -> tuple[float, float]:
     """Return (noise, share): a variable is clear if correlation + noise < share * limit."""
     tolerances = errors.tolerances
     lam, norm = survey.lams[point], survey.norms[point]
-    usual_gain = min(errors.tau, USUAL_GAIN)
+    usual_gain, share = min(errors.tau, USUAL_GAIN), 1 - SLOW_CROSSING - tolerances.floor_error
     # A finer arithmetic merges only narrow ties, however far rounding the data could move them.
     data = 0.0 if lam and tolerances.is_fine else tolerances.normwise * usual_gain * norm
     arithmetic = (24 * tolerances.roundoff + errors.drift) * errors.size
     if lam == 0 and not tolerances.is_fine:  # an ill-conditioned end has been refined
-        return data + arithmetic * usual_gain, 1 - SLOW_CROSSING
+        return data + arithmetic * usual_gain, share
     if lam == 0 or arithmetic * errors.tau <= WIDE_BERTH * lam * survey.usual_bound:
-        return data + arithmetic * errors.tau, 1 - SLOW_CROSSING
+        return data + arithmetic * errors.tau, share
     # The worst case would call in every column, though hardly any comes near it.
     return data + arithmetic * usual_gain, 1 - WIDE_BERTH
 
