@@ -25,7 +25,7 @@ from homotopy.arithmetic.elimination import (
 )
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.knots import NullVector
-from homotopy.engine.rounding.tolerances import LARGEST_RATE, LEAST_NORM_ERROR, LEAST_NORM_RESIDUAL
+from homotopy.engine.rounding.tolerances import LARGEST_RATE, LEAST_NORM_RESIDUAL
 
 
 class Coordinates(NamedTuple):
@@ -35,6 +35,7 @@ class Coordinates(NamedTuple):
     flips: Array
     signed: Array
     weights: Array  # in the norm
+    errors: Array  # of the tracker's coefficients, relatively
 
 
 class Face:
@@ -186,8 +187,8 @@ class Face:
     def _errors(self, terms: Array, residuals: Array, norms: Array) -> Array:
         """Carry the error of each entry through `solve`. A projection lengthens none in norm."""
         basic, nonbasic, sizes = self.basic, self.nonbasic, abs(self.rates)
-        errors, weights = LEAST_NORM_ERROR * terms, self.coordinates.weights
-        whole = LEAST_NORM_ERROR * norms
+        error, weights = self.coordinates.errors.max(), self.coordinates.weights
+        errors, whole = error * terms, error * norms
         duals = abs(self.inverse) @ (errors[basic] + sizes @ errors[nonbasic] + 2 * abs(residuals))
         errors[basic] = np.minimum(duals / weights[basic, None], whole)
         multipliers = sizes.T @ (errors[basic] * weights[basic, None])
@@ -216,7 +217,7 @@ def _new_moves(
 
     Return those variables, all the others, and the entries for the others, a column for each move.
     """
-    variables, flips, _, weights = coordinates
+    variables, flips, _, weights, _ = coordinates
     lengths = np.array([len(vector.variables) for vector in vectors], int)
     places = np.searchsorted(variables, np.concatenate([vector.variables for vector in vectors]))
     entries = np.concatenate([vector.entries for vector in vectors]) * flips[places]

@@ -43,11 +43,17 @@ def least_norm_path(system: System, knots: Knots, rules: Rules) -> Knots:
         end = len(knots.lams)
         vectors = [v._replace(death=end) if v.death > end else v for v in null_vectors]
         tracked = knots._replace(null_vectors=vectors)
-        knots = shorten(tracked, weights, rules)
+        knots = shorten(tracked, weights, LEAST_NORM_ERROR + floor_errors(system), rules)
         if not system.exact:
             knots = _with_free_zeros(knots)
             require_same_fit(tracked, knots, system)
     return twins.expand(knots)._replace(null_vectors=knots.null_vectors) if twins else knots
+
+
+def floor_errors(system: System) -> Array:
+    """A null vector holds only to the rounding of its columns as given. Return that, relatively."""
+    rows = system.shape[0]
+    return np.asarray(data_tolerance(rows) * rows**0.5 * system.floors)
 
 
 def _with_free_zeros(knots: Knots) -> Knots:
@@ -57,16 +63,17 @@ def _with_free_zeros(knots: Knots) -> Knots:
     return knots._replace(coefs=np.where((knots.marks == OFF) & (sizes <= noise), 0, knots.coefs))
 
 
-def shorten(knots: Knots, weights: Array, rules: Rules) -> Knots:
+def shorten(knots: Knots, weights: Array, errors: Array, rules: Rules) -> Knots:
     """Return the path that has the same fit and the least norm."""
     vectors = list(knots.null_vectors)
     if len(knots.lams) == 1:  # give the null vectors a segment to hold on
         twice = Knots.of([knots.point(0)] * 2)._replace(null_vectors=vectors)
-        return shorten(twice, weights, rules).head(1)
+        return shorten(twice, weights, errors, rules).head(1)
+    faces = _Faces(weights, errors)
     if not rules.leaves_at_zero:
-        return _shorten_steps(knots, vectors, weights, rules.freezes_on_turning)
+        return _shorten_steps(knots, vectors, faces, rules.freezes_on_turning)
     index, coefs = _EntryIndex(knots, vectors), knots.coefs.copy()
-    zero, faces, detours = index.ends(), _Faces(weights), defaultdict(list)
+    zero, detours = index.ends(), defaultdict(list)
     for block in blocks(vectors, len(knots.lams) - 1):
         places = index.places(block)
         sides = np.sign(knots.marks[places[:, 0]])
@@ -92,8 +99,7 @@ def require_same_fit(before: Knots, after: Knots, system: System) -> None:
     fingerprints = system.columns.fingerprints()
     old, new = (totals(k, k.coefs * fingerprints[k.variables]) for k in (before, after))
     gaps = abs(new - np.interp(-after.lams, -before.lams, old))
-    rows = system.shape[0]  # a null vector holds only to the rounding of the columns as given
-    errors = DRIFT + data_tolerance(rows) * rows**0.5 * system.floors
+    errors = DRIFT + 4 * floor_errors(system)
     limits = totals(after, abs(after.coefs) * errors[after.variables])
     seen = limits * abs(fingerprints[before.variables]).max()
     failed, doubtful = ~(gaps <= seen), np.flatnonzero((gaps > seen / 256) & (gaps <= seen))
@@ -112,7 +118,7 @@ def _correlation_change(system: System, before: Knots, shortest: Point) -> float
     return float(abs(change if system.is_gram else system.columns.correlate(change)).max())
 
 
-def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, signed: bool) -> Knots:
+def _shorten_steps(knots: Knots, vectors: list[NullVector], faces: "_Faces", signed: bool) -> Knots:
     """LAR and stagewise are defined by their directions, so it is each step that is made short."""
     index, used = _EntryIndex(knots, vectors), knots.used()
     entries = (knots.owners(), np.searchsorted(used, knots.variables))
@@ -125,7 +131,6 @@ def _shorten_steps(knots: Knots, vectors: list[NullVector], weights: Array, sign
     unpenalised = [
         v._replace(birth=-1, death=0) for v in vectors if not (v.birth or index.marked(v))
     ]
-    faces = _Faces(weights)
     for block in blocks(unpenalised + vectors, len(knots.lams) - 1):
         span = slice(block.first + 1, block.last + 1)
         columns = np.searchsorted(used, block.variables)
@@ -152,8 +157,8 @@ def _running_sums(steps: Array) -> Array:
 class _Faces:
     """The face of each group, handed on from block to block."""
 
-    def __init__(self, weights: Array) -> None:
-        self.weights = weights
+    def __init__(self, weights: Array, errors: Array) -> None:
+        self.weights, self.errors = weights, errors
         self.faces: dict[int, Face] = {}
 
     def follow(
@@ -161,7 +166,8 @@ class _Faces:
     ) -> tuple[Array, list[Bend]]:
         """As `following.follow`, where each variable keeps to its side of zero, if it has one."""
         variables, flips = block.variables, np.where(sides < 0, -1, 1)
-        face = self._face(block, Coordinates(variables, flips, sides != 0, self.weights[variables]))
+        weights, errors = self.weights[variables], self.errors[variables]
+        face = self._face(block, Coordinates(variables, flips, sides != 0, weights, errors))
         try:
             shortest, found = follow(face, points * flips[:, None], joined)
         except UnresolvedError as error:

@@ -7,7 +7,7 @@ from homotopy.arithmetic.linear import absolute_sum, squared
 from homotopy.engine.core.state import NONE, Segment, State, copy_of
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, squared_gain
 from homotopy.engine.rounding.refinement import Data, correct, direction_fit, find_misses, point_fit
-from homotopy.engine.rounding.tolerances import DRIFT
+from homotopy.engine.rounding.tolerances import DRIFT, EPSILON
 
 
 @kernel
@@ -20,6 +20,9 @@ def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: b
     fit = point_fit(segment)
     misses = find_misses(data, state, fit, by_gram)
     allowed, excess = DRIFT * (errors.response + absolute_sum(fit.coefs)), 0
+    rounding, floors = EPSILON * np.sqrt(len(data.y)), data.design.floors
+    for slot in range(len(misses)):  # a rider that joins brings the rounding of offsets with it
+        allowed += rounding * abs(float(fit.coefs[slot])) * floors[state.variable[slot]]
     for slot in range(len(misses)):
         excess += not abs(float(misses[slot])) <= allowed
     if excess:
