@@ -202,3 +202,17 @@ def test_time_stamps_in_minutes_share_their_weight_with_a_duration(seed, method)
     whole = compute_path(seconds, y, method=method, exact=True, **options)
     assert_allclose(path.coef(0) / 60, whole.coef(0).astype(float), rtol=1e-5)
     assert path.verify().ok
+
+
+@pytest.mark.parametrize("method", ["lasso", "lar", "stagewise"])
+@pytest.mark.parametrize("rows", [50, 300])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_middle_of_a_call_ties_with_its_two_ends_in_any_unit(seed, rows, method):
+    rng = np.random.default_rng(seed)
+    began, half = 1_700_000_000 + rng.integers(600, size=rows), rng.integers(1, 100, size=rows)
+    X = np.column_stack([began, began + 2 * half, began + half, rng.integers(-99, 99, rows)])
+    y = began - began.min() + half + X[:, 3] + rng.integers(-50, 50, rows)
+    path = compute_path(X / 3600, y, fit_intercept=True, method=method)
+    whole = compute_path(X, y, fit_intercept=True, method=method, exact=True)
+    assert event_list(path) == event_list(whole)
+    assert_allclose(path.coefs / 3600, whole.coefs.astype(float), rtol=1e-5)

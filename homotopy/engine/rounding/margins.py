@@ -7,7 +7,7 @@ from homotopy.arithmetic.linear import squared
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
 from homotopy.engine.rounding.errors import Errors, error_factor, squared_gain
-from homotopy.engine.rounding.tolerances import SPLIT_TIE, TIE_WINDOW, WIDE_BERTH
+from homotopy.engine.rounding.tolerances import SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradient_size
 
 
@@ -18,7 +18,7 @@ def narrowing(errors: Errors, lam: float) -> tuple[float, float]:
     Return the share of a slack's error that is the arithmetic's own, and that window in lambda.
     """
     own_share = (64 * errors.tolerances.roundoff + errors.drift) / errors.tolerances.screen
-    window = (2 * TIE_WINDOW + errors.tolerances.floor_error) * lam
+    window = 2 * errors.tolerances.tie_window * lam
     return own_share if errors.tolerances.is_fine and lam != 0 else 1.0, window
 
 

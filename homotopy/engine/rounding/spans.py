@@ -229,7 +229,7 @@ def dependent_motion(
     noise = error * (np.sqrt(abs(speed)) + 2 * errors.response_slope) + rounding
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
-    rate, widest = side * float(change), (SLOW_CROSSING + errors.tolerances.floor_error) * size
+    rate, widest = side * float(change), errors.tolerances.slow_crossing * size
     if rate < -widest:
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:

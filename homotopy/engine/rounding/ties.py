@@ -132,6 +132,7 @@ def gather_ties(
     """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
     lead_side, lam = crossed_limit(segment, leader), float(root)
     lead_rate, limits[leader] = approach(segment, leader, lead_side), lead_side
+    window = errors.tolerances.tie_window * lam
     probe = max(lam - root_error(errors, segment, state, leader, lam), 0.0)
     here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
     count_near(errors, segment, state, lam, here)
@@ -149,7 +150,7 @@ def gather_ties(
             )
             slots[count], sides[count], gaps[count] = slot, side, gap
             ratios[count] = side * lead_side * rate / lead_rate
-            is_wide = errors.tolerances.is_fine and gap > TIE_WINDOW * lam * float(rate)
+            is_wide = errors.tolerances.is_fine and gap > window * float(rate)
             count += gap <= 0 or (rate > 0 and not is_wide)
     noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
     for i in range(count):
@@ -161,7 +162,7 @@ def gather_ties(
 @kernel
 def is_tie(errors: Errors, variable: int, gap: float, noise: float, pace: float) -> bool:
     """Judge a slot's gap at a breakpoint. `pace` is the gap per relative change in lambda."""
-    tolerances, window = errors.tolerances, TIE_WINDOW * pace
+    tolerances, window = errors.tolerances, errors.tolerances.tie_window * pace
     noise += 8 * tolerances.roundoff * pace
     noise = max(noise, min(window, tolerances.frozen * errors.size))
     if gap < -max(noise, tolerances.frozen * errors.size):

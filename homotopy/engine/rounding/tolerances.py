@@ -95,7 +95,8 @@ class Tolerances(NamedTuple):
     data: float  # relative error of an input, times room for the sums that it goes through
     rank: float  # the same, where the question is whether a column is in the span of others
     floor_share: float  # of `data`, for the offsets that centring removed: no sum goes through them
-    floor_error: float  # how far off its bound their rounding can put a rider, relatively
+    tie_window: float  # TIE_WINDOW, and what their rounding can add to it
+    slow_crossing: float  # likewise
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
@@ -132,12 +133,14 @@ def choose(
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
     by_measure = size == "large" and reading == "rounded" and not gram
     distance = 8 * rank * (1 + floor)
+    floor_error = min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH / 2) * (reading != "exact")
     return Tolerances(
         roundoff=roundoff,
         data=data,
         rank=rank,
         floor_share=EPSILON / data_tolerance(shape[0]),
-        floor_error=min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH) * (reading != "exact"),
+        tie_window=TIE_WINDOW + floor_error,
+        slow_crossing=SLOW_CROSSING + floor_error,
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,

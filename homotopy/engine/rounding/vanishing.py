@@ -24,7 +24,7 @@ from homotopy.engine.rounding.refinement import (
     refine,
 )
 from homotopy.engine.rounding.spans import may_be_dependent, regress
-from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM
 from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
 
@@ -89,7 +89,7 @@ def late_riders(
     limits: Array,
 ) -> bool:
     """Fill in the limits of riders that seemed to reach the boundary just after the last point."""
-    tableau, refined_size, slow = state.tableau, -1.0, SLOW_CROSSING + errors.tolerances.floor_error
+    tableau, refined_size, slow = state.tableau, -1.0, errors.tolerances.slow_crossing
     listed, sides = zeros(np.bool_, len(limits)), zeros(np.int8, len(limits))
     for k in range(len(last.variables)):
         listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0

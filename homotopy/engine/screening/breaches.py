@@ -12,7 +12,6 @@ from homotopy.engine.design import Design, correlate_block
 from homotopy.engine.rounding.errors import Errors, Failure, give_up
 from homotopy.engine.rounding.tolerances import (
     SINGLE_EPSILON,
-    SLOW_CROSSING,
     USUAL_GAIN,
     WIDE_BERTH,
 )
@@ -32,7 +31,7 @@ def nearness(errors: Errors, survey: Survey, point: int) -> tuple[float, float]:
     """Return (noise, share): a variable is clear if correlation + noise < share * limit."""
     tolerances = errors.tolerances
     lam, norm = survey.lams[point], survey.norms[point]
-    usual_gain, share = min(errors.tau, USUAL_GAIN), 1 - SLOW_CROSSING - tolerances.floor_error
+    usual_gain, share = min(errors.tau, USUAL_GAIN), 1 - tolerances.slow_crossing
     # A finer arithmetic merges only narrow ties, however far rounding the data could move them.
     data = 0.0 if lam and tolerances.is_fine else tolerances.normwise * usual_gain * norm
     arithmetic = (24 * tolerances.roundoff + errors.drift) * errors.size
