@@ -77,11 +77,11 @@ def gram_of(moments: Moments) -> Gram:
     return gram
 
 
-def moments_of(gram: Gram) -> Moments:
-    if gram._moments is None:
+def moments_of(gram: Any) -> Moments:
+    if not isinstance(gram, Gram) or gram._moments is None:
         raise TypeError(
-            "Gram(xtx, xty) does not know its number of rows or their means, so it cannot be "
-            "pooled with others. Form each part with Gram.of(X, y)."
+            "Only a Gram that knows its number of rows and their means can be pooled with others. "
+            "Form each part with Gram.of(X, y)."
         )
     return gram._moments
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from homotopy.problem.containers import Table, beside, read_rows, read_vector
 from homotopy.problem.gram import Gram, read_gram
 from homotopy.problem.labels import Labels
+from homotopy.problem.moments import Moments
 from homotopy.problem.options import Options
 from homotopy.problem.stand_ins import StandIns, read_moments
 
@@ -29,6 +30,10 @@ class Inputs(NamedTuple):
         }
         return self._replace(**taken)
 
+    def of_moments(self, moments: Moments) -> "Inputs":
+        matrix, responses, standing = read_moments(moments, self.options.fit_intercept)
+        return self._replace(matrix=matrix, responses=responses, stand_ins=standing)
+
 
 def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inputs:
     """Read X or a `Gram`, with no response, one, or if `several` a matrix of them."""
@@ -40,9 +45,7 @@ def read_inputs(X: Any, y: Any, options: Options, several: bool = False) -> Inpu
         matrix, responses = read_gram(X)
     else:
         _refuse_rows(X, y, options)
-        standing = read_moments(X._moments, options.fit_intercept)
-        matrix = Table("X", standing.rows[:, :-1], columns=X._moments.columns)
-        responses = Table("y", standing.rows[:, -1])
+        matrix, responses, standing = read_moments(X._moments, options.fit_intercept)
     if responses is not None and responses.sparse:
         responses = replace(responses, values=responses.values.toarray())
     labels, factors = Labels.read(options.names, matrix), None

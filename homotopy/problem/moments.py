@@ -70,7 +70,7 @@ class Moments:
 
     def __add__(self, other: "Moments") -> "Moments":
         """Pool two sets of rows (Chan, Golub and LeVeque). No term cancels another."""
-        other = other._in_order_of(self)
+        other = other.in_order_of(self)
         heavy, light = (self, other) if self.total >= other.total else (other, self)
         total = heavy.total + light.total
         share = light.total / (total or 1)
@@ -85,7 +85,7 @@ class Moments:
         """Return the moments of these rows less the means of others."""
         return replace(self, origin=self.origin - other.origin, shift=self.shift - other.shift)
 
-    def _in_order_of(self, other: "Moments") -> "Moments":
+    def in_order_of(self, other: "Moments") -> "Moments":
         counts = len(other.origin) - 1, len(self.origin) - 1
         if self.columns is None or other.columns is None or self.columns == other.columns:
             if counts[0] != counts[1]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON
+from homotopy.problem.containers import Table
 from homotopy.problem.moments import Moments
 from homotopy.problem.scaling import norm_and_floor
 
@@ -21,17 +22,20 @@ _NULL_SQUARE = 128 * EPSILON
 class StandIns(NamedTuple):
     """Each array has the columns of X and then y."""
 
-    rows: Array  # centred already, if there is an intercept
+    rows: Array  # centred if there is an intercept; else the first is that of the means
     total: float  # the weight of the rows that they stand for
     offsets: Array
     floors: Array  # as in `Scaled`, but in the user's units
 
 
-def read_moments(moments: Moments, centre: bool) -> StandIns:
+def read_moments(moments: Moments, centre: bool) -> tuple[Table, Table, StandIns]:
+    """Return X and y, and what else is known of the rows that they stand for."""
     if not moments.total:
         raise ValueError("X is empty, or sample_weight is zero for every row. Give it some rows.")
     moments.require_in_range()
-    return stand_ins(moments, centre)
+    standing = stand_ins(moments, centre)
+    matrix = Table("X", standing.rows[:, :-1], columns=moments.columns)
+    return matrix, Table("y", standing.rows[:, -1]), standing
 
 
 def stand_ins(moments: Moments, centre: bool) -> StandIns:

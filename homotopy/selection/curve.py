@@ -21,6 +21,7 @@ from homotopy.results.frames import frame_by_lambda
 from homotopy.results.path import Path
 from homotopy.results.solution import Solution
 from homotopy.selection.folds import Folds
+from homotopy.selection.parts import Parts
 from homotopy.selection.stack import Stack
 
 
@@ -33,7 +34,8 @@ class HeldOut(NamedTuple):
 class CrossValidation(Shown):
     """The held-out error at every lambda, and the lambdas that it picks. See `cross_validate`.
 
-    `path` is the path of the full data, and `folds` holds the (train, test) pairs of row positions.
+    `path` is the path of the full data, and `folds` holds the (train, test) pairs of row positions,
+    or of `Gram`s where there were no rows.
 
     >>> from homotopy import cross_validate
     >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo", exact=True)
@@ -42,7 +44,7 @@ class CrossValidation(Shown):
     """
 
     path: Path
-    folds: Folds
+    folds: Folds | Parts
     _scores: tuple[HeldOut, ...]
 
     @property

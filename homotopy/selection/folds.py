@@ -12,6 +12,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.problem.containers import Table, beside
 from homotopy.problem.options import require_count
 
+DEFAULT_COUNT = 10
 _FORMS = 'a number of folds, "loo", a splitter such as KFold(5), or (train, test) pairs'
 
 
@@ -69,6 +70,12 @@ def read_folds(cv: Any, groups: Any, seed: Any, X: Table, y: Table) -> Folds:
     return Folds(rows, splits)
 
 
+def read_seed(seed: Any) -> np.random.Generator:
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        require_count("seed", seed, 0)
+    return np.random.default_rng(seed)
+
+
 def _read_groups(groups: Any, labelled: Table) -> Array:
     values = np.asarray(groups)
     if values.ndim != 1:
@@ -96,9 +103,7 @@ def _dealt(cv: Any, groups: Array | None, seed: Any, rows: int) -> Folds:
             f"(n_samples = {rows}). Use fewer folds, or more data."
         )
     if count < available:
-        if not (seed is None or isinstance(seed, np.random.Generator)):
-            require_count("seed", seed, 0)
-        units = np.random.default_rng(seed).permutation(available)[units] % count
+        units = read_seed(seed).permutation(available)[units] % count
     order, stops = np.argsort(units, kind="stable"), np.cumsum(np.bincount(units)).tolist()
     return Folds(rows, tuple((None, order[start:stop]) for start, stop in pairwise([0, *stops])))
 

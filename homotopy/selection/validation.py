@@ -16,16 +16,17 @@ from homotopy.engine import UNLIMITED
 from homotopy.errors import IncompletePathError
 from homotopy.parallel import Workforce
 from homotopy.problem.containers import Table, require_same_labels, row_labels
-from homotopy.problem.gram import Gram
+from homotopy.problem.gram import gram_of
 from homotopy.problem.inputs import Inputs, read_inputs
-from homotopy.problem.options import read_options
+from homotopy.problem.options import Options, read_options
 from homotopy.problem.prepare import build, build_problem, read_in, require_response
 from homotopy.regression.criteria import row_weights, warn_of_early_end
 from homotopy.regression.parabolas import Parabolas, square_root
 from homotopy.results.path import Path
 from homotopy.selection.curve import CrossValidation, HeldOut
-from homotopy.selection.folds import Folds, read_folds
+from homotopy.selection.folds import DEFAULT_COUNT, Folds, read_folds
 from homotopy.selection.moments import Moments
+from homotopy.selection.parts import Parts, has_parts, read_parts
 
 _LARGEST_DEGREE = 16  # lam_1se lies two more square roots up
 
@@ -45,7 +46,7 @@ class _Study(NamedTuple):
 def cross_validate(
     X: Any,
     y: Any = None,
-    cv: Any = 10,
+    cv: Any = DEFAULT_COUNT,
     *,
     groups: Any = None,
     seed: Any = 0,
@@ -60,6 +61,8 @@ def cross_validate(
     full data.
 
     Args:
+        X: As in `compute_path`, or a list with a `Gram.of` for each fold. Each chunk of a Dask
+            array or DataFrame deals its own rows round the `cv` folds, on its cluster.
         cv: A number of shuffled folds, "loo" to leave one out, a splitter such as scikit-learn's
             `TimeSeriesSplit`, or (train, test) pairs of row positions.
         groups: A label for each row. Rows with one label are held out together.
@@ -72,34 +75,51 @@ def cross_validate(
     >>> result.solution.support_names, bool(result.error(result.lam_min) < result.error(0))
     (('x1',), True)
     """
-    if isinstance(X, Gram):
-        raise ValueError(
-            "cross_validate holds rows out, and a Gram has none. Pass X and y instead."
-        )
-    inputs = read_inputs(X, y, read_options({"fit_intercept": True, **options}))
-    require_response(inputs)
-    assert inputs.responses is not None
-    weights = options.get("sample_weight")
-    require_same_labels({"sample_weight": row_labels(weights), "groups": row_labels(groups)})
-    folds = read_folds(cv, groups, seed, inputs.matrix, inputs.responses)
-    path = follow(*build_problem(inputs))
-    study = _plan(inputs, path, folds)
-    workforce = Workforce(executor, workers, inputs.options.progress)
-    size = study.batch_size
-    unit = "folds" if size == 1 else f"sets of {size} folds"
-    batches = workforce.each(partial(_score, study), range(0, len(folds), size), unit)
-    result = CrossValidation(path, folds, tuple(chain.from_iterable(batches)))
+    settings = read_options({"fit_intercept": True, **options})
+    validate = _on_parts if has_parts(X) else _on_rows
+    result = validate(
+        X, y, cv, groups, seed, settings, Workforce(executor, workers, settings.progress)
+    )
     if result.at_early_end:
         warn_of_early_end("The held-out error", result.lam_min)
     return result
 
 
-def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
+def _on_rows(
+    X: Any, y: Any, cv: Any, groups: Any, seed: Any, options: Options, workforce: Workforce
+) -> CrossValidation:
+    inputs = read_inputs(X, y, options)
+    require_response(inputs)
+    assert inputs.responses is not None
+    weights = options.sample_weight
+    require_same_labels({"sample_weight": row_labels(weights), "groups": row_labels(groups)})
+    folds = read_folds(cv, groups, seed, inputs.matrix, inputs.responses)
+    path = follow(*build_problem(inputs))
+    study = _plan(inputs, path, folds)
+    size = study.batch_size
+    unit = "folds" if size == 1 else f"sets of {size} folds"
+    batches = workforce.each(partial(_score, study), range(0, len(folds), size), unit)
+    return CrossValidation(path, folds, tuple(chain.from_iterable(batches)))
+
+
+def _on_parts(
+    X: Any, y: Any, cv: Any, groups: Any, seed: Any, options: Options, workforce: Workforce
+) -> CrossValidation:
+    parts, options = read_parts(X, y, cv, groups, seed, options)
+    inputs = read_inputs(gram_of(parts.whole), None, options)
+    path = follow(*build_problem(inputs))
+    options, unit = _fold_options(inputs.options, path)
+    score = partial(
+        _score_part, inputs._replace(options=options), parts, unit, path._knots.lams[-1]
+    )
+    return CrossValidation(path, parts, tuple(workforce.each(score, range(len(parts)), "folds")))
+
+
+def _fold_options(options: Options, path: Path) -> tuple[Options, Number]:
+    """Return the options for a fold's path, and a user's lambda over that path's."""
     features, end = path._problem.features, path._knots.lams[-1]
-    options, field = inputs.options, features.field
-    weights = row_weights(features)
-    _require_weight(folds, weights)
-    unit = weights.sum() if options.loss == "sum" else 1
+    field = features.field
+    unit = field.zeros(1)[0] + features.total_weight if options.loss == "sum" else 1
     ridge = field.number(options.ridge, "ridge")
     if options.standardize:  # the penalties grow with the norms already: by sqrt(n), and by n
         unit = square_root(field, unit)
@@ -113,6 +133,14 @@ def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
         max_active=None,
         exact=field.exact,
     )
+    return options, unit
+
+
+def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
+    features, end = path._problem.features, path._knots.lams[-1]
+    field, weights = features.field, row_weights(features)
+    _require_weight(folds, weights)
+    options, unit = _fold_options(inputs.options, path)
     matrix = inputs.matrix
     values = matrix.values.tocsr() if matrix.sparse else matrix.values
     inputs = inputs._replace(matrix=Table(matrix.name, values), options=options)
@@ -169,21 +197,41 @@ def _score(study: _Study, first: int) -> list[HeldOut]:
 def _from_rows(study: _Study, place: int) -> Parabolas:
     """Return a fold's weighted sum of squared errors, as a function of the user's lambda."""
     train, test = study.folds[place]
+    path, held = _train(study.inputs.of_rows(train), place), study.inputs.of_rows(test)
+    assert held.responses is not None
+    features, used = path._problem.features, path._compact[0]
+    columns = (
+        _dense(features.field, Table("X", held.matrix.values[:, used])) - features.offsets[used]
+    )
+    response = _dense(features.field, held.responses) - path._problem.offset
+    return _squares(path, columns, response, study.weights[test], study.unit, study.end)
+
+
+def _score_part(inputs: Inputs, parts: Parts, unit: float, end: float, place: int) -> HeldOut:
+    train, test = parts.splits[place]
+    path = _train(inputs.of_moments(train), place)
+    rows = parts.held_out(place, inputs.options.fit_intercept)
+    columns, weights = rows[:, path._compact[0]], np.ones(len(rows))
+    return HeldOut(_squares(path, columns, rows[:, -1], weights, unit, end), test.total)
+
+
+def _train(inputs: Inputs, place: int) -> Path:
     try:
-        path = follow(*build_problem(study.inputs.of_rows(train)))
+        return follow(*build_problem(inputs))
     except IncompletePathError as error:
         message = f"In fold {place} of cv, with lambda on the scale of the mean loss: {error}"
         raise type(error)(message, error.path) from None
-    held, features = study.inputs.of_rows(test), path._problem.features
-    assert held.responses is not None
-    field, (used, coefs) = features.field, path._compact
-    columns = _dense(field, Table("X", held.matrix.values[:, used])) - features.offsets[used]
-    response = _dense(field, held.responses) - path._problem.offset
-    lams = path._knots.lams * study.unit
-    lams[-1] = study.end
+
+
+def _squares(
+    path: Path, columns: Array, response: Array, weights: Array, unit: Number, end: Number
+) -> Parabolas:
+    """`columns` are the held-out ones that the path uses, centred as its own are."""
+    lams, coefs = path._knots.lams * unit, path._compact[1]
+    lams[-1] = end
     # Rescaling can round neighbours together. Of those, the last is kept.
-    kept = np.append(lams[:-1] > np.maximum(lams[1:], study.end), True)
-    coefs, weights = coefs if kept.all() else coefs[kept], study.weights[test]
+    kept = np.append(lams[:-1] > np.maximum(lams[1:], end), True)
+    coefs = coefs if kept.all() else coefs[kept]
     return Parabolas.through(lams[kept], lambda run: response - coefs[run] @ columns.T, weights)
 
 

@@ -14,7 +14,7 @@ from distributed import Client
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from homotopy import Gram, compute_path
+from homotopy import Gram, compute_path, cross_validate
 from tests.checks import assert_same_path
 from tests.problems import awkward
 
@@ -109,6 +109,32 @@ def test_each_chunk_is_read_once_and_stays_on_the_cluster(is_frame, tmp_path, cl
 def test_a_gram_of_chunks_adds_to_one_of_rows():
     gram = Gram.of(da.from_array(X[:2000], 300).persist(), Y[:2000]) + Gram.of(X[2000:], Y[2000:])
     assert_path_of_rows(gram, None)
+
+
+@pytest.mark.parametrize("chunks", [700, 3])
+def test_cross_validation_deals_every_row_to_one_shuffled_fold(chunks, client):
+    """A last column holds a power of two for each row, so that a fold's sum names its rows."""
+    rows, y = np.c_[X[::100, :3] - X[0, :3], 2.0 ** np.arange(30)], Y[::100]
+    chunked, options = da.from_array(rows, (chunks, -1)), {"penalty_factor": [1, 1, 1, np.inf]}
+    result = cross_validate(chunked, da.from_array(y, 21), cv=4, executor=client, **options)
+    sums = [round(test.n * test.means[-1]) for _, test in result.folds]
+    tests = [np.array([total >> row & 1 for row in range(30)], bool) for total in sums]
+    assert len(tests) == 4 and (np.sum(tests, axis=0) == 1).all()
+    expected = cross_validate(rows, y, [(~test, test) for test in tests], **options)
+    assert_allclose([result.lam_min, result.lam_1se], [expected.lam_min, expected.lam_1se])
+    assert_allclose(result.fold_errors(0.1), expected.fold_errors(0.1))
+    errors = [cross_validate(chunked, y, 4, seed=seed, **options).error(0) for seed in (1, 1, 2)]
+    assert errors[0] == errors[1] != errors[2]
+
+
+def test_cross_validation_of_a_frame_has_the_path_of_its_rows(dd):
+    frame = dd.from_pandas(TABLE, npartitions=6)
+    result = cross_validate(frame[NAMES], frame.y, sample_weight=frame.w)
+    assert len(result.folds) == 10 and result.path.names == tuple(NAMES)
+    assert_same_path(result.path, compute_path(X, Y, fit_intercept=True, sample_weight=TABLE.w))
+    for given in ({"cv": "loo"}, {"groups": frame.w}):
+        with pytest.raises(ValueError, match=r"a Gram\.of for each"):
+            cross_validate(frame[NAMES], frame.y, **given)
 
 
 def test_bad_chunks_are_refused_with_their_place(dd):
