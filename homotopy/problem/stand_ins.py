@@ -63,13 +63,18 @@ def _factor(cosines: Array) -> tuple[Array, Array]:
     inverse = solve_triangular(triangle[:, :rank], np.eye(rank))
     lengths = (inverse * inverse).sum(axis=0)
     rank = int(np.argmax(np.append(lengths * _NULL_SQUARE >= 1, True)))
-    factor = np.zeros((rank + 1, len(cosines)))
+    factor, lengths = np.zeros((rank + 1, len(cosines))), lengths[:rank]
     factor[:rank, order] = triangle[:rank]
     fit = solve_triangular(triangle[:rank, :rank], cosines[order[:rank], -1], trans="T")
     coefs, rest = inverse[:rank, :rank] @ fit, cosines[-1, -1] - fit @ fit
     has_residual = bool(rest > _NULL_SQUARE * (1 + coefs @ coefs))
     factor[:, -1] = np.append(fit, np.sqrt(rest if has_residual else 0))
-    # The rounding of the products reaches all other columns through the inverse.
-    errors = np.full(len(cosines), 1 + np.sqrt(lengths[:rank].sum()))
-    errors[order[:rank]] = 1
-    return factor[: rank + has_residual], errors
+    # Row k magnifies the rounding of the products by the root of lengths[k], and the weakest rows
+    # come last. So a column ends at its last entry that is more than rounding, and is spared those.
+    real = abs(factor) > _NULL_SQUARE * np.sqrt(np.append(lengths, 0))[:, None]
+    reached = np.logical_or.accumulate(real[::-1])[::-1]
+    errors = 1 + np.sqrt(lengths @ reached[:rank])
+    errors[order[:rank]] = 1  # it moves a column along the others only as it moves its products
+    if has_residual:
+        errors[-1] = min(errors[-1], rest**-0.5)
+    return (factor * reached)[: rank + has_residual], errors

@@ -11,7 +11,7 @@ from scipy import sparse
 
 import homotopy as hp
 from homotopy import Gram, compute_path
-from tests.checks import assert_matches_oracle, assert_same_path
+from tests.checks import assert_matches_oracle, assert_same_path, event_list
 from tests.oracle import Oracle
 from tests.problems import awkward, correlated, degenerate, random_options
 
@@ -189,3 +189,14 @@ def test_bad_rows_are_refused_with_their_place(form):
         Gram.of(form(X), y) + Gram.of(form(X[:, :2]), y)
     with pytest.raises(TypeError, match="Form each part with"):
         Gram.of(form(X), y) + Gram(X.T @ X, X.T @ y)
+
+
+@pytest.mark.parametrize("gap", [1e-5, 1e-6, 4e-7])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_nearly_dependent_column_does_not_blur_the_dependences_of_others(seed, gap):
+    X, y = awkward(3000, seed)
+    X = np.c_[X, X[:, 4] + gap * np.random.default_rng(seed).normal(size=3000)]
+    path, rows = (compute_path(*data, fit_intercept=True) for data in ([Gram.of(X, y)], [X, y]))
+    lams = rows.breakpoints[0] * np.array([0.5, 0.1, 1e-2, 1e-3, 1e-4])
+    assert event_list(path) == event_list(rows) and path.verify().ok
+    assert_allclose(path.coef(lams), rows.coef(lams), rtol=1e-8)
