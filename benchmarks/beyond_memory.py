@@ -1,6 +1,6 @@
 """A path from rows that do not fit in memory: `python -m benchmarks.beyond_memory [rows]`.
 
-The rows are drawn on a local Dask cluster, chunk by chunk. Both sides pay for that, so a second
+The rows are drawn on a local Dask cluster, chunk by chunk. All calls pay for that, so a second
 table keeps a few chunks in memory and times the sums alone.
 """
 
@@ -50,13 +50,14 @@ def measure(call):
 def calls(X, y):
     return {
         "Dask's X.T @ X": lambda: (X.T @ X).compute(),
+        "Dask's X.T @ X and X.T @ y": lambda: da.compute(X.T @ X, X.T @ y),
         "compute_path": lambda: compute_path(X, y, fit_intercept=True),
     }
 
 
 def report(title, X, y, repeats):
     print_header(
-        title, "seconds", "processor seconds", "over Dask's", "in processor time", "peak GB"
+        title, "seconds", "processor seconds", "over X.T @ X", "in processor time", "peak GB"
     )
     named = calls(X, y)
     runs = np.array([[measure(call) for call in named.values()] for _ in range(repeats)])
