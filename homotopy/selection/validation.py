@@ -24,8 +24,8 @@ from homotopy.regression.criteria import row_weights, warn_of_early_end
 from homotopy.regression.parabolas import Parabolas, square_root
 from homotopy.results.path import Path
 from homotopy.selection.curve import CrossValidation, HeldOut
+from homotopy.selection.downdating import Sums
 from homotopy.selection.folds import DEFAULT_COUNT, Folds, read_folds
-from homotopy.selection.moments import Moments
 from homotopy.selection.parts import Parts, has_parts, read_parts
 
 _LARGEST_DEGREE = 16  # lam_1se lies two more square roots up
@@ -39,7 +39,7 @@ class _Study(NamedTuple):
     weights: Array
     unit: Number  # a user's lambda over a fold's
     end: Number
-    moments: Moments | None
+    sums: Sums | None
     batch_size: int
 
 
@@ -147,9 +147,9 @@ def _plan(inputs: Inputs, path: Path, folds: Folds) -> _Study:
     if field.exact and options.standardize:
         _require_few_roots(inputs, folds, copy(field))
     held_out = [len(test) for train, test in folds.splits if train is None]
-    moments = Moments.of(path._problem) if held_out else None
-    size = moments.batch_size(max(held_out)) if moments else 1
-    return _Study(inputs, folds, weights, unit, end, moments, size)
+    sums = Sums.of(path._problem) if held_out else None
+    size = sums.batch_size(max(held_out)) if sums else 1
+    return _Study(inputs, folds, weights, unit, end, sums, size)
 
 
 def _require_few_roots(inputs: Inputs, folds: Folds, field: Any) -> None:
@@ -181,13 +181,13 @@ def _require_weight(folds: Folds, weights: Array) -> None:
 
 
 def _score(study: _Study, first: int) -> list[HeldOut]:
-    """Score the batch of folds that starts at a place: from moments where they serve."""
+    """Score the batch of folds that starts at a place: from the sums where they serve."""
     splits = dict(enumerate(study.folds.splits[first : first + study.batch_size], first))
     tests = {place: test for place, (train, test) in splits.items() if train is None}
     curves = {}
-    if study.moments and tests:
-        goal = study.moments.problem.features.goal._replace(end=study.end, max_active=UNLIMITED)
-        curves = study.moments.held_out_squares(tests, goal)
+    if study.sums and tests:
+        goal = study.sums.problem.features.goal._replace(end=study.end, max_active=UNLIMITED)
+        curves = study.sums.held_out_squares(tests, goal)
     return [
         HeldOut(curves.get(place) or _from_rows(study, place), study.weights[test].sum())
         for place, (_, test) in splits.items()

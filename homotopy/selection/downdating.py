@@ -23,7 +23,7 @@ _LEAST_PIVOT = 1e-4
 _BATCH_ENTRIES = 2**16  # so that a batch stays in cache
 
 
-class Moments(NamedTuple):
+class Sums(NamedTuple):
     """Sums over all rows, of the columns as the engine holds them and then the response."""
 
     problem: Problem
@@ -32,7 +32,7 @@ class Moments(NamedTuple):
     products: Array
 
     @staticmethod
-    def of(problem: Problem) -> "Moments | None":
+    def of(problem: Problem) -> "Sums | None":
         """Return None where the shortcut does not pay, or where rounding could decide a tie."""
         features, system = problem.features, problem.features.system
         plain = not system.exact and features.columns.shifts is None
@@ -44,7 +44,7 @@ class Moments(NamedTuple):
         cross = features.columns.correlate(weighted)[:, None]
         products = np.block([[traced @ traced.T, cross], [cross.T, weighted @ problem.response]])
         sums = np.append(features.columns.correlate(weights), weighted.sum())
-        return Moments(problem, weights, sums, products)
+        return Sums(problem, weights, sums, products)
 
     def batch_size(self, held_out: int) -> int:
         """Return how many folds to take at once, if each holds out up to so many rows."""
@@ -53,7 +53,7 @@ class Moments(NamedTuple):
     def held_out_squares(self, tests: dict[int, Array], goal: Goal) -> dict[int, Parabolas]:
         """Return, by their places, the error curves of test sets that train on all other rows.
 
-        Those for which moments are not accurate enough are left out.
+        Those for which the sums are not accurate enough are left out.
         """
         kept, products, held = self._without(list(tests.values()))
         scales = powers_of_two(np.sqrt(products.diagonal(0, 1, 2)[:, :-1]))
