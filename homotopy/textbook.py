@@ -17,14 +17,17 @@ from typing import Any
 
 import numpy as np
 
+from homotopy.arithmetic.kernels import Array
+from homotopy.compute import compute_path
 from homotopy.problem.gram import Gram
-from homotopy.problem.options import require_count
+from homotopy.problem.options import require_choice, require_count
 from homotopy.problem.prepare import require_exact_extra
 
 __all__ = [
     "Example",
     "dependent_but_unique",
     "dependent_but_unique_exercise",
+    "exercise",
     "identical_columns",
     "identical_columns_exercise",
     "rank_deficient",
@@ -34,6 +37,10 @@ __all__ = [
 ]
 
 LARGEST_WORST_CASE = 30
+_FEATURES = ("leave", "tie", "rider", "many solutions", "false entry")
+# What makes an exercise tidy.
+_MOST_BREAKPOINTS, _LARGEST_RESPONSE, _LARGEST_DENOMINATOR = 6, 20, 6
+_DRAWS = 5000  # at a time
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +55,7 @@ class Example:
     X: Any
     y: Any
     lam: int | None = None
+    support: tuple[int, ...] | None = None  # the true variables, if the example is about them
 
     def __iter__(self) -> Iterator[Any]:
         return iter((self.X, self.y))
@@ -116,6 +124,85 @@ def dependent_but_unique_exercise() -> Example:
     ()
     """
     return replace(dependent_but_unique(), lam=2)
+
+
+def exercise(has: str, seed: Any = 0) -> Example:
+    """Invent a 3 x 3 problem in whole numbers, whose path is short and has whole breakpoints.
+
+    Args:
+        has: What happens at the example's `lam`: a "leave", a "tie", a "rider" (a variable stays
+            at 0 on the boundary), "many solutions", or a "false entry" (y is made without noise
+            from the example's `support`, yet another variable joins first).
+        seed: The same seed gives the same problem.
+
+    >>> from homotopy import compute_path
+    >>> example = exercise("leave")
+    >>> [event.kind for event in compute_path(*example).events if event.lam == example.lam]
+    ['leave']
+    """
+    require_choice("has", has, _FEATURES)
+    sympy, generator = _sympy(), np.random.default_rng(seed)
+    while True:
+        designs = generator.integers(-2, 3, (_DRAWS, 3, 3))
+        coefs = generator.integers(-4, 5, (_DRAWS, 3))
+        for draw in np.flatnonzero(
+            _promising(has, designs, coefs) & designs.any(axis=2).all(axis=1)
+        ):
+            X, y = designs[draw], designs[draw] @ coefs[draw]
+            path = compute_path(X, y, exact=True)
+            # The whole path scales with y.
+            scale = math.lcm(*(lam.q for lam in path.breakpoints))
+            lams = [int(lam * scale) for lam in _shown_at(has, path, sympy.Rational(1, scale))]
+            if (
+                lams
+                and len(path.breakpoints) <= _MOST_BREAKPOINTS
+                and scale * int(abs(y).max()) <= _LARGEST_RESPONSE
+                and all((b * scale).q <= _LARGEST_DENOMINATOR for b in path.coefs.flat)
+            ):
+                support = tuple(np.flatnonzero(coefs[draw]).tolist())
+                example = _exactly(X.tolist(), (y * scale).tolist(), lams[0])
+                return replace(example, support=support if has == "false entry" else None)
+
+
+def _promising(has: str, designs: Array, coefs: Array) -> Array:
+    """Mark the draws whose first breakpoint already points to a feature, without any path."""
+    xty = np.einsum("dij,dik,dk->dj", designs, designs, coefs)
+    # Put the largest correlation first, and make them all positive.
+    order, signs = np.argsort(-abs(xty), kind="stable"), np.where(xty < 0, -1, 1)
+    x, u, v = np.take_along_axis(designs * signs[:, None], order[:, None], 2).transpose(2, 0, 1)
+    first, second, _ = np.take_along_axis(abs(xty), order, 1).T
+    leader = np.take_along_axis(coefs * signs, order, 1)[:, 0]
+    if has == "many solutions":  # one column is the average of the others
+        return np.asarray(
+            (x + v == 2 * u).all(axis=1) & (first > second) & np.cross(x, v).any(axis=1)
+        )
+    tidy = np.isin(abs((np.cross(x, u) * v).sum(axis=1)), (1, 2))  # the determinant
+    tied, keeps_pace = first == second, (x * u).sum(axis=1) == (x * x).sum(axis=1)
+    signals = {
+        "leave": ~tied & (leader < 0),  # it joins with the wrong sign
+        "tie": tied & ~keeps_pace,
+        "rider": tied & keeps_pace,
+        "false entry": ~tied & (leader == 0),
+    }
+    return np.asarray(tidy & signals[has] & ((coefs != 0).sum(axis=1) >= 2))
+
+
+def _shown_at(has: str, path: Any, step: Any) -> list[Any]:
+    """Return lambdas at which a path has a feature. Within a segment, take a step from its end."""
+    if has in ("leave", "tie"):
+        found = [event.lam for event in path.events if event.kind == has and event.lam > 0]
+        # A leave that is part of a tie would hide what the exercise is about.
+        return (
+            found
+            if has == "tie"
+            else [lam for lam in found if lam not in _shown_at("tie", path, step)]
+        )
+    if has == "false entry":
+        return [path.breakpoints[0]]
+    wide = [segment for segment in path.segments if segment.low + step < segment.high]
+    if has == "rider":
+        return [s.low + step for s in wide if s.equicorrelation != s.support]
+    return [s.low + step for s in wide if not s.is_unique]
 
 
 def three_covariates(c: Any) -> Gram:

@@ -19,6 +19,7 @@ CONCLUSIONS = {
     "inference": "95% interval p-value",
     "uniqueness": "every trade among them breaks a sign",
     "threshold": "holds on Interval.open(-1/2, 1/2)",
+    "exercise_sheet": "5 exercises, with their answers",
     "false_entry": "Shrinkage bias lets it in",
     "recovery_probability": "c = 0.65 n = 2000 0 (",
     "remedies": "The adaptive lasso's solution at lambda = 0.05: 2 nonzero",

@@ -94,3 +94,34 @@ def test_each_step_of_the_worst_case_is_below_the_bound_of_mairal_and_yu():
 def test_parameters_without_a_problem_are_refused(call, error):
     with pytest.raises(error, match=r"must|only if"):
         call()
+
+
+@pytest.mark.parametrize("has", ["leave", "tie", "rider", "many solutions", "false entry"])
+def test_an_exercise_is_tidy_and_has_what_it_claims(has):
+    examples = [textbook.exercise(has, seed) for seed in range(25)]
+    assert len({(example.X, example.y) for example in examples}) == 25
+    assert [*textbook.exercise(has)] == [*examples[0]]
+    for example in examples:
+        (X, y), lam, (path, solution) = example, example.lam, solved(example)
+        assert all(number.is_Integer for number in [*X, *y, *path.breakpoints])
+        assert len(path.breakpoints) <= 6 and max(map(abs, y)) <= 20 and lam > 0
+        above, here, below = (path.coef(lam + Rational(step, 100)) for step in (1, 0, -1))
+        on_bound = abs(np.array(X.T) @ (np.ravel(y) - np.array(X) @ here)) == lam
+        if has == "leave":
+            assert ((above != 0) & (here == 0) & (below == 0)).any()
+        elif has == "tie":
+            assert (on_bound & (here == 0)).sum() > 1
+        elif has == "rider":
+            assert (on_bound & (above == 0) & (below == 0)).any() and lam not in path.breakpoints
+        elif has == "many solutions":
+            other = solution.witness
+            assert (other != here).any() and not (np.array(X) @ (other - here)).any()
+            assert abs(other).sum() == abs(here).sum()
+        else:
+            assert example.support == tuple(np.flatnonzero(np.ravel(X.solve(y))))
+            assert not here.any() and set(np.flatnonzero(below)) - set(example.support)
+
+
+def test_an_unknown_kind_of_exercise_is_refused():
+    with pytest.raises(ValueError, match="has must be 'leave' or 'tie'"):
+        textbook.exercise("ties")

@@ -4,7 +4,8 @@ A *cell* is a `Phrase`, a number, or a string. Strings are always literal, so a 
 never turn into markup. Only a phrase's template, which is ours, may hold mathematics.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 Cell = Any
@@ -22,7 +23,7 @@ class Phrase:
     >>> print(plain.cell(phrase), html.cell(phrase), latex.cell(phrase), sep="\\n")
     <b> joins at lambda = 0.5
     &lt;b&gt; joins at λ = 0.5
-    {<}\\text{b}{>}\\text{ joins at }\\lambda  = {0.5}
+    \\textless{}b\\textgreater{} joins at \\(\\lambda  = {}0.5\\)
     """
 
     __slots__ = ("cells", "template")
@@ -47,6 +48,7 @@ class Table(NamedTuple):
     header: Sequence[Cell]
     rows: Sequence[Sequence[Cell]]
     indented: bool = False
+    in_full: Callable[[], Iterable[Sequence[Cell]]] | None = None  # if `rows` leaves some out
 
 
 class Facts(NamedTuple):
@@ -123,4 +125,4 @@ def table(
         return Table(header, [row_of(item) for item in items], indented)
     gap = gap_row(len(header), f"{len(items) - FIRST_ROWS - LAST_ROWS} more")
     rows = [*map(row_of, items[:FIRST_ROWS]), gap, *map(row_of, items[-LAST_ROWS:])]
-    return Table(header, rows, indented)
+    return Table(header, rows, indented, partial(map, row_of, items))

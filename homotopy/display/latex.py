@@ -1,141 +1,115 @@
-"""Documents as one LaTeX formula, in the part of LaTeX that MathJax and KaTeX know too."""
+"""Documents as LaTeX for a page: headings, paragraphs and tables."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Any
+import unicodedata
+from collections.abc import Sequence
 
 from homotopy.display import plain
-from homotopy.display.document import Block, Cell, Document, Facts, Heading, Note, Phrase, Table
-from homotopy.display.text import number_text, printable
+from homotopy.display.document import Block, Cell, Document, Facts, Heading, Phrase, Table
+from homotopy.display.maths import number, subscripted, symbols
 
-_SYMBOLS = {
-    **{name: rf"\{name} " for name in ("lambda", "Gamma", "beta", "phi", "max", "min", "sum")},
-    "<=": r"\le ",
-    ">=": r"\ge ",
-    "'": r"^\top ",
-    "...": r"\ldots ",
-    "1/2": r"\tfrac12 ",
-    "1/(2n)": r"\tfrac{1}{2n}",
-    "||": r"\|",
-    "(1/n)": r"\tfrac1n ",
+_OPENING = r"""% Needs \usepackage{amsmath,amssymb,graphicx,longtable}
+\begingroup\sloppy
+\setlength{\parindent}{0pt}\setlength{\parskip}{0.4\baselineskip}
+\renewcommand{\arraystretch}{1.25}
+\providecommand{\unicodechar}[2]{[U+#1]}"""
+_FITTED = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
+_MOST_UNBROKEN_ROWS = 21  # half a page
+_LONGEST_UNWRAPPED = 40  # characters of prose in a table's cell
+
+_GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi"
+_MORE_GREEK = "pi rho varsigma sigma tau upsilon phi chi psi omega"
+_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+_IN_MATHS = {
+    **dict(zip(map(chr, range(0x3B1, 0x3BF)), _GREEK.split(), strict=True)),
+    **dict(zip(map(chr, range(0x3C0, 0x3CA)), _MORE_GREEK.split(), strict=True)),
+    **dict(zip("ΓΔΘΛΞΠΣΦΨΩ", _CAPITALS.split(), strict=True)),
+    "\N{MICRO SIGN}": "mu",
+    "\N{MULTIPLICATION SIGN}": "times",
+    "±": "pm",
+    "≤": "le",
+    "≥": "ge",
+    "$": "$",
 }
-_SYMBOL = re.compile("|".join(map(re.escape, _SYMBOLS)))
-# Renderers disagree about escapes inside \text, so these characters are set outside it.
 _SPECIAL = {
-    **{character: "\\" + character for character in "$%&#_{}"},
-    "\\": r"\backslash ",
-    "^": r"\hat{\ }",
-    "~": r"{\sim}",
-    "<": "{<}",
-    ">": "{>}",
-    "|": "{|}",
+    **{character: "\\" + character for character in "%&#{}"},
+    **{character: rf"\(\{name} \)" for character, name in _IN_MATHS.items()},
+    **{character: f"{{{character}}}" for character in "[*"},  # the \\ before a row would read them
+    **{character: rf"\texttt{{\char{ord(character)}}}" for character in '"^~'},
+    "°": r"\({}^\circ\)",
+    "²": r"\textsuperscript{2}",
+    "³": r"\textsuperscript{3}",
+    "_": r"\_\allowbreak{}",
+    "`": r"\`{}",
+    "\\": r"\textbackslash{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
 }
-_SPECIAL_OR_RUN = re.compile("[{0}]|[^{0}]+".format(re.escape("".join(_SPECIAL))))
-_NEWLINE = " \\\\\n"
+# What LaTeX's default fonts have, beyond ASCII.
+_ACCENTS = dict(
+    zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0327",
+        "`'^~=u.\"rHvdc", strict=True)
+)  # fmt: skip
+_LETTERS = "ßæÆøØœŒłŁ£€¡¿\u0131\u2013\u2014\u2018\u2019\u201c\u201d"
 
 
 def render(document: Document) -> str:
-    lines = [line for block in document.visible() for line in _lines(block)]
-    body = _NEWLINE.join([_bold(document.title), *lines])
-    return f"$\\displaystyle\\begin{{array}}{{l}}\n{body}\n\\end{{array}}$"
+    title, blocks = cell(document.title), [*map(_block, document.visible())]
+    head = rf"\subsection*{{\boldmath {title}}}" if blocks else title
+    return "\n\n".join([_OPENING, head, *blocks, "\\endgroup\n"])
 
 
 def cell(value: Cell) -> str:
     if isinstance(value, Phrase):
-        return value.render(_text, _maths, cell)
-    return _text(printable(value)) if isinstance(value, str) else f"{{{number(value)}}}"
+        # A formula that a cell interrupts is joined up again, so that it is spaced as one.
+        return value.render(_text, lambda run: _maths(symbols(run)), cell).replace(r"\)\(", "")
+    return subscripted(value, _text, _maths) if isinstance(value, str) else _maths(number(value))
 
 
-def number(value: Any) -> str:
-    text = number_text(value)
-    if hasattr(value, "free_symbols") and not text.startswith("~"):
-        import sympy
-
-        return str(sympy.latex(value))
-    text = re.sub(r"e\+?(-?)0*(\d+)", r" \\times 10^{\1\2}", text)
-    return text.replace("inf", r"\infty ").replace("~", r"{\approx}")
-
-
-def _maths(run: str) -> str:
-    return _SYMBOL.sub(lambda match: _SYMBOLS[match[0]], run)
+def _maths(source: str) -> str:
+    # A relation is spaced only if something follows it.
+    return rf"\({source}{'{}' * source.endswith('= ')}\)".replace(r"\(\)", "")
 
 
 def _text(text: str) -> str:
-    runs = _SPECIAL_OR_RUN.findall(text)
-    return "".join(_SPECIAL.get(run) or f"\\text{{{run}}}" for run in runs)
+    source = "".join(map(_character, unicodedata.normalize("NFC", text)))
+    return re.sub(r"([-'])(?=\1)", r"\1{}", source)  # two of them would make a dash or a quote
 
 
-def _bold(value: Cell) -> str:
-    return cell(value).replace("\\text{", "\\textbf{")
+def _character(character: str) -> str:
+    if character in _SPECIAL or character.isascii() or character in _LETTERS:
+        return _SPECIAL.get(character, character)
+    letter, *accents = unicodedata.normalize("NFD", character)
+    if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
+        dotless = r"\i" if letter == "i" and accents[0] < "\u0323" else letter
+        return f"\\{_ACCENTS[accents[0]]}{{{dotless}}}"
+    return rf"\unicodechar{{{ord(character):04X}}}{{{character}}}"
 
 
-def _lines(block: Block) -> list[str]:
+def _block(block: Block) -> str:
     if isinstance(block, Table):
-        return [_array(block.rows, f"{_row(block.header)}{_NEWLINE}\\hline\n")]
+        return _table([*block.in_full()] if block.in_full else block.rows, block.header)
     if isinstance(block, Facts):
-        return [_array(block.rows, "")]
-    if isinstance(block, Heading):
-        return [r"\rule{0pt}{1.8em}" + _bold(block.cell)]
-    if isinstance(block, Note):
-        return [cell(block.cell)]
-    return [r"\quad " + line for line in _wrapped(block.cell)]
+        return _table(block.rows)
+    text = cell(block.cell)
+    return rf"\subsubsection*{{\boldmath {text}}}" if isinstance(block, Heading) else text
+
+
+def _table(rows: Sequence[Sequence[Cell]], header: Sequence[Cell] = ()) -> str:
+    """A short table stays in one piece, and shrinks if it is too wide. A long one runs on."""
+    columns, body = "l" * len(rows[0]), "".join(map(_row, rows))
+    head = f"{_row(header)}\\hline\n" if header else ""
+    if len(rows) > _MOST_UNBROKEN_ROWS:
+        return f"\\begin{{longtable}}[l]{{{columns}}}\n{head}\\endhead\n{body}\\end{{longtable}}"
+    return f"{_FITTED}{{%\n\\begin{{tabular}}[t]{{{columns}}}\n{head}{body}\\end{{tabular}}}}"
 
 
 def _row(cells: Sequence[Cell]) -> str:
-    return " & ".join(map(cell, cells))
+    return " & ".join(map(_entry, cells)) + " \\\\\n"
 
 
-def _array(rows: Sequence[Sequence[Cell]], head: str) -> str:
-    body = _NEWLINE.join(map(_row, rows))
-    return f"\\quad\\begin{{array}}{{{'l' * len(rows[0])}}}\n{head}{body}\n\\end{{array}}"
-
-
-def _wrapped(value: Cell) -> Iterator[str]:
-    """A formula does not wrap by itself, so break it where its plain text would be broken."""
-    line: list[Cell] = []
-    width = 0
-    for word in _words(value):
-        size = sum(len(plain.cell(piece)) for piece in word)
-        if line and width + size > plain.WIDTH:
-            yield _merged(line)
-            line, width = [], 0
-        line += word
-        width += size
-    yield _merged(line)
-
-
-def _words(value: Cell) -> Iterator[list[Cell]]:
-    word: list[Cell] = []
-    for piece in _pieces(value):
-        word.append(piece)
-        if isinstance(piece, str) and piece.endswith(" "):
-            yield word
-            word = []
-    yield word
-
-
-def _pieces(value: Cell) -> Iterator[Cell]:
-    """Flatten a cell into words of prose, numbers and whole formulas."""
-    if isinstance(value, str):
-        yield from re.findall(r"[^ ]* |[^ ]+", value)
-    elif not isinstance(value, Phrase):
-        yield value
-    else:
-        cells = iter(value.cells)
-        for part in re.split(r"(\$.*?\$|\{\})", value.template):
-            own = [next(cells) for _ in range(part.count("{}"))]
-            if part.startswith("$"):
-                yield Phrase(part, *own)
-            else:
-                yield from _pieces(own[0] if own else part)
-
-
-def _merged(pieces: list[Cell]) -> str:
-    """Set neighbouring words in one run of text."""
-    runs: list[Cell] = []
-    for piece in pieces:
-        if runs and isinstance(piece, str) and isinstance(runs[-1], str):
-            runs[-1] += piece
-        else:
-            runs.append(piece)
-    return "".join(map(cell, runs))
+def _entry(value: Cell) -> str:
+    if isinstance(value, (str, Phrase)) and len(plain.cell(value)) > _LONGEST_UNWRAPPED:
+        return rf"\parbox[t]{{0.55\linewidth}}{{\raggedright {cell(value)}\strut}}"
+    return cell(value)

@@ -1,6 +1,6 @@
 """The base of every result that prints."""
 
-from homotopy.display import html, latex, plain
+from homotopy.display import formula, html, latex, plain
 from homotopy.display.document import Document
 
 
@@ -19,4 +19,17 @@ class Shown:
         return html.render(self._document())
 
     def _repr_latex_(self) -> str:
+        return formula.render(self._document())
+
+    def latex(self) -> str:
+        r"""Return LaTeX for the body of a document: paragraphs, and tables with all their rows.
+
+        It needs the packages amsmath, amssymb, graphicx and longtable.
+
+        >>> from homotopy import compute_path
+        >>> print(compute_path([[2]], [4]).latex())
+        % Needs ...
+        \(8\) & join & \(+x_{1}\) \\
+        ...
+        """
         return latex.render(self._document())

@@ -9,10 +9,11 @@ import numpy as np
 from homotopy.display.document import Block, Document, Heading, Paragraph, Phrase, counted, say
 from homotopy.display.text import elided
 from homotopy.engine import RIDING, Knots
+from homotopy.explain import setting, work
 from homotopy.explain.blame import Truth
 from homotopy.explain.solution import Explanation
 from homotopy.optimality.certificate import correlations
-from homotopy.problem.model import Problem
+from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import require_count, titled
 from homotopy.uniqueness.verdicts import Verdicts
 
@@ -31,7 +32,7 @@ _MOVES = {
         "{} leaves: its coefficient reaches 0, and may not go on against its correlation's sign.",
         "{} leave: their coefficients reach 0, and may not go on against their correlations.",
     ),
-    "vanish": ("{} reaches 0.", "{} reach 0."),
+    "vanish": ("The coefficient of {} reaches 0.", "The coefficients of {} reach 0."),
     "cross": ("{} passes through 0.", "{} pass through 0."),
     "join": (
         "{} joins: left at 0, its correlation would pass the bound.",
@@ -40,6 +41,10 @@ _MOVES = {
     "together": (
         "{} joins: its coefficient moves the way of its correlation, which stays on the bound.",
         "{} join: each moves the way of its correlation, which stays on the bound.",
+    ),
+    "admit": (
+        "{} joins: LAR takes in every variable that reaches the boundary.",
+        "{} join: LAR takes in every variable that reaches the boundary.",
     ),
     "follow": (
         "{} was on the boundary already, and joins as the direction changes.",
@@ -70,7 +75,6 @@ _REMARKS = {
     "straight": "The fit goes straight on. Only its sharing among dependent columns bends.",
     "lost": "Just below, there are many solutions. The path takes the one of least norm.",
     "regained": "Here the solution is unique again.",
-    "end": "The penalty is gone, and the path ends with the least possible loss.",
     "stopped": "The path was stopped here.",
 }
 
@@ -83,7 +87,7 @@ class Move(NamedTuple):
     rate: Any = None  # for one that stays out: its correlation's fall for each unit of its bound's
 
 
-def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation:
+def explain_path(path: Any, support: Any, signs: Any, limit: int, worked: bool) -> Explanation:
     require_count("limit", limit, 2)
     problem, knots, lams = path._problem, path._knots, path.breakpoints.tolist()
     options, count = problem.features.options, len(lams)
@@ -93,7 +97,8 @@ def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation
         "Above $lambda = {}$ every penalised coefficient is 0. As $lambda$ falls, so does the "
         "bound on each variable's correlation with the residual."
     )
-    blocks: list[Block] = [say(opening, lams[0])]
+    worked = worked and setting.is_small(problem)
+    blocks: list[Block] = [*(work.preparation(problem) if worked else []), say(opening, lams[0])]
     if verdicts is not None and not verdicts.on_segment(-1):
         blocks.append(say("The unpenalised columns are dependent, so no solution is unique."))
     for index in [*range(min(limit, count) - 1), count - 1]:
@@ -103,11 +108,25 @@ def explain_path(path: Any, support: Any, signs: Any, limit: int) -> Explanation
         scene = _Scene(problem, knots, index)
         blocks.append(Heading(Phrase(f"{index + 1}. At $lambda = {{}}$", lams[index])))
         blocks += [*_told(scene.moves()), *(say(_REMARKS[key]) for key in scene.remarks(verdicts))]
+        if knots.lams[index] == 0:
+            blocks.append(_ending(problem.features))
         if truth:
             flags = [blame.told() for blame in truth.blames(index)]
             blocks += _few(flags, "false entries come with these")
+        if worked and index < count - 1:
+            blocks += work.Step(problem, knots, index).blocks()
+        elif worked:
+            blocks.append(work.result(problem, knots.point(index)))
     title = titled(options, "The {} path in {}", options.method, counted(count, "breakpoint"))
     return Explanation(Document(title, [*blocks, *(truth.verdict() if truth else [])]))
+
+
+def _ending(features: Features) -> Paragraph:
+    fit = "the ridge regression" if features.options.ridge != 0 else "a least-squares fit"
+    within = "" if setting.two_sided(features).all() else ", among those with the signs allowed"
+    if features.options.method == "stagewise" and within:  # it cannot take back a step
+        return say("With $lambda = 0$ no step that is allowed lowers the loss, so the path ends.")
+    return say(f"With $lambda = 0$ there is no penalty, so the path ends at {fit}{within}.")
 
 
 def _told(moves: Sequence[Move]) -> list[Paragraph]:
@@ -182,6 +201,8 @@ class _Scene:
             return "leave" if self._method == "lasso" and not self._is_last else "vanish"
         if self._is_last:
             return None
+        if j in self._after and self._method == "lar":
+            return "admit"
         if j in self._after:
             return "share" if self._fit_is_straight else "follow" if was_held else "together"
         if was_held:
@@ -203,4 +224,4 @@ class _Scene:
         if verdicts is not None and verdicts.at_breakpoint(index):
             remarks += ["regained"] * (not verdicts.on_segment(index - 1))
             remarks += ["lost"] * (not self._is_last and not verdicts.on_segment(index))
-        return remarks + ["end" if self._point.lam == 0 else "stopped"] * self._is_last
+        return remarks + ["stopped"] * bool(self._is_last and self._point.lam != 0)

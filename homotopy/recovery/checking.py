@@ -1,7 +1,7 @@
 """Check a coefficient vector that came from elsewhere."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,10 @@ from homotopy.arithmetic.fields import Field, signs_of
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Cell, Document, Facts, table
 from homotopy.display.shown import Shown
-from homotopy.engine import SNAP, data_tolerance
+from homotopy.engine import SNAP, Point
+from homotopy.explain.proposal import explain_proposal
+from homotopy.explain.setting import correlation_errors
+from homotopy.explain.solution import Explanation
 from homotopy.optimality.certificate import correlations, squared_length
 from homotopy.optimality.verification import TOLERANCE, column_norms
 from homotopy.problem.inputs import Inputs, read_inputs
@@ -68,6 +71,9 @@ class SolutionCheck(Shown):
     duality_gap: Any
     tolerance: Any
     solution: Solution
+    _proposed: Solution  # only for its fit and objective
+    _faults: tuple[Violation, ...]  # whatever the tolerance
+    _on_bound: tuple[int, ...]
 
     @property
     def objective(self) -> Any:
@@ -86,6 +92,18 @@ class SolutionCheck(Shown):
         False
         """
         return self.solution.is_unique
+
+    def explain(self) -> Explanation:
+        """Check the vector as one would by hand: its residual, each condition, and uniqueness.
+
+        >>> check_solution([[1, 1], [1, 1]], [3, 3], [2.5, 0], 1, exact=True).explain()
+        A proposed solution at lambda = 1 ...
+          Every condition holds, so b is a minimiser.
+        ...
+          The columns that b uses are independent, but that proves nothing: E has more.
+        ...
+        """
+        return explain_proposal(self)
 
     def __bool__(self) -> bool:
         return self.is_optimal
@@ -139,7 +157,9 @@ def check_solution(
     tolerance = _read_tolerance(field, tolerance, decimals)
     solution = solve_at(features, responses, lam)
     forbidden = _forbidden(inputs, problem, coef)
-    certificate, violations = _violations(problem, coef, lam, forbidden)
+    certificate, faults, on_bound = _violations(problem, coef, lam, forbidden)
+    support, violations = np.flatnonzero(coef != 0), faults
+    point = Point(lam, support, (coef / features.scales)[support], np.zeros(len(support), np.int8))
     if violations and tolerance != 0:
         room = tolerance if field.exact else tolerance + SNAP * (abs(coef) + tolerance)
         violations = () if solution._solutions.meets_box(coef - room, coef + room) else violations
@@ -150,6 +170,9 @@ def check_solution(
         duality_gap=field.export(math.inf if forbidden.any() else _excess(solution, coef)),
         tolerance=field.export(tolerance),
         solution=solution,
+        _proposed=replace(solution, _point=point),
+        _faults=faults,
+        _on_bound=on_bound,
     )
 
 
@@ -174,8 +197,8 @@ def _forbidden(inputs: Inputs, problem: Problem, coef: Array) -> Array:
 
 def _violations(
     problem: Problem, coef: Array, lam: Number, forbidden: Array
-) -> tuple[Array, tuple[Violation, ...]]:
-    """Return a vector's certificate as users see it, and the conditions that it breaks."""
+) -> tuple[Array, tuple[Violation, ...], tuple[int, ...]]:
+    """Return a vector's certificate as users see it, its faults, and who is on the bound."""
     features, system, signs = problem.features, problem.features.system, signs_of(coef)
     support, limits, field = np.flatnonzero(signs), features.penalties * lam, features.field
     gradients = problem.gradients(support, coef[support])
@@ -183,8 +206,9 @@ def _violations(
     certificate[bounded] = gradients[bounded] / limits[bounded]
     sizes = np.where(system.two_sided | (limits == 0), abs(gradients), gradients)
     misses = np.where(signs != 0, abs(gradients - limits * signs), sizes - limits)
-    if not field.exact:
-        misses -= _rounding(problem, coef, limits)
+    rounding = 0 if field.exact else _rounding(problem, coef, limits)
+    on_bound = np.flatnonzero(bounded & (abs(misses) <= rounding))
+    misses = misses - rounding
     excluded, negative = forbidden
     failing = np.flatnonzero((misses > 0) & (system.eligible | (signs != 0)) | excluded | negative)
     conditions = np.select(
@@ -194,10 +218,11 @@ def _violations(
     )
     failing = failing[np.argsort(-(misses * features.scales)[failing], kind="stable")].tolist()
     shown, names = field.export_array(certificate), features.labels.names_of(failing)
-    return shown, tuple(
+    faults = tuple(
         Violation(j, name, str(conditions[j]), field.export(coef[j]), shown.item(j))
         for j, name in zip(failing, names, strict=True)
     )
+    return shown, faults, tuple(on_bound.tolist())
 
 
 def _rounding(problem: Problem, coef: Array, limits: Array) -> Array:
@@ -209,7 +234,7 @@ def _rounding(problem: Problem, coef: Array, limits: Array) -> Array:
     features, norms = problem.features, column_norms(problem.features)
     size = problem.response_norm + norms @ abs(coef)
     sizes = size * norms / features.divisor
-    least = 16 * data_tolerance(features.system.shape[0]) * sizes
+    least = correlation_errors(problem, coef)
     telling = np.where(limits != 0, _CERTIFICATE_NOISE * limits, np.inf)
     return np.asarray(np.maximum(np.minimum(TOLERANCE * sizes, telling), least))
 

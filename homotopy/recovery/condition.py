@@ -9,6 +9,8 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Cell, Document, Facts, Phrase
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
+from homotopy.explain.condition import explain_condition
+from homotopy.explain.solution import Explanation
 from homotopy.lazy import lazy
 from homotopy.problem.options import titled
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
@@ -247,6 +249,16 @@ class Irrepresentable(Shown):
         0.5
         """
         return 0.5 if self.verdict == "impossible" else 1.0
+
+    def explain(self) -> Explanation:
+        """Work out Gamma z as one would by hand, and say what follows from it.
+
+        >>> irrepresentable([[1, 0, 0.75], [0, 1, 0.5]], [1, -1, 0], exact=True).explain()
+        The irrepresentable condition ...
+          For x3, (Gamma z)_j = (3/4)(1) + (1/2)(-1) = 1/4.
+        ...
+        """
+        return explain_condition(self)
 
     def _document(self) -> Document:
         options = self._support.features.options

@@ -31,6 +31,7 @@ def outline(path: Any) -> Document:
     # With a symbol only the path's own events will do, since its signs may depend on that.
     long = count > _MOST_BREAKPOINTS and not hasattr(features.field, "symbol")
     events = _both_ends(features, knots) if long else table(_HEADER, path.events, event_row)
+    events = events._replace(in_full=lambda: map(event_row, path.events))
     note = Note("in places one of many solutions, that of least norm; see uniqueness_changes")
     title = titled(options, "{} path: {}{}", options.method, size, stop)
     notes = [note] * _has_many_solutions(features, knots)

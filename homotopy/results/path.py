@@ -429,7 +429,9 @@ class Path(Shown):
         """
         return uniqueness_changes(self._problem, self._knots, self.segments)
 
-    def explain(self, support: Any = None, *, signs: Any = None, limit: int = 20) -> Explanation:
+    def explain(
+        self, support: Any = None, *, signs: Any = None, limit: int = 20, work: bool = True
+    ) -> Explanation:
         """Tell who reaches the boundary at each breakpoint, who joins or stays out, and why.
 
         Args:
@@ -437,6 +439,7 @@ class Path(Shown):
                 cause. The true signs are taken to be those of least squares on the support.
             signs: Instead of `support`, each variable's true sign or coefficient.
             limit: The most breakpoints to tell: the first ones, and the last.
+            work: Up to 20 rows and 8 variables, also show the data, directions and candidates.
 
         >>> from homotopy import compute_path, textbook
         >>> compute_path(textbook.three_covariates(0.65)).explain(["x1", "x2"])
@@ -444,7 +447,7 @@ class Path(Shown):
           FALSE ENTRY (early): x3 has (Gamma z)_j = 1.3. Shrinkage bias lets it in: ...
         """
         self._problem.features.require_data("explain")
-        return explain_path(self, support, signs, limit)
+        return explain_path(self, support, signs, limit, work)
 
     def plot(
         self,

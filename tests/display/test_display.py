@@ -11,7 +11,7 @@ import sympy
 
 import homotopy as hp
 from homotopy import textbook
-from homotopy.display import latex, plain
+from homotopy.display import maths, plain
 from homotopy.display.text import number_text
 from homotopy.results.events import signed_names
 
@@ -26,13 +26,14 @@ def results(exact):
     path = hp.compute_path(X, y, fit_intercept=True, **options)
     solution = path.at(0)
     curve = hp.recovery_curve(X, truth, 0.1, loss="mean", replications=3, names=NAMES)
+    check = hp.check_solution(X, y, truth, 1, **options)
+    condition = hp.irrepresentable(X, truth, **options)
     return [
         *(path, path.segments[-1], *path.events, *path.false_entries([0]), path.verify()),
         *(solution, solution.refit(), solution.uniqueness, solution.membership()),
         *(solution.explain(), path.explain([0]), curve, curve.for_some_lambda),
         hp.cross_validate(X, y, cv=2, **options),
-        hp.check_solution(X, y, truth, 1, **options),
-        hp.irrepresentable(X, truth, **options),
+        *(check, check.explain(), condition, condition.explain()),
         hp.primal_dual_witness(X, y, truth, 0.1, **mean),
         hp.noiseless_recovery(X, truth, **mean),
         hp.recovery_guarantee(X, truth, 1, 0.05, **mean),
@@ -102,8 +103,8 @@ def test_numbers_too_long_to_read_are_rounded():
     huge = sympy.Rational(2 * 10**5000 + 1, 3 * 10**5000)
     assert number_text(huge) == "~0.666667"
     assert number_text(sympy.Integer(10) ** 5000) == "~1.00000e+5000"
-    assert latex.number(huge) == r"{\approx}0.666667"
-    assert latex.number(-2.5e-7) == r"-2.5 \times 10^{-7}"
+    assert maths.number(huge) == r"{\approx}0.666667"
+    assert maths.number(-2.5e-7) == r"-2.5 \times 10^{-7}"
     assert number_text(-0.0) == "0"
 
 

@@ -81,7 +81,7 @@ def test_the_story_agrees_with_the_events_under_every_option(options):
         for index, lam in enumerate(path.breakpoints):
             moves = _Scene(path._problem, path._knots, index).moves()
             told = {
-                "join": ("join", "together", "follow", "share", "cross"),
+                "join": ("join", "together", "follow", "admit", "share", "cross"),
                 "leave": ("leave", "vanish", "cross"),
             }
             for kind, kinds in told.items():

@@ -223,11 +223,11 @@ def answer(owner, name, arguments):
 KEPT = {
     Path: "names complete breakpoints coefs intercepts events segments coef predict at to_frame "
     "entry_lambda false_entries recovery_intervals uniqueness_changes piecewise without_data "
-    "resolved_to uncertain_below",
+    "resolved_to uncertain_below latex",
     Solution: "lam names coef intercept support equicorrelation support_names is_unique to_frame "
-    "equicorrelation_names",
+    "equicorrelation_names latex",
     Segment: "high low support signs support_names equicorrelation equicorrelation_names is_unique "
-    "coef",
+    "coef latex",
 }
 
 
