@@ -43,7 +43,7 @@ def _question(report: Any) -> list[Block]:
     opening = "The true support is $S = ${}, with signs $z = ${}."
     if len(features.unpenalised):
         opening += " Unpenalised variables are always fitted, so they count in $S$."
-    free = setting.two_sided(features)
+    free = features.system.two_sided
     return [
         say(opening, set_text(_names(support, fitted)), vector(support.signs[fitted].tolist())),
         say(
@@ -83,7 +83,7 @@ def _products(report: Any) -> list[Block]:
         return [say("No variable outside $S$ can enter, so $Gamma$ has no rows.")]
     order = np.arange(len(products))
     if report._symbol is None:
-        sizes = np.where(setting.two_sided(features)[support.rivals], abs(products), products)
+        sizes = np.where(features.system.two_sided[support.rivals], abs(products), products)
         order = np.argsort(-sizes, kind="stable")
     rows, narrow = order[:_MOST_ROWS], len(support.fitted) <= setting.MOST_VARIABLES
     entries = np.column_stack([*[matrix[rows]] * narrow, products[rows]])

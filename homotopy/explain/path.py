@@ -123,7 +123,7 @@ def explain_path(path: Any, support: Any, signs: Any, limit: int, worked: bool) 
 
 def _ending(features: Features) -> Paragraph:
     fit = "the ridge regression" if features.options.ridge != 0 else "a least-squares fit"
-    within = "" if setting.two_sided(features).all() else ", among those with the signs allowed"
+    within = "" if features.system.two_sided.all() else ", among those with the signs allowed"
     if features.options.method == "stagewise" and within:  # it cannot take back a step
         return say("With $lambda = 0$ no step that is allowed lowers the loss, so the path ends.")
     return say(f"With $lambda = 0$ there is no penalty, so the path ends at {fit}{within}.")

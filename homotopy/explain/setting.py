@@ -23,13 +23,8 @@ def equal_penalties(features: Features) -> bool:
     return not (features.options.standardize or features.has_factors)
 
 
-def two_sided(features: Features) -> Array:
-    """Mark the variables whose correlation has a lower bound too."""
-    return np.broadcast_to(features.system.two_sided, features.count)
-
-
 def objective(features: Features) -> list[Block]:
-    options, equal, signed = features.options, equal_penalties(features), ~two_sided(features)
+    options, equal, signed = features.options, equal_penalties(features), ~features.system.two_sided
     factor = "1/2" if options.loss == "sum" else "1/(2n)"
     loss = f"{factor} ||y - {'b_0 - ' * options.fit_intercept}X b||^2"
     loss = "1/2 b'G b - q'b" if features.is_gram else loss

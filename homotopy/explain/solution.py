@@ -109,7 +109,7 @@ def objective_sum(solution: Any) -> Block:
 def against_bounds(solution: Any, gradients: Array, states: Mapping[int, Cell]) -> list[Block]:
     """State the conditions, and list correlations. Those without a state are inside the bound."""
     features = solution._problem.features
-    options, free = features.options, setting.two_sided(features)
+    options, free = features.options, features.system.two_sided
     formula = "x_j'r" if options.loss == "sum" else "(1/n) x_j'r"
     formula = "(q - G b)_j" if features.is_gram else formula
     bound = "lambda" if setting.equal_penalties(features) else "lambda w_j"
@@ -137,7 +137,7 @@ def _listed(features: Features, gradients: Array, states: Mapping[int, Cell]) ->
     """Return every variable; if there are many, those with a state and then the nearest."""
     if features.count <= _MOST_CORRELATIONS:
         return list(range(features.count))
-    sizes = np.where(setting.two_sided(features), abs(gradients), gradients)
+    sizes = np.where(features.system.two_sided, abs(gradients), gradients)
     nearness = sizes * features.penalised / np.where(features.penalised, features.penalties, 1)
     order = [*states, *np.argsort(-nearness, kind="stable").tolist()]
     return list(dict.fromkeys(order))[:_MOST_CORRELATIONS]

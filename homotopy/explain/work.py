@@ -47,7 +47,7 @@ def preparation(problem: Problem) -> list[Block]:
 
 
 def _rules(features: Features) -> list[Block]:
-    w, method, free = _weight(features), features.options.method, setting.two_sided(features)
+    w, method, free = _weight(features), features.options.method, features.system.two_sided
     size, side = ("|g_j|", "|g_j - t a_j|") if free.any() else ("g_j", "g_j - t a_j")
     bound = f"{w}(lambda - t)" if w else "lambda - t"
     zero = {
@@ -135,7 +135,7 @@ class Step:
         if self._arrivals[j]:
             return Candidate(export(end), int(self._arrivals[j]), wins=True)
         limit = self._limits[j]
-        side = 1 if limit > 0 else -1 if limit < 0 and setting.two_sided(features)[j] else 0
+        side = 1 if limit > 0 else -1 if limit < 0 and features.system.two_sided[j] else 0
         if not side:
             return Candidate()
         return Candidate(export(limit / (features.penalties[j] * side - self.rates[j])), side)

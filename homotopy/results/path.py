@@ -26,7 +26,7 @@ from homotopy.results.early_end import early_end
 from homotopy.results.events import Event, FalseEntry, false_entries, find_events, first_joins
 from homotopy.results.extension import Rest, continued, with_stop
 from homotopy.results.formulas import path_formulas
-from homotopy.results.frames import event_frame, frame_by_lambda
+from homotopy.results.frames import event_frame, frame_by_lambda, with_intercept
 from homotopy.results.norms import lambda_with_l1_norm, lambda_with_residual_norm
 from homotopy.results.outline import outline
 from homotopy.results.prediction import predict
@@ -312,8 +312,10 @@ class Path(Shown):
             warn_of_early_end(criterion.upper(), self.breakpoints[-1])
         return self._solution(lam)
 
-    def to_frame(self, table: str = "coefs") -> Any:
+    def to_frame(self, table: str = "coefs", *, intercept: bool = False) -> Any:
         """Return "coefs", a row for each breakpoint, or "events", a row for each variable in each.
+
+        With `intercept`, the coefficients start with a column "(intercept)".
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).to_frame("events")
@@ -324,7 +326,9 @@ class Path(Shown):
         require_choice("table", table, ("coefs", "events"))
         if table == "events":
             return event_frame(self.events)
-        return frame_by_lambda(self.breakpoints, self.coefs, self.names)
+        intercepts = self.intercepts if intercept else None
+        names, coefs = with_intercept(self.names, self.coefs, intercepts)
+        return frame_by_lambda(self.breakpoints, coefs, names)
 
     @lazy
     def _first_joins(self) -> dict[int, int]:

@@ -1,10 +1,11 @@
 """Least squares on the variables that a solution has chosen."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.display.document import Document, counted
+from homotopy.display.document import Document, Note, counted
 from homotopy.display.shown import Shown
 from homotopy.engine import Point
 from homotopy.problem.model import Problem
@@ -29,6 +30,7 @@ class Refit(Shown):
     _variables: Array
     _coefs: Array
     _rank: int
+    _is_one_of_many: Callable[[], bool]  # asked only to print, since it can take a linear program
 
     @property
     def variables(self) -> tuple[int, ...]:
@@ -119,8 +121,10 @@ class Refit(Shown):
         coefs = self.coef[self._variables]
         return predict(self._problem.features, X, self._variables, coefs, self.intercept)
 
-    def to_frame(self) -> Any:
+    def to_frame(self, *, intercept: bool = False) -> Any:
         """Return the fitted coefficients as a DataFrame, with a row for each of `variables`.
+
+        With `intercept`, the first row is "(intercept)".
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().to_frame()
@@ -128,17 +132,22 @@ class Refit(Shown):
         variable
         x1         3.0
         """
-        return coef_frame(self.variable_names, self.coef[self._variables])
+        coefs = self.coef[self._variables]
+        return coef_frame(self.variable_names, coefs, self.intercept if intercept else None)
 
     def _document(self) -> Document:
         options, coefs = self._problem.features.options, self.coef[self._variables].tolist()
         setting = "with intercept" if options.fit_intercept else "no intercept"
         title = f"least-squares refit on {counted(len(coefs), 'variable')} (no penalty, {setting})"
-        return Document(title, [coef_table(options, self.variable_names, coefs, self.intercept)])
+        listed = coef_table(options, self.variable_names, coefs, self.intercept)
+        note = Note("one of many: other lasso solutions can refit differently; see membership()")
+        return Document(title, [listed, *[note] * self._is_one_of_many()])
 
 
-def refit(problem: Problem, point: Point) -> Refit:
+def refit(
+    problem: Problem, point: Point, is_one_of_many: Callable[[], bool] = lambda: False
+) -> Refit:
     problem.features.require_data("refit")
     variables = fitted_variables(problem.features, point)
     require_least_squares(problem, variables)
-    return Refit(problem, variables, *least_squares(problem, variables))
+    return Refit(problem, variables, *least_squares(problem, variables), is_one_of_many)

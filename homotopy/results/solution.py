@@ -9,7 +9,6 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document, Note
 from homotopy.display.shown import Shown
-from homotopy.display.text import set_text
 from homotopy.engine import OFF, Knots, Point
 from homotopy.explain.solution import Explanation, explain_solution
 from homotopy.lazy import lazy
@@ -19,6 +18,7 @@ from homotopy.problem.model import Problem
 from homotopy.problem.options import require_count, titled
 from homotopy.regression.freedom import degrees_of_freedom
 from homotopy.results.frames import coef_frame, coef_table
+from homotopy.results.prediction import predict
 from homotopy.results.refit import Refit, refit
 from homotopy.uniqueness.reports import Membership, Uniqueness, membership_in, uniqueness_at
 from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
@@ -115,6 +115,16 @@ class Solution(Shown):
         """
         self._problem.features.require_rows("residual")
         return self._problem.features.field.export_array(self._residual)
+
+    def predict(self, X: Any) -> Array:
+        """Return predictions for the rows of X. The columns of a DataFrame are matched by label.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(0.5).predict([[1, 1], [2, 0]])
+        array([2., 5.])
+        """
+        support = np.array(self.support, int)
+        return predict(self._problem.features, X, support, self.coef[support], self.intercept)
 
     @lazy
     def objective(self) -> Any:
@@ -234,6 +244,9 @@ class Solution(Shown):
         [below], [hit] = self._knots.locate(np.array([self._point.lam], self._knots.lams.dtype))
         return verdicts.at_breakpoint(below) if hit else verdicts.on_segment(below - 1)
 
+    def _is_one_of_many(self) -> bool:
+        return self._problem.features.options.method == "lasso" and not self.is_unique
+
     @property
     def witness(self) -> Array | None:
         """A second minimiser, or None if there is no other.
@@ -277,6 +290,17 @@ class Solution(Shown):
         """
         return membership_in(self._problem.features.labels, self._solutions)
 
+    def vertex(self) -> Array:
+        """Return one corner of the set of minimisers: its nonzeros have independent columns.
+
+        It need not be the sparsest corner. Where the solution is unique, it is `coef`.
+
+        >>> from homotopy import compute_path
+        >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).vertex()
+        array([2.5, 0. ])
+        """
+        return self._problem.features.field.export_array(self._solutions.vertex())
+
     def vertices(self, limit: int = 1000) -> Array:
         """Return the corners of the set of minimisers, in rows. More than `limit` is an error.
 
@@ -286,20 +310,13 @@ class Solution(Shown):
                [0. , 2.5]])
         """
         require_count("limit", limit, 1)
-        features, unbounded = self._problem.features, self._solutions.ranges[1]
-        if unbounded.any():
-            names = set_text(features.labels.names_of(np.flatnonzero(unbounded).tolist()))
-            raise ValueError(
-                f"The solution set has no vertices: the unpenalised columns {names} are dependent, "
-                "so it contains a whole line. Drop or penalise some of them."
-            )
         vertices = self._solutions.vertices(int(limit))
         if vertices is None:
             raise ValueError(
                 f"The solution set has more than limit = {limit:,} vertices. Raise the limit, or "
-                "use coef_ranges() and membership(), which need no list of them."
+                "use vertex(), coef_ranges() and membership(), which need no list of them."
             )
-        return features.field.export_array(vertices)
+        return self._problem.features.field.export_array(vertices)
 
     @lazy
     def df(self) -> Any:
@@ -321,16 +338,19 @@ class Solution(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).refit().coef
         array([3., 0.])
         """
-        return refit(self._problem, self._point)
+        return refit(self._problem, self._point, self._is_one_of_many)
 
-    def to_frame(self) -> Any:
+    def to_frame(self, *, intercept: bool = False) -> Any:
         """Return the nonzero coefficients as a DataFrame, with a row for each name.
+
+        With `intercept`, the first row is "(intercept)".
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).to_frame().index.tolist()
         ['x1']
         """
-        return coef_frame(self.support_names, self.coef[list(self.support)])
+        coefs = self.coef[list(self.support)]
+        return coef_frame(self.support_names, coefs, self.intercept if intercept else None)
 
     def explain(self) -> Explanation:
         """Work the solution as a textbook would, from the fit to the verdict on uniqueness.
@@ -354,8 +374,7 @@ class Solution(Shown):
 
     def _document(self) -> Document:
         options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]
-        many = options.method == "lasso" and not self.is_unique
         title = titled(options, "solution at $lambda = {}$: {} nonzero", self.lam, len(coefs))
         listed = coef_table(options, self.support_names, coefs, self.intercept)
         note = Note("one of many solutions, that of least norm; see coef_ranges()")
-        return Document(title, [listed, *[note] * many])
+        return Document(title, [listed, *[note] * self._is_one_of_many()])

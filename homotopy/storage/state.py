@@ -4,24 +4,24 @@ from typing import Any
 
 import numpy as np
 
-from homotopy.results.path import Path
 from homotopy.storage.parameters import plain, read_parameters, write_parameters
 from homotopy.storage.paths import read_path, write_path
 from homotopy.storage.validation import read_validation, write_validation
 
-FORMAT = 1
+FORMAT = 2
+_RESULTS = ("path_", "solution_", "cv_")
 
 
 def write_state(attributes: dict[str, Any]) -> dict[str, Any]:
-    """Return the state for the `vars` of an estimator."""
-    rest, state = dict(attributes), dict[str, Any](format=FORMAT)
-    path: Path | None = rest.pop("path_", None)
-    if path is not None:
-        state["path"] = write_path(path)
-    if (solution := rest.pop("solution_", None)) is not None and path is not None:
-        state["solution_lambda"] = solution.lam
-    if (validation := rest.pop("cv_", None)) is not None:
-        state["cross_validation"] = write_validation(validation)
+    """Return the state for the `vars` of an estimator, in the lowest format that holds them."""
+    rest = dict(attributes)
+    results = {name: value for name in _RESULTS if (value := rest.pop(name, None)) is not None}
+    path = results.get("path_")
+    if isinstance(path, list):
+        each = (dict(zip(results, own, strict=True)) for own in zip(*results.values(), strict=True))
+        state, path = {"format": 2, "outputs": [*map(_write_output, each)]}, path[0]
+    else:
+        state = {"format": 1, **_write_output(results)}
     if "feature_names_in_" in rest:
         rest["feature_names_in_"] = list(rest["feature_names_in_"])
     state |= write_parameters(rest, path)
@@ -31,16 +31,38 @@ def write_state(attributes: dict[str, Any]) -> dict[str, Any]:
 def read_state(state: dict[str, Any]) -> dict[str, Any]:
     """Return the attributes for a state."""
     _require_known(state.get("format"))
-    attributes = state["attributes"] | read_parameters(state)
+    attributes = state["attributes"] | read_parameters(state) | _read_output(state)
+    if outputs := [*map(_read_output, state.get("outputs", ()))]:
+        attributes |= {name: [output[name] for output in outputs] for name in outputs[0]}
     if "feature_names_in_" in attributes:
         attributes["feature_names_in_"] = np.array(attributes["feature_names_in_"], object)
-    if "path" in state:
-        attributes["path_"] = path = read_path(state["path"])
-        if "solution_lambda" in state:
-            attributes["solution_"] = path.at(state["solution_lambda"])
-        if "cross_validation" in state:
-            attributes["cv_"] = read_validation(state["cross_validation"], path)
+    if {"coef_", "intercept_"} <= attributes.keys():  # a single intercept was saved as a float
+        dtype = np.result_type(np.asarray(attributes["coef_"]), np.float32)
+        attributes["intercept_"] = np.array(attributes["intercept_"], dtype)[()]
     return dict(attributes)
+
+
+def _write_output(results: dict[str, Any]) -> dict[str, Any]:
+    if "path_" not in results:
+        return {}
+    saved = {"path": write_path(results["path_"])}
+    if "solution_" in results:
+        saved["solution_lambda"] = results["solution_"].lam
+    if "cv_" in results:
+        saved["cross_validation"] = write_validation(results["cv_"])
+    return saved
+
+
+def _read_output(saved: dict[str, Any]) -> dict[str, Any]:
+    if "path" not in saved:
+        return {}
+    path = read_path(saved["path"])
+    results: dict[str, Any] = {"path_": path}
+    if "solution_lambda" in saved:
+        results["solution_"] = path.at(saved["solution_lambda"])
+    if "cross_validation" in saved:
+        results["cv_"] = read_validation(saved["cross_validation"], path)
+    return results
 
 
 def _require_known(number: int | None) -> None:

@@ -59,6 +59,20 @@ class Polyhedron:
                 self.pivot(int(np.argmax(sizes)), column)
         return np.flatnonzero(~self.signed[self.nonbasic])
 
+    def endless(self) -> Array:
+        """Mark the coordinates that change along some whole line."""
+        walker, marks = self.at(self.values), np.zeros(len(self.values), bool)
+        for line in walker.absorb_unsigned():
+            marks |= walker.edge(line) != 0
+        return marks
+
+    def at_vertex(self) -> "Polyhedron":
+        """Return a copy that stands at a vertex, but for any whole lines."""
+        walker = self.at(self.values)
+        walker.absorb_unsigned()
+        walker.reach_vertex()
+        return walker
+
     def reach_vertex(self) -> None:
         """Bring every signed nonbasic coordinate to 0. At a vertex, only the basis changes."""
         lifted = (self.values[self.nonbasic] != 0) & self.signed[self.nonbasic]
@@ -122,16 +136,13 @@ class Polyhedron:
 
     def ranges(self) -> tuple[Array, Array]:
         """Return each coordinate's least and greatest value, and which ones have no bounds."""
-        walker, endless = self.at(self.values), np.zeros(len(self.values), bool)
+        endless = self.endless()
         if len(self.basic) == 1 and self.signed.all() and (self.rates < 0).all():
             # Copies of one column: any of them can take all of the weight, or none.
             shares = self.values * 0 + 1
             shares[self.nonbasic] = -self.rates[0]
             return np.column_stack([shares * 0, (shares @ self.values) / shares]), endless
-        for line in walker.absorb_unsigned():
-            endless |= walker.edge(line) != 0
-        walker.reach_vertex()
-        lows, highs = self.values.copy(), self.values.copy()
+        walker, lows, highs = self.at_vertex(), self.values.copy(), self.values.copy()
         for sense in (1, -1):
             for j in np.flatnonzero(~endless):
                 if sense == 1 or lows[j] != 0 or not self.signed[j]:
@@ -146,9 +157,7 @@ class Polyhedron:
 
     def meets_box(self, lows: Array, highs: Array) -> bool:
         """Whether some point lies in a box. Each wall is a slack, raised to 0 and kept there."""
-        size, walker = len(self.values), self.at(self.values)
-        walker.absorb_unsigned()
-        walker.reach_vertex()
+        size, walker = len(self.values), self.at_vertex()
         moves = np.column_stack([walker.edge(column) for column in range(len(self.nonbasic))])
         walker.values = np.concatenate([walker.values, walker.values - lows, highs - walker.values])
         walker.signed = np.append(walker.signed, np.zeros(2 * size, bool))

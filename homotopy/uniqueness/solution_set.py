@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
+from homotopy.display.text import set_text
 from homotopy.engine import Knots, Point
 from homotopy.lazy import lazy
 from homotopy.problem.model import Problem
@@ -74,8 +75,25 @@ class SolutionSet:
             unbounded[block.variables] = endless
         return ranges, unbounded
 
+    def _require_bounded(self) -> None:
+        endless = [block.variables[block.polyhedron.endless()] for block in self._blocks]
+        if variables := sorted(j for some in endless for j in some.tolist()):
+            names = set_text(self._problem.features.labels.names_of(variables))
+            raise ValueError(
+                f"The solution set has no vertices: the unpenalised columns {names} are dependent, "
+                "so it contains a whole line. Drop or penalise some of them."
+            )
+
+    def vertex(self) -> Array:
+        self._require_bounded()
+        coefs = user_coefs(self._problem, self._point)
+        for block in self._blocks:
+            coefs[block.variables] = block.polyhedron.at_vertex().values * self._units(block) + 0
+        return coefs
+
     def vertices(self, limit: int) -> Array | None:
-        """Return the vertices of a bounded set in decreasing order, or None past a limit."""
+        """Return the vertices in decreasing order, or None past a limit."""
+        self._require_bounded()
         vertices: list[Array] = []
         for block, (ends, _) in zip(self._blocks, self._block_ranges, strict=True):
             pinned = block.polyhedron.signed & (ends[:, 1] == 0)

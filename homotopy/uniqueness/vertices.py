@@ -9,9 +9,7 @@ from homotopy.uniqueness.polyhedron import Polyhedron
 
 def list_vertices(polyhedron: Polyhedron, pinned: Array, limit: int) -> list[Array] | None:
     """Return the vertices, or None if they outnumber the limit. `pinned` coordinates are all 0."""
-    root = polyhedron.at(polyhedron.values)
-    root.absorb_unsigned()
-    root.reach_vertex()
+    root = polyhedron.at_vertex()
     _drop_pinned(root, pinned)
     if len(root.nonbasic) >= limit:  # a polytope has more vertices than dimensions
         return None

@@ -41,6 +41,7 @@ MODELS = {
     "earlier folds": HomotopyLassoCV(cv=cross_validate(X, y, 3).folds),
 }
 ABSENT = "needs the data"
+DERIVED = ("alphas_", "coef_path_", "active_", "n_iter_")
 
 
 class OnlyPublicNames(pickle.Unpickler):
@@ -153,16 +154,15 @@ def test_unknown_keys_are_ignored_and_other_formats_refused():
     del state["attributes"]["positive"]
     loaded.__setstate__(state)
     assert loaded.get_params() == model.get_params() and loaded.path_.events == model.path_.events
-    with pytest.raises(ValueError, match=r"saved in format 2.*Upgrade"):
-        loaded.__setstate__({"format": 2})
+    with pytest.raises(ValueError, match=r"saved in format 3.*Upgrade"):
+        loaded.__setstate__({"format": 3})
     with pytest.raises(ValueError, match=r"saved by homotopy 0\.1"):
         loaded.__setstate__(vars(model))
 
 
 def test_the_sample_of_format_1_opens():
     """Never write this file again: it stands for those that users have saved."""
-    with (pathlib.Path(__file__).parent / "samples" / "format_1.pickle").open("rb") as file:
-        lasso, criterion, folded, single = OnlyPublicNames(file).load()
+    lasso, criterion, folded, single = opened("format_1.pickle")
     # All four were fitted to these rows.
     rows = pd.DataFrame({"a": [0, 2] * 4, "b": [0, 0, 2, 2] * 2, "twin": [0, 2] * 4})
     response = np.array([1, 7, 3, 9, 2, 6, 4, 8])
@@ -188,6 +188,59 @@ def test_the_sample_of_format_1_opens():
             assert_allclose(result.solution_1se.coef, [1.25, 1, 1.25])
 
 
+def opened(name):
+    with (pathlib.Path(__file__).parent / "samples" / name).open("rb") as file:
+        return OnlyPublicNames(file).load()
+
+
+def test_the_sample_of_format_1_has_scikit_learns_attributes():
+    lasso, criterion, folded, _ = opened("format_1.pickle")
+    assert lasso.max_active is None and lasso.active_ == [0, 2, 1] and lasso.n_iter_ == 2
+    assert_allclose(lasso.alphas_, [2.5, 1, 0.5])
+    assert_allclose(lasso.coef_path_.T, [[0, 0, 0], [0.75, 0, 0.75], [1, 0.5, 1]])
+    assert len(criterion.alphas_) == len(criterion.criterion_)
+    assert folded.cv_alphas_.tolist() == [0, 1, 2, 3]
+    assert_allclose(folded.mse_path_.mean(axis=1), [1, 3, 6, 7.5])
+
+
+def test_the_sample_of_format_2_opens():
+    """Never write this file again: it stands for those that users have saved."""
+    lasso, criterion, folded = opened("format_2.pickle")
+    # All three were fitted to these rows in float32, and to the outputs r and 1 - 2 r.
+    rows = np.array([[0, 2] * 4, [0, 0, 2, 2] * 2], np.float32).T
+    r = np.array([1, 7, 3, 9, 2, 6, 4, 8])
+    assert_equal(lasso.alphas_, [[2.5, 1, 0.5], [5, 2, 0.5]])
+    assert_equal(lasso.coef_, [[2, 0.5], [-4.5, -1.5]])
+    assert_equal(lasso.predict(rows[:2]), [[2.5, -3], [6.5, -12]])
+    assert lasso.predict(rows).dtype == np.float32 and lasso.solution_[1].support == (0, 1)
+    outputs = np.column_stack([r, 1 - 2 * r])
+    assert_allclose(criterion.criterion_, clone(criterion).fit(rows, outputs).criterion_)
+    assert_allclose(folded.mse_path_, clone(folded).fit(rows, outputs).mse_path_)
+    assert_allclose(folded.mse_path_[1], 4 * folded.mse_path_[0])
+
+
+@pytest.mark.parametrize("name", ["lasso", "criterion", "count", "loo"])
+@pytest.mark.parametrize("outputs", [y, y[:, None], np.column_stack([y, X[:, 0] - y])], ids=np.ndim)
+def test_several_outputs_and_float32_survive_saving(name, outputs):
+    rows = FRAME.astype(np.float32)
+    model = clone(MODELS[name]).fit(rows, outputs)
+    assert model.__getstate__()["format"] == outputs.size // ROWS
+    loaded = reloaded(reloaded(model))
+    assert_array_equal(loaded.predict(rows), model.predict(rows), strict=True)
+    assert_array_equal(loaded.intercept_, model.intercept_, strict=True)
+    for name in DERIVED:
+        assert_equal(getattr(loaded, name), getattr(model, name))
+
+
+def test_reading_the_errors_of_single_rows_does_not_get_them_saved():
+    model = HomotopyLassoCV(cv="loo").fit(X, y)
+    saved = pickle.dumps(model)
+    assert model.mse_path_.shape == (len(model.cv_alphas_), ROWS)
+    assert pickle.dumps(model) == saved and "coef_path_" in dir(reloaded(model))
+    with pytest.raises(AttributeError, match="not saved if a fold holds out under 3 rows"):
+        _ = reloaded(model).mse_path_
+
+
 def axes():
     return Figure().subplots()
 
@@ -198,7 +251,6 @@ def questions(path):
     signs, rows = [1] + [0] * (len(path.names) - 1), np.eye(len(path.names), dtype=int)
     calls = {
         "coef": (lam,),
-        "predict": (rows, lam),
         "at": (lam,),
         "entry_lambda": (0,),
         "criterion": ("cp",),
@@ -208,6 +260,7 @@ def questions(path):
     }
     places = [path.at(at) for at in (lam, path.breakpoints[0] + 1, *path.breakpoints)]
     for owner in (path, *places, *path.segments):
+        calls["predict"] = (rows, lam) if owner is path else (rows,)
         for name in dir(type(owner)):
             if not name.startswith(("_", "plot", "explore")):
                 method = callable(getattr(type(owner), name))
@@ -225,7 +278,7 @@ KEPT = {
     "entry_lambda false_entries recovery_intervals uniqueness_changes piecewise without_data "
     "resolved_to uncertain_below latex",
     Solution: "lam names coef intercept support equicorrelation support_names is_unique to_frame "
-    "equicorrelation_names latex",
+    "equicorrelation_names latex predict",
     Segment: "high low support signs support_names equicorrelation equicorrelation_names is_unique "
     "coef latex",
 }

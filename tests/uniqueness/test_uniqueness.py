@@ -30,6 +30,7 @@ def assert_set_is(solution, truth, exact):
     assert solution.is_unique == truth.is_unique == solution.uniqueness.is_unique
     assert solution.equicorrelation_independent == truth.independent
     assert ("one of many" in repr(solution)) != truth.is_unique
+    assert ("one of many" in repr(solution.refit())) != truth.is_unique
     assert_equal_numbers(solution.coef_ranges(), truth.ranges, exact)
     membership, penalised = solution.membership(), truth.oracle.penalised
     for j, (low, high) in enumerate(truth.ranges):
@@ -37,10 +38,13 @@ def assert_set_is(solution, truth, exact):
             assert (j in membership.always) == (low > 0 or high < 0)
             assert (j in membership.never) == (low == high == 0)
     if truth.unbounded:
-        with pytest.raises(ValueError, match="whole line"):
-            solution.vertices()
+        for ask in (solution.vertices, solution.vertex):
+            with pytest.raises(ValueError, match="whole line"):
+                ask()
     else:
-        vertices = solution.vertices()
+        vertices, vertex = solution.vertices(), solution.vertex()
+        nearest = abs(np.array(truth.vertices, float) - vertex.astype(float)).sum(axis=1).argmin()
+        assert_equal_numbers(vertex[None], [truth.vertices[nearest]], exact)
         if not exact:
             vertices = np.array(sorted(vertices.tolist(), key=lambda v: np.round(v, 9).tolist()))
         assert_equal_numbers(vertices if exact else vertices[::-1], truth.vertices, exact)
@@ -95,6 +99,27 @@ def test_identical_columns_share_a_fixed_sum_in_any_way(height, total, objective
     assert_equal_numbers(solution.vertices(), [(Fraction(total), 0), (0, Fraction(total))], exact)
     assert float(solution.objective) == pytest.approx(objective)
     assert solution.membership().sometimes == (0, 1)
+
+
+def assert_is_corner(X, solution):
+    vertex, coef = solution.vertex().astype(float), solution.coef.astype(float)
+    assert np.count_nonzero(coef) > 100
+    assert np.linalg.matrix_rank(X[:, vertex != 0]) == np.count_nonzero(vertex)
+    assert_allclose(X @ vertex, X @ coef, atol=1e-9)
+    assert_allclose(abs(vertex).sum(), abs(coef).sum(), rtol=1e-12)
+
+
+@both
+def test_one_vertex_is_found_among_too_many_to_list(exact):
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.integers(-3, 4, (30, 8)), 50)  # 50 ** 8 vertices
+    assert_is_corner(X, compute_path(X, rng.integers(-9, 9, 30), exact=exact).at(1))
+
+
+def test_a_vertex_of_basis_pursuit_has_no_more_nonzeros_than_rows():
+    rng = np.random.default_rng(0)
+    X = np.vstack([np.ones(200), rng.normal(size=(9, 200))])  # every column is on one face
+    assert_is_corner(X, compute_path(X, X @ rng.random(200)).at(0))
 
 
 @pytest.mark.parametrize("root", [2**0.5, sympy.sqrt(2)])
