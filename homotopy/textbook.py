@@ -145,9 +145,8 @@ def exercise(has: str, seed: Any = 0) -> Example:
     while True:
         designs = generator.integers(-2, 3, (_DRAWS, 3, 3))
         coefs = generator.integers(-4, 5, (_DRAWS, 3))
-        for draw in np.flatnonzero(
-            _promising(has, designs, coefs) & designs.any(axis=2).all(axis=1)
-        ):
+        no_empty_row = np.count_nonzero(designs, axis=2).min(axis=1) > 0
+        for draw in np.flatnonzero(_promising(has, designs, coefs) & no_empty_row):
             X, y = designs[draw], designs[draw] @ coefs[draw]
             path = compute_path(X, y, exact=True)
             # The whole path scales with y.

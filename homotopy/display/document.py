@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from homotopy.display.text import elided
+
 Cell = Any
 
 _MOST_ROWS = 20
@@ -23,7 +25,7 @@ class Phrase:
     >>> print(plain.cell(phrase), html.cell(phrase), latex.cell(phrase), sep="\\n")
     <b> joins at lambda = 0.5
     &lt;b&gt; joins at λ = 0.5
-    \\textless{}b\\textgreater{} joins at \\(\\lambda  = {}0.5\\)
+    \\textless{}b\\textgreater{} joins at \\(\\lambda  = 0.5\\)
     """
 
     __slots__ = ("cells", "template")
@@ -93,6 +95,12 @@ def vector(numbers: Sequence[Any]) -> Phrase:
     if len(numbers) <= _MOST_ENTRIES:
         return Phrase("$({})$", joined(numbers))
     return Phrase("$({}, ...)$, {} entries in all", joined(numbers[:4]), len(numbers))
+
+
+def signed(names: Sequence[str], signs: Sequence[int]) -> Phrase:
+    """List the first few names, each after its sign, if that is not 0."""
+    template = elided([("{}", "$+${}", "$-${}")[sign] for sign in signs])
+    return Phrase(template, *names[: template.count("{}")])
 
 
 def lambda_ranges(intervals: Sequence[tuple[Any, Any]]) -> Cell:

@@ -56,14 +56,18 @@ _LETTERS = "ßæÆøØœŒłŁ£€¡¿\u0131\u2013\u2014\u2018\u2019\u201c\u201
 
 def render(document: Document) -> str:
     title, blocks = cell(document.title), [*map(_block, document.visible())]
-    head = rf"\subsection*{{\boldmath {title}}}" if blocks else title
+    head = rf"\subsection*{{\raggedright\boldmath {title}}}" if blocks else title
     return "\n\n".join([_OPENING, head, *blocks, "\\endgroup\n"])
 
 
 def cell(value: Cell) -> str:
     if isinstance(value, Phrase):
+        source = value.render(_text, lambda run: _maths(symbols(run)), cell)
         # A formula that a cell interrupts is joined up again, so that it is spaced as one.
-        return value.render(_text, lambda run: _maths(symbols(run)), cell).replace(r"\)\(", "")
+        source = source.replace(r"= {}\)\(", "= ").replace(r"\)\(", "")
+        if value.template.startswith("$(") and len(plain.cell(value)) <= _LONGEST_UNWRAPPED:
+            return source.replace(r"\), \(", r"\),~\(")  # a short vector stays on one line
+        return source
     return subscripted(value, _text, _maths) if isinstance(value, str) else _maths(number(value))
 
 
@@ -80,7 +84,7 @@ def _text(text: str) -> str:
 def _character(character: str) -> str:
     if character in _SPECIAL or character.isascii() or character in _LETTERS:
         return _SPECIAL.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         dotless = r"\i" if letter == "i" and accents[0] < "\u0323" else letter
         return f"\\{_ACCENTS[accents[0]]}{{{dotless}}}"
@@ -102,7 +106,8 @@ def _table(rows: Sequence[Sequence[Cell]], header: Sequence[Cell] = ()) -> str:
     head = f"{_row(header)}\\hline\n" if header else ""
     if len(rows) > _MOST_UNBROKEN_ROWS:
         return f"\\begin{{longtable}}[l]{{{columns}}}\n{head}\\endhead\n{body}\\end{{longtable}}"
-    return f"{_FITTED}{{%\n\\begin{{tabular}}[t]{{{columns}}}\n{head}{body}\\end{{tabular}}}}"
+    tabular = f"\\begin{{tabular}}[t]{{{columns}}}\n{head}{body}\\end{{tabular}}"
+    return f"\\nopagebreak{_FITTED}{{%\n{tabular}}}"  # it stays with the line that introduces it
 
 
 def _row(cells: Sequence[Cell]) -> str:

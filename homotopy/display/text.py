@@ -11,6 +11,12 @@ _LARGEST_PRINTED = 10**_LONGEST_NUMBER
 _LARGEST_IN_FORMULA = 10**640  # Python may be set to write no more digits than this
 
 
+class Figures(str):
+    """Numbers that are already written out. It holds no user's text, so they can be typeset."""
+
+    __slots__ = ()
+
+
 def number_text(number: Any) -> str:
     """Write a number. An exact one can have hundreds of digits, and is then rounded, after a ~.
 

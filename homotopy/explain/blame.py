@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number
-from homotopy.display.document import Block, Heading, Paragraph, Phrase, lambda_ranges, say
-from homotopy.display.text import elided, set_text
+from homotopy.display.document import Block, Heading, Paragraph, Phrase, lambda_ranges, say, signed
+from homotopy.display.text import elided
 from homotopy.errors import PrecisionError
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.labels import Labels
@@ -127,11 +127,10 @@ class Truth:
     def verdict(self) -> list[Block]:
         names = self._problem.features.labels.names_of(self._true)
         known = not (self._guessed and self._obstacle)
-        marks = ["+-"[int(self._signs[j] < 0)] * known for j in self._true]
-        signed = set_text([mark + name for mark, name in zip(marks, names, strict=True)])
+        signs = [(-1 if self._signs[j] < 0 else 1) * known for j in self._true]
         guessed = self._guessed and known and bool(names)
         source = ", with the signs of least squares on it" * guessed
-        lines = [say("The true support is {}{}.", signed, source)]
+        lines = [say("The true support is {}{}{}{}.", "{", signed(names, signs), "}", source)]
         if self._obstacle:
             lines.append(say("There is no $Gamma$ to judge by. {}", self._obstacle))
         if early := [name for entry in self._entries if entry.early for name in entry.names]:

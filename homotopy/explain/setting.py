@@ -56,8 +56,14 @@ def data(problem: Problem) -> list[Block]:
     entries = cleaned(entries, lambda: SNAP * abs(offsets))
     header: list[Cell] = [*features.labels.names, Phrase("$y$")]
     if features.weights is not None:
-        header, entries = [*header, "weight"], np.column_stack([entries, features.weights])
-    return [Table(header, features.field.export_array(entries).tolist(), indented=True)]
+        # Where only rows of no weight make a column vary, their entries are not kept.
+        header, counted = [*header, "weight"], features.weights != 0
+        entries = np.column_stack([entries, features.weights])[counted]
+    listed = Table(header, features.field.export_array(entries).tolist(), indented=True)
+    return [
+        listed,
+        *[say("Rows of weight 0 are left out.")] * (len(entries) < len(problem.response)),
+    ]
 
 
 def gram(features: Features, variables: Any) -> Array:

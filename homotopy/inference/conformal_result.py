@@ -9,7 +9,7 @@ from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document, counted, say, table
 from homotopy.display.shown import Shown
-from homotopy.display.text import elided
+from homotopy.display.text import Figures, elided
 from homotopy.inference.words import figure, interval_text, percent
 from homotopy.plots.inference import draw_sets
 from homotopy.problem.options import Options, titled
@@ -74,7 +74,7 @@ class ConformalSets(Shown):
         def row_of(i: int) -> list[str]:
             pieces = elided([interval_text(*piece) for piece in self.sets[i]])
             label = i if self._index is None else self._index[i]
-            return [str(label), figure(self.predictions[i]), pieces]
+            return [str(label), figure(self.predictions[i]), Figures(pieces)]
 
         notes = say(
             "Assumes that old and new rows are exchangeable, and that lambda was not chosen from "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from homotopy.display.document import Paragraph, say
-from homotopy.display.text import elided
+from homotopy.display.text import Figures, elided
 
 
 def figure(number: float, digits: int = 4) -> str:
@@ -13,11 +13,11 @@ def figure(number: float, digits: int = 4) -> str:
     if np.isnan(number):
         return "-"
     rounded = float(f"{number:.{digits}g}") + 0.0
-    return f"{rounded:g}"
+    return Figures(f"{rounded:g}")
 
 
 def p_text(p: float) -> str:
-    return "< 1e-300" if p < 1e-300 else figure(p, 3)
+    return Figures("< 1e-300") if p < 1e-300 else figure(p, 3)
 
 
 def interval_text(low: float, high: float) -> str:
@@ -27,7 +27,7 @@ def interval_text(low: float, high: float) -> str:
     size, length = max(abs(low), abs(high)), high - low
     digits = min(max(4, 3 + int(np.log10(size / length))), 15) if 0 < length < np.inf else 4
     ends = (f"{float(f'{end:.{digits}g}') + 0.0:.{max(digits, 6)}g}" for end in (low, high))
-    return "[{}, {}]".format(*ends)
+    return Figures("[{}, {}]".format(*ends))
 
 
 def percent(share: float) -> str:

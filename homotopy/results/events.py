@@ -6,9 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from homotopy.display.document import Cell, Document, Phrase
+from homotopy.display.document import Cell, Document, Phrase, signed
 from homotopy.display.shown import Shown
-from homotopy.display.text import elided
 from homotopy.engine import OFF, Knots
 from homotopy.problem.labels import Labels
 from homotopy.problem.model import Features
@@ -108,9 +107,8 @@ def false_entries(
     return entries
 
 
-def signed_names(event: Event) -> str:
-    pairs = zip(event.signs, event.names or map(str, event.variables), strict=True)
-    return elided(["+-"[sign < 0] + name for sign, name in pairs])
+def signed_names(event: Event) -> Phrase:
+    return signed(event.names or [*map(str, event.variables)], event.signs)
 
 
 def event_row(event: Event) -> list[Cell]:

@@ -116,7 +116,9 @@ def test_a_long_path_prints_the_events_at_both_of_its_ends(seed):
     shown = [*path.breakpoints[:12], *path.breakpoints[-5:]]
     rows = [re.split(r"  +", line) for line in repr(path).splitlines()]
     assert [row for row in rows if row[1:2] in (["tie"], ["leave"], ["join"])] == [
-        [plain.cell(e.lam), e.kind, signed_names(e)] for e in path.events if e.lam in shown
+        [plain.cell(e.lam), e.kind, plain.cell(signed_names(e))]
+        for e in path.events
+        if e.lam in shown
     ]
     assert f"{len(path.breakpoints) - 17} more breakpoints" in repr(path)
 

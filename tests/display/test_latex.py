@@ -14,6 +14,7 @@ import sympy
 import homotopy as hp
 from homotopy import textbook
 from homotopy.display import latex
+from homotopy.display.document import Phrase, vector
 from tests.display.test_display import results
 from tests.problems import correlated
 from tests.test_examples import FOLDER
@@ -56,6 +57,19 @@ def test_prose_is_left_for_latex_to_wrap_and_numbered_names_have_subscripts():
     assert r"\(x_{1}\) & \(4\) \\" in path.at(0).latex()
     assert r"\(\frac{8}{3}\) & join & \(+x_{1}\) \\" in path.latex()
     assert r"{x_{2}}\text{ reaches the boundary, with" in path.explain()._repr_latex_()
+
+
+def test_signs_and_exponents_are_mathematics_but_not_in_names():
+    X, y = np.eye(4)[:, :2], [-9, 0, 1, 1]
+    options = {"names": ["1e-05", "-b"], "fit_intercept": False}
+    path = hp.compute_path(X, y, **options)
+    assert r"join & \(-\)1e-05 \\" in path.latex()
+    assert r"\{\(-\)1e-05\}" in path.explain([0]).latex()
+    row = hp.selective_inference(X, y, 1, sigma=1, **options).latex().split("\n1e-05 & ")[1]
+    assert row.startswith(r"\(-9\) & \(1\) & {[}\(-") and r"\times 10^{-19}\)" in row
+    assert latex.cell(Phrase("$b = {}$, $s = ${}", -1, vector([1, -1]))) == (
+        r"\(b = -1\), \(s = (1\),~\(-1)\)"
+    )
 
 
 @pytest.mark.parametrize("name", ["max1", "x1 rate", "x01", "x1-x2", "ax1"])

@@ -109,7 +109,8 @@ def test_the_data_are_shown_as_they_were_given(container):
     X, y = [[0, 0.1, 7, 1], [1, 0, 7, 2], [2, 0.7, 7, 0], [5, 0, 7, 3]], [0, 0.3, 1, 2]
     options = {"sample_weight": [1, 2, 0, 1], "penalty_factor": [1, 0, 1, np.inf]}
     path = hp.compute_path(container(X), y, fit_intercept=True, standardize=True, **options)
-    given = np.column_stack([X, y, options["sample_weight"]])
+    given = np.column_stack([X, y, options["sample_weight"]])[[0, 1, 3]]
+    assert "Rows of weight 0 are left out." in words(path.explain())
     assert np.array(tables(path.explain())[0].rows) == pytest.approx(given, rel=1e-12, abs=0)
 
 
@@ -186,7 +187,8 @@ def test_the_end_of_the_path_is_named(options, ending):
         (
             textbook.rank_deficient,
             [2, 0, 0],
-            ["x3 0 sqrt(2)/2 1 inside", "E = {x1}.", "independent? Yes", "coefficients unique? Yes"],
+            ["x3 0 sqrt(2)/2 1 inside", "E = {x1}.", "independent? Yes",
+"coefficients unique? Yes",],
         ),
         (textbook.dependent_but_unique, [0, 0], ["inconclusive", "coefficients unique? Yes"]),
         (
