@@ -22,7 +22,8 @@ def seeded_case(seed):
 
 def objective(oracle, coef, lam):
     pairs = [(b, f) for b, f in zip(coef, oracle.factors, strict=True) if b]
-    if any(f == inf or (oracle.positive and f and b < 0) for b, f in pairs):
+    negative = [j for j in oracle.penalised if coef[j] < 0 and -1 not in oracle.sides[j]]
+    if negative or any(f == inf for _, f in pairs):
         return inf
     smooth = -(inner(coef, oracle.xty) + inner(coef, oracle.gradient(coef))) / Fraction(2)
     return smooth + lam * sum(f * abs(b) for b, f in pairs)
