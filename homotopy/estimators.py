@@ -1,11 +1,12 @@
 """The lasso as scikit-learn estimators: `alpha` is lambda under the mean loss."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.compute import compute_path, compute_paths
@@ -55,6 +56,9 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
         X, y = validate_data(
             self, X, y, accept_sparse=_SPARSE_FORMATS, y_numeric=True, multi_output=True
         )
+        y = y.toarray() if sparse.issparse(y) else y
+        if isinstance(self.positive, Iterator):
+            raise TypeError("positive is an iterator, which one fit would use up. Give a list.")
         if sample_weight is not None:
             sample_weight = _check_sample_weight(sample_weight, X, dtype=np.float64)
         options = {name: value for name, value in vars(self).items() if name in _PATH_OPTIONS}
@@ -93,8 +97,9 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
         >>> HomotopyLasso(alpha=0.25).fit([[0], [1]], [0, 2]).coef_path_
         array([[0., 1.]])
         """
+        dtype = self.coef_.dtype
         return self._for_each_output(
-            lambda path, end: path.coef(self._alphas(path, end)).T.astype(self.coef_.dtype)
+            lambda path, end: path.coef(self._alphas(path, end)).T.astype(dtype, copy=False)
         )
 
     @lazy
@@ -192,7 +197,7 @@ class HomotopyLasso(_PathRegressor):
         *,
         fit_intercept: bool = True,
         standardize: bool = False,
-        positive: bool = False,
+        positive: Any = False,
         penalty_factor: Any = None,
         ridge: float = 0.0,
         method: str = "lasso",
@@ -257,7 +262,7 @@ class HomotopyLassoCV(_PathRegressor):
         rule: str = "min",
         fit_intercept: bool = True,
         standardize: bool = False,
-        positive: bool = False,
+        positive: Any = False,
         penalty_factor: Any = None,
         ridge: float = 0.0,
         method: str = "lasso",
@@ -283,8 +288,10 @@ class HomotopyLassoCV(_PathRegressor):
 
         require_choice("rule", self.rule, ("min", "1se"))
         X, y, options = self._read(X, y, sample_weight, groups=groups, **params)
-        cv, seed = 5 if self.cv is None else self.cv, self.random_state
-        if get_config()["enable_metadata_routing"] and hasattr(cv, "split"):
+        cv: Any = 5 if self.cv is None else self.cv
+        seed = self.random_state
+        is_splitter = hasattr(cv, "split") and not isinstance(cv, str)
+        if is_splitter and get_config()["enable_metadata_routing"]:
             metadata = {"sample_weight": sample_weight, "groups": groups, **params}
             given = {name: value for name, value in metadata.items() if value is not None}
             routed = process_routing(self, "fit", **given)["splitter"]["split"]
@@ -367,7 +374,7 @@ class HomotopyLassoIC(_PathRegressor):
         noise_variance: float | None = None,
         fit_intercept: bool = True,
         standardize: bool = False,
-        positive: bool = False,
+        positive: Any = False,
         penalty_factor: Any = None,
         ridge: float = 0.0,
         method: str = "lasso",

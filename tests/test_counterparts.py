@@ -127,6 +127,7 @@ def test_groups_are_routed_to_the_splitter_as_by_lasso_cv(key):
                 make_pipeline(StandardScaler(), model(cv=splitter)),
                 *(X, y),
                 cv=2,
+                scoring="r2",  # under routing, a pipeline cannot call LassoLarsCV.score
                 params={key: GROUPS},
                 return_estimator=True,
             )["estimator"][0][-1]
@@ -146,9 +147,32 @@ def test_under_routing_a_count_of_folds_gets_groups_only_on_request():
         assert len(set(first_fold(HomotopyLassoCV(cv=3).set_fit_request(groups=True)))) == 2
 
 
+def test_leave_one_out_is_the_same_under_routing():
+    with config_context(enable_metadata_routing=True):
+        routed = HomotopyLassoCV(cv="loo").fit(X, y)
+    assert routed.alpha_ == HomotopyLassoCV(cv="loo").fit(X, y).alpha_
+
+
 def test_without_routing_groups_go_straight_to_the_splitter():
     model = HomotopyLassoCV(cv=GroupKFold(7))
     held_out = [np.ptp(GROUPS[test]) for _, test in model.fit(X, y, groups=GROUPS).cv_.folds]
     assert_array_equal(held_out, [0] * 7)
     with pytest.raises(TypeError, match="fit got site"):
         model.fit(X, y, site=GROUPS)
+
+
+def test_showing_an_estimator_builds_none_of_its_tables():
+    model = HomotopyLassoCV().fit(X, y)
+    fitted = set(vars(model))
+    assert "HomotopyLassoCV" in model._repr_html_() and "coef_" in dir(model)
+    assert set(vars(model)) == fitted
+
+
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_sparse_outputs_are_fitted_as_dense_ones(model):
+    assert_same(clone(model).fit(X, sparse.csr_array(Y)).coef_, clone(model).fit(X, Y).coef_)
+
+
+def test_positive_may_not_be_used_up_by_the_first_output():
+    with pytest.raises(TypeError, match="positive is an iterator"):
+        HomotopyLassoCV(positive=iter([0])).fit(X, Y)

@@ -156,6 +156,16 @@ class CrossValidation(Shown):
         """
         return not self.path.complete and bool(self._lam_min == self._curve.lams[-1])
 
+    def predict(self, X: Any) -> Array:
+        """Return the predictions of `solution` for the rows of X. `solution_1se` has its own.
+
+        >>> from homotopy import cross_validate
+        >>> result = cross_validate([[0], [1], [2], [3]], [0, 2, 1, 4], cv="loo")
+        >>> result.predict([[10]]).round(3)
+        array([11.1])
+        """
+        return self.solution.predict(X)
+
     def error(self, lam: Any) -> Any:
         """Return the mean squared error over all held-out rows, at one lambda or at several.
 

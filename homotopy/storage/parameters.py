@@ -4,11 +4,14 @@ import inspect
 import numbers
 from collections.abc import Mapping
 from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from homotopy.problem.containers import row_labels
+from homotopy.problem.labels import Labels
+from homotopy.problem.options import free_signs
 from homotopy.results.path import Path
 from homotopy.selection.folds import Folds
 
@@ -47,6 +50,8 @@ def write_parameters(attributes: dict[str, Any], path: Path | None) -> dict[str,
         attributes["cv"] = list(cv)
     if path is not None and attributes.get("penalty_factor") is not None:
         attributes["penalty_factor"] = _write_factors(attributes["penalty_factor"], path)
+    if path is not None and "positive" in attributes:
+        attributes["positive"] = _write_positive(attributes["positive"], path)
     return state
 
 
@@ -69,8 +74,23 @@ def _write_factors(factors: Any, path: Path) -> Any:
         return factors if type(factors) in (list, tuple) else np.asarray(factors)
     labels = path._problem.features.labels
     values = labels.per_variable(factors, "penalty_factor", 1).values.astype(float)
-    by_name = labels.given is not None and len(set(labels.names)) == labels.count
-    return dict(zip(labels.names, values, strict=True)) if by_name else values
+    return dict(zip(labels.names, values, strict=True)) if _tell_apart(labels) else values
+
+
+def _write_positive(positive: Any, path: Path) -> Any:
+    """Keep plain values. Anything else becomes a list of names, or failing that of flags."""
+    features = path._problem.features
+    if isinstance(positive, Mapping):
+        return {plain_label(key): bool(flag) for key, flag in positive.items()}
+    items = list(positive) if type(positive) in (list, tuple, np.ndarray) else [positive]
+    if all(type(plain(item)) in _SCALARS for item in items):
+        return positive
+    labels, flags = features.labels, ~free_signs(features.options, features.labels.count)
+    return list(compress(labels.names, flags)) if _tell_apart(labels) else flags.tolist()
+
+
+def _tell_apart(labels: Labels) -> bool:
+    return labels.given is not None and len(set(labels.names)) == labels.count
 
 
 def _write_splitter(cv: Any) -> dict[str, Any] | None:
@@ -79,6 +99,8 @@ def _write_splitter(cv: Any) -> dict[str, Any] | None:
 
     name = type(cv).__name__
     if getattr(model_selection, name, None) is not type(cv):
+        return None
+    if "_metadata_request" in vars(cv):  # from `set_split_request`, which no argument restores
         return None
     held = vars(cv) | getattr(cv, "cvargs", {})  # where a repeated splitter keeps n_splits
     arguments = {key: plain(held.get(key, ...)) for key in inspect.signature(type(cv)).parameters}

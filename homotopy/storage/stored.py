@@ -11,9 +11,17 @@ from homotopy.storage.state import read_state, write_state
 class Stored:
     """Pickles hold neither the data nor `lazy` attributes. Copies keep both."""
 
+    def _is_lazy(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), lazy)
+
     def _derived(self) -> list[str]:
         """List the attributes that have been worked out from the others."""
-        return [name for name in vars(self) if isinstance(getattr(type(self), name, None), lazy)]
+        return [*filter(self._is_lazy, vars(self))]
+
+    def __dir__(self) -> list[str]:
+        # To show an estimator, scikit-learn reads all that is listed. Some of it takes gigabytes.
+        names = object.__dir__(self)
+        return [name for name in names if name in vars(self) or not self._is_lazy(name)]
 
     def __getstate__(self) -> dict[str, Any]:
         derived = self._derived()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 
-from homotopy import compute_path
+from homotopy import compute_path, cross_validate
 from tests.problems import correlated
 
 X, y = correlated(30, 4)
@@ -19,6 +19,12 @@ PATH = compute_path(FRAME, y, fit_intercept=True, standardize=True)
 def test_a_solution_predicts_its_own_fit_whatever_the_order_of_the_columns(lam):
     solution = PATH.at(lam)
     assert_allclose(solution.predict(FRAME.iloc[:, ::-1]), solution.fit)
+
+
+def test_cross_validation_predicts_at_its_least_error():
+    result = cross_validate(FRAME, y)
+    assert result.lam_min < result.lam_1se
+    assert_allclose(result.predict(FRAME.iloc[:, ::-1]), result.path.at(result.lam_min).fit)
 
 
 def test_with_its_intercept_a_frame_is_the_whole_model():

@@ -13,8 +13,9 @@ import pytest
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal, assert_equal
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import clone
-from sklearn.model_selection import KFold, PredefinedSplit, RepeatedKFold, ShuffleSplit
+from sklearn.model_selection import GroupKFold, KFold, PredefinedSplit, RepeatedKFold, ShuffleSplit
 
 from homotopy import Gram, Path, Segment, Solution, compute_path, cross_validate, estimation_errors
 from homotopy.estimators import HomotopyLasso, HomotopyLassoCV, HomotopyLassoIC
@@ -141,6 +142,39 @@ def test_labels_of_any_type_still_match_after_loading(labels):
     assert_array_equal(reloaded(model).fit(frame, y).coef_, model.coef_)
 
 
+@pytest.mark.parametrize(
+    "positive",
+    [
+        *([False, True, False, True], ["d", "b"], {"b", "d"}, FRAME.columns[1::2], range(1, 4, 2)),
+        *(pd.Series([True, False, True, False], list("dcba")), pd.Series(["b", "d"])),
+        *({"b": np.True_, "d": 1, "a": False}, pd.array([False, True] * 2)),
+    ],
+)
+def test_positive_is_saved_as_plain_values_with_the_same_meaning(positive):
+    response = X @ [-1, -2, -3, -4]
+    model = HomotopyLasso(0, positive=positive).fit(FRAME, response)
+    assert np.flatnonzero(model.coef_ == 0).tolist() == [1, 3]
+    assert all(type(leaf) in (bool, str) for leaf in leaves(reloaded(model).positive))
+    assert_array_equal(clone(reloaded(model)).fit(FRAME, response).coef_, model.coef_)
+
+
+@pytest.mark.parametrize("labels", [None, pd.date_range("2020", periods=4)])
+def test_positive_is_saved_for_columns_without_text_labels(labels):
+    rows, positive = (
+        (X, {1, 3}) if labels is None else (pd.DataFrame(X, None, labels), [*labels[1::2]])
+    )
+    model = reloaded(HomotopyLasso(0, positive=positive).fit(rows, y))
+    assert np.flatnonzero(model.fit(rows, X @ [-1, -2, -3, -4]).coef_ == 0).tolist() == [1, 3]
+
+
+def test_a_splitter_does_not_silently_lose_its_request():
+    with config_context(enable_metadata_routing=True):
+        model = HomotopyLassoCV(cv=GroupKFold(3).set_split_request(groups="site"))
+        model = pickle.loads(pickle.dumps(model)).fit(X, y, site=np.arange(ROWS) % 3)
+        with pytest.raises(TypeError, match="set cv again"):
+            reloaded(model).fit(X, y)
+
+
 @pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
 def test_a_copy_keeps_its_data(duplicate):
     model = HomotopyLasso(0.1).fit(X, y)
@@ -236,7 +270,7 @@ def test_reading_the_errors_of_single_rows_does_not_get_them_saved():
     model = HomotopyLassoCV(cv="loo").fit(X, y)
     saved = pickle.dumps(model)
     assert model.mse_path_.shape == (len(model.cv_alphas_), ROWS)
-    assert pickle.dumps(model) == saved and "coef_path_" in dir(reloaded(model))
+    assert pickle.dumps(model) == saved
     with pytest.raises(AttributeError, match="not saved if a fold holds out under 3 rows"):
         _ = reloaded(model).mse_path_
 
