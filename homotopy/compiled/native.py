@@ -23,7 +23,7 @@ from numba.extending import overload_method, register_jitable
 
 from homotopy.arithmetic import kernels
 from homotopy.compiled import blas, double_double  # noqa: F401  (importing registers them)
-from homotopy.compiled.options import FAST, INNER, STOCK
+from homotopy.compiled.options import ENTRY, INNER, STOCK
 
 _lock = threading.Lock()
 _registered: set[Any] = set()
@@ -74,7 +74,7 @@ class Entry:
             self._compile(cache=False)
 
     def _compile(self, cache: bool) -> None:
-        self._dispatcher = numba.njit(self._keyed, cache=cache, nogil=True, **FAST)
+        self._dispatcher = numba.njit(self._keyed, cache=cache, **ENTRY)
         _dispatchers.add(self._dispatcher)
 
     def __call__(self, *arguments: Any) -> Any:

@@ -13,7 +13,7 @@ STOCK = bool(os.environ.get("HOMOTOPY_STOCK_NUMBA"))
 
 @cache
 def optional(name: str) -> Any:
-    """Return `linking`, `aligned` or `tiles` if it passes its own trial, and otherwise None.
+    """Return a module of this folder if it passes its own trial, and otherwise None.
 
     Only compiling asks, so a warm cache pays for no trial.
     """
@@ -24,6 +24,11 @@ def optional(name: str) -> Any:
         return module if module.works() else None
     except Exception:  # a change inside numba can raise anything
         return None
+
+
+def _entry_pipeline(*arguments: Any) -> Any:
+    counting = optional("counting")
+    return (counting.PlainCounts if counting else Compiler)(*arguments)
 
 
 def _inner_pipeline(*arguments: Any) -> Any:
@@ -37,5 +42,7 @@ FAST = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
+# For functions that Python calls.
+ENTRY = {**FAST, "nogil": True, "pipeline_class": _entry_pipeline}
 # For functions that only compiled code calls.
 INNER = {**FAST, "pipeline_class": _inner_pipeline}
