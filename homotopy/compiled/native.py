@@ -84,7 +84,9 @@ class Entry:
             except _DAMAGE:
                 self._dispatcher.recompile()  # which empties a damaged index
                 return self._dispatcher(*arguments)
-        except OSError:
+        except OSError as error:
+            if error.errno is None:  # no fault of the disk's, but such as the user's own timeout
+                raise
             with suppress(OSError, *_DAMAGE):  # code that could not be saved is in memory
                 return self._dispatcher(*arguments)
             self._compile(cache=False)

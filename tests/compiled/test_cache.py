@@ -41,6 +41,19 @@ def fail(monkeypatch, method, code):
     monkeypatch.setattr(f"numba.core.caching.{method}", raising)
 
 
+def test_a_timeout_of_the_users_is_not_taken_for_a_fault_of_the_disk(native):
+    entry, calls = native.Entry(doubled), []
+
+    def interrupted(number):
+        calls.append(number)
+        raise TimeoutError
+
+    entry._dispatcher = interrupted
+    with pytest.raises(TimeoutError):
+        entry(21)
+    assert calls == [21]
+
+
 @pytest.mark.parametrize("zeros", [False, True], ids=["cut", "zeroed"])
 @pytest.mark.parametrize("share", [0, 0.01, 0.5, 0.99])
 @pytest.mark.parametrize("suffix", ["nbi", "nbc"], ids=["index", "data"])

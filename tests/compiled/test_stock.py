@@ -25,7 +25,8 @@ assert dense.verify().ok
 assert_same_path(path_by("working_set", X, y), dense)
 for seed in range(12):
     assert_line_matches_oracle(*degenerate_line(seed))
-assert not {f"homotopy.compiled.{name}" for name in ("linking", "aligned")} & set(sys.modules)
+for name in ("linking", "counting", "aligned"):
+    assert f"homotopy.compiled.{name}" not in sys.modules
 
 def past_the_end(vector):
     return vector[len(vector)]
@@ -43,17 +44,17 @@ def test_kernels_compile_without_the_parts_whose_probes_do_not_pass(verdict):
     code = f"""
 import numba, numpy as np
 from homotopy.arithmetic import linear
-from homotopy.compiled import aligned, linking, native, options, tiles
+from homotopy.compiled import aligned, counting, linking, native, options, tiles
 
 probed = []
 def probe():
     probed.append(True)
     return {verdict}
-aligned.works = linking.works = tiles.works = probe
-del aligned.allocate, linking.LinkOnly
+aligned.works = counting.works = linking.works = tiles.works = probe
+del aligned.allocate, counting.PlainCounts, linking.LinkOnly
 native._register_marked()
 
-@numba.njit(**options.FAST)
+@numba.njit(**options.ENTRY)
 def square(matrix):
     out = linear.blank(matrix, len(matrix), len(matrix))
     linear.set_product(out, matrix, matrix)
@@ -61,7 +62,35 @@ def square(matrix):
 
 matrix = np.arange(9.0).reshape(3, 3)
 assert (square(matrix) == matrix @ matrix).all()
-assert len(probed) == 3
-assert not any(map(options.optional, ("aligned", "linking", "tiles")))
+assert len(probed) == 4
+assert not any(map(options.optional, ("aligned", "counting", "linking", "tiles")))
 """
     run(code, HOMOTOPY_STOCK_NUMBA="")
+
+
+def test_plain_counts_free_all_that_a_path_allocates_and_stay_out_of_the_users_code():
+    code = """
+import gc, numba, numpy as np
+from numba.core.runtime import rtsys
+from homotopy import compute_path, sparse_codes
+from homotopy.compiled import options
+from tests.problems import correlated
+
+def live():
+    gc.collect()
+    counts = rtsys.get_allocation_stats()
+    return counts.mi_alloc - counts.mi_free
+
+X, y = correlated(40, 900)
+compute_path(X, y)
+before = live()
+compute_path(np.hstack([X, X[:, :5] + X[:, 5:10]]), y)
+sparse_codes(X, X[:, :200], 1.0, workers=4)
+assert live() == before
+
+copies = numba.njit(lambda size: [np.zeros(size) for _ in range(size)])
+copies(2)
+[assembly] = copies.inspect_llvm().values()
+assert options.optional("counting") and "atomicrmw" in assembly
+"""
+    run(code, HOMOTOPY_STOCK_NUMBA="", NUMBA_NRT_STATS="1")
