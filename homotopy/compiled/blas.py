@@ -177,9 +177,13 @@ def _set_symmetric_product(out: Any, lower: Any, vector: Any) -> Implementation:
         dsymv((UPPER, len(vector), 1.0, lower, _layout(_block(lower))[1], vector, 1, 0.0, out, 1))
 
     def by_loops(out: Array, lower: Array, vector: Array) -> None:
-        lanes = linear.zeros(out, LANES)
-        for k in range(len(vector)):
-            out[k] = dot_in_lanes(lower[k], vector, k + 1, lanes)
-            linear.add_multiple(out, vector[k], lower[k], k)
+        size, rows = len(vector), linear.indices(0, len(vector))
+        lanes, negated = linear.zeros(out, LANES), linear.zeros(out, size)
+        for top in range(0, size, LANES):
+            band = slice(top, min(top + LANES, size))
+            for k in rows[band]:
+                out[k], negated[k] = dot_in_lanes(lower[k], vector, k + 1, lanes), -vector[k]
+                linear.add_multiple(out[top:], vector[k], lower[k, top:], k - top)
+            linear.subtract_rows(out[:top], negated[band], lower, rows[band])
 
     return by_blas if out.dtype == types.float64 else by_loops

@@ -9,7 +9,7 @@ from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute.batch import solve_in_chunks
 from homotopy.compute.single import spell_out_options
-from homotopy.engine import Goal, Result, Route, Task, solve
+from homotopy.engine import Goal, Result, Route, Task, solve, solve_ends
 from homotopy.parallel import Workforce
 from homotopy.problem.options import read_options
 from homotopy.problem.penalties import read_nonnegative
@@ -20,11 +20,12 @@ _WITHOUT_MEANING = ("lambda_min", "max_active", "exact")
 
 
 class _Ends(NamedTuple):
-    """The last points of some paths, one after another."""
+    """The last points of the paths of a chunk."""
 
-    lengths: Array
+    places: Array  # in the chunk, for each entry
     variables: Array
     coefs: Array
+    size: int  # of the chunk
 
 
 class _Failed(NamedTuple):
@@ -61,18 +62,17 @@ def sparse_codes(
     features, responses = prepare(X, Y, read_options(options | stop), several=True)
     workforce = Workforce(executor, workers, features.options.progress)
     route, chunks = solve_in_chunks(_ends, features, responses.task, workforce)
-    done = 0
+    done, parts = 0, []
     for chunk in chunks:
         if isinstance(chunk, _Failed):
             i = done + chunk.place
-            path_of(
-                responses.problem(features, i), chunk.result, responses.task, route, i
-            )  # raises
-        else:
-            done += len(chunk.lengths)
-    lengths, variables, coefs = map(np.concatenate, zip(*chunks, strict=True))
+            path_of(responses.problem(features, i), chunk.result, responses.task, route, i)
+        else:  # since that raises
+            parts.append((done + chunk.places, chunk.variables, chunk.coefs))
+            done += chunk.size
+    rows, variables, coefs = map(np.concatenate, zip(*parts, strict=True))
     # scipy keeps the type of these indices, and much of scikit-learn takes only 32 bits.
-    places = np.arange(done, dtype=np.int32).repeat(lengths), variables.astype(np.int32)
+    places = rows.astype(np.int32), variables.astype(np.int32)
     codes = sparse.csr_array((coefs * features.scales[variables], places), (done, features.count))
     codes.eliminate_zeros()
     return codes
@@ -80,15 +80,17 @@ def sparse_codes(
 
 def _ends(route: Route, task: Task, goal: Goal) -> _Ends | _Failed:
     """Keep only the ends, so that the paths of one chunk at a time are in memory."""
-    variables, coefs = [], []
-    for place, result in enumerate(solve(route, task, goal)):
+    plain, ends = solve_ends(route, task, goal)
+    parts = [(plain[ends.owners()], ends.variables, ends.coefs)]
+    rest = np.delete(np.arange(len(task.responses)), plain).tolist()
+    results = solve(route, task.part(rest), goal) if rest else []
+    for place, result in zip(rest, results, strict=True):
         if result.failed:
             return _Failed(place, result)
-        knots = result.knots
-        last = knots.starts.item(-2)
-        variables.append(knots.variables[last:])
-        coefs.append(knots.coefs[last:])
-    return _Ends(np.array([*map(len, coefs)]), np.concatenate(variables), np.concatenate(coefs))
+        _, variables, coefs, _ = result.knots.point(len(result.knots.lams) - 1)
+        parts.append((np.full(len(coefs), place), variables, coefs))
+    places, variables, coefs = map(np.concatenate, zip(*parts, strict=True))
+    return _Ends(places, variables, coefs, len(task.responses))
 
 
 spell_out_options(sparse_codes, _WITHOUT_MEANING)

@@ -10,7 +10,7 @@ from homotopy.engine.columns import Columns, probe
 from homotopy.engine.core.log import OFF, RIDING
 from homotopy.engine.core.rules import METHODS
 from homotopy.engine.core.state import NONE
-from homotopy.engine.driver.attempts import extend, solve
+from homotopy.engine.driver.attempts import extend, solve, solve_ends
 from homotopy.engine.driver.choice import batch_route, first_route
 from homotopy.engine.driver.goal import UNLIMITED, Goal, Report, Result, Status, Task
 from homotopy.engine.driver.line import follow_line, last_basis
@@ -59,4 +59,5 @@ __all__ = [
     "probe",
     "small_wholes",
     "solve",
+    "solve_ends",
 ]

@@ -217,11 +217,6 @@ def _scatter_signs(
             out[i, places[variables[k]]] = 0 if coefs[k] == 0 else 1 if coefs[k] > 0 else -1
 
 
-def ends_at(lams: Array, end: float) -> bool:
-    """Whether the last of these floats is `end`, and the only one within rounding of it."""
-    return bool(lams.item(-1) == end and (len(lams) == 1 or lams.item(-2) > end * (1 + SNAP)))
-
-
 def end_at(knots: Knots, end: float) -> Knots:
     """Make a float path that stopped within rounding of `end` stop at just that number."""
     lams = knots.lams

@@ -102,13 +102,15 @@ def _store_scaled(
         if not by_rows:
             copy(column, given[j], rows)
         size, moment, squares, product = _sums(column, weights, probe)
-        # The second round removes what the rounding of the first mean left.
+        # A second round removes what the rounding of a large mean has left.
         for _round in range(2 if centre else 0):
             mean = moment / total
             offset += mean
             for i in range(rows):
                 column[i] -= mean
             _, moment, squares, product = _sums(column, weights, probe)
+            if squared(mean) * total <= squares:
+                break
         norm, floor = norm_and_floor(squares, offset, total, rows)
         while rescale and norm * scale >= _ROOT_TWO and scale > 0:
             scale /= 2

@@ -1,10 +1,10 @@
 """A shortcut for tall data: a fold's Gram matrix is the whole one less the held-out rows' part.
 
-Folds come in batches, and every array here has them on its first axis. Only the tracker takes
-them one by one.
+Folds come in batches, and every array here has them on its first axis.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +12,9 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import Columns, Goal, Knots, System, Task, first_route, solve
 from homotopy.problem.model import Problem
-from homotopy.problem.scaling import powers_of_two
 from homotopy.regression.criteria import row_weights
 from homotopy.regression.parabolas import Parabolas
+from homotopy.selection.folds import DEFAULT_COUNT
 
 _ROWS_FOR_EACH_VARIABLE = 3  # with fewer, forming the matrix is not what takes the time
 # The subtraction errs by a rounding of the whole diagonal entry. Against a pivot at least this
@@ -56,12 +56,12 @@ class Sums(NamedTuple):
         Those for which the sums are not accurate enough are left out.
         """
         kept, products, held = self._without(list(tests.values()))
-        scales = powers_of_two(np.sqrt(products.diagonal(0, 1, 2)[:, :-1]))
-        paths = {}
-        for i, (system, task) in enumerate(self._systems(products, scales)):
-            [result] = solve(first_route(system, goal), task, goal)
-            if not result.failed:  # else the rows hold more digits, or can tell what went wrong
-                paths[i] = result.knots
+        if not len(kept):
+            return {}
+        scales, system, task = self._batch(products)
+        results = solve(first_route(system, goal, len(kept) > DEFAULT_COUNT), task, goal)
+        # Where one fails, the rows hold more digits, or can tell what went wrong.
+        paths = {i: result.knots for i, result in enumerate(results) if not result.failed}
         if not paths:
             return {}
         done = list(paths)
@@ -96,25 +96,18 @@ class Sums(NamedTuple):
         kept = _keep_digits(products[:, eligible][..., eligible], diagonal)
         return places[kept], (products * (whole / totals))[kept], (held - means * roots)[kept]
 
-    def _systems(self, products: Array, scales: Array) -> Iterator[tuple[System, Task]]:
-        """At the whole weight, a fold has the full data's penalties, but for standardising."""
+    def _batch(self, products: Array) -> tuple[Array, System, Task]:
+        """Return the scales of the columns that give each fold the full data's penalties."""
         features = self.problem.features
-        whole, units = features.system, scales
+        whole, scales = features.system, np.ones((len(products), features.count))
         if features.options.standardize:
-            squares = products.diagonal(0, 1, 2)[:, :-1], self.products.diagonal()[:-1]
-            growth = np.divide(*squares, out=np.ones_like(scales), where=whole.eligible)
-            units = scales * np.sqrt(growth)
+            squares = self.products.diagonal()[:-1], products.diagonal(0, 1, 2)[:, :-1]
+            scales = np.sqrt(np.divide(*squares, out=scales, where=whole.eligible))
         grams = np.ascontiguousarray(products[:, :-1, :-1] * scales[:, None] * scales[..., None])
-        responses = np.ascontiguousarray(products[:, -1:, :-1] * scales[:, None])
-        penalties = whole.bounds * units, whole.ridge * units**2, whole.norm_weights * units**2
-        floors, no_floor = np.zeros(features.count), np.zeros(1)
-        for gram, response, bounds, ridge, norm_weights in zip(
-            grams, responses, *penalties, strict=True
-        ):
-            signs = whole.eligible, whole.two_sided
-            system = System(Columns(gram), True, bounds, *signs, ridge, floors, norm_weights)
-            system.twins = None  # the columns are independent
-            yield system, Task(response, no_floor)
+        responses = np.ascontiguousarray(products[:, -1, :-1] * scales)
+        system = replace(whole, columns=Columns(grams[0]), is_gram=True, floors=whole.floors * 0)
+        system.twins = None  # the columns are independent
+        return scales, system, Task(responses, np.zeros(len(grams)), grams=grams)
 
 
 def _keep_digits(products: Array, whole_diagonal: Array) -> Array:

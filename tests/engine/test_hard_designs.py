@@ -1,6 +1,7 @@
 """Nearly singular and heavily tied designs: their events and least norm, not only optimality."""
 
 import pickle
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -216,3 +217,27 @@ def test_the_middle_of_a_call_ties_with_its_two_ends_in_any_unit(seed, rows, met
     whole = compute_path(X, y, fit_intercept=True, method=method, exact=True)
     assert event_list(path) == event_list(whole)
     assert_allclose(path.coefs / 3600, whole.coefs.astype(float), rtol=1e-5)
+
+
+@pytest.mark.parametrize("ridge", [1e-14, 1e-18, 1e-22])
+@pytest.mark.parametrize("seed", range(4))
+def test_a_ridge_below_the_rounding_of_y_still_has_its_breakpoints(seed, ridge):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(-5, 6, (5, 11)), rng.integers(-9, 10, 5)
+    path, exact = (compute_path(X, y, ridge=r) for r in (ridge, Fraction(ridge)))
+    assert_allclose(path.breakpoints, exact.breakpoints.astype(float), rtol=1e-6)
+    assert_allclose(path.coefs[-1], np.linalg.pinv(X) @ y, atol=1e-9)
+
+
+@pytest.mark.parametrize("scale", [10**3, 10**5, 10**6])
+@pytest.mark.parametrize("seed", range(4))
+def test_the_difference_of_nearly_equal_columns_has_its_exact_events(seed, scale):
+    """Its regression on them is long, so its errors are far larger than the other columns'."""
+    rng = np.random.default_rng(seed)
+    small = rng.integers(-3, 4, (300, 18))
+    large = small + scale * rng.integers(-3, 4, (300, 1))
+    X = np.c_[large, large[:, :4] - large[:, 4:8]]
+    y, factors = small[:, :9].sum(axis=1) + rng.integers(-2, 3, 300), [1] * 18 + [2, 2, 3, 1]
+    path, exact = (compute_path(X, y, penalty_factor=factors, exact=e) for e in (False, True))
+    assert_allclose(path.breakpoints, exact.breakpoints.astype(float), rtol=1e-5)
+    assert [event.variables for event in path.events] == [e.variables for e in exact.events]

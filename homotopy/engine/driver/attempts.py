@@ -9,6 +9,7 @@ from homotopy.engine.core.state import NONE
 from homotopy.engine.driver.choice import next_route
 from homotopy.engine.driver.goal import (
     BYTES_PER_ENTRY,
+    UNLIMITED,
     Attempt,
     Goal,
     Report,
@@ -17,8 +18,9 @@ from homotopy.engine.driver.goal import (
     Task,
     Trace,
 )
+from homotopy.engine.driver.loading import plain_ends
 from homotopy.engine.driver.routes import Floats, Route
-from homotopy.engine.knots import NO_KNOTS, Knots, end_at, ends_at, first_crowded
+from homotopy.engine.knots import NO_KNOTS, Knots, end_at, first_crowded
 from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import least_norm_path
 from homotopy.engine.rounding.errors import Failure
@@ -33,9 +35,10 @@ def solve(route: Route, task: Task, goal: Goal, report: Report | None = None) ->
             traces = route.run(task, goal, report)
     else:
         traces = route.run(task, goal, report)
+    takes_plain = _takes_plain(route)
     return [
         Result(trace.knots, trace.status, None if trace.status == Status.COMPLETE else trace.knots)
-        if _is_final(route, trace, goal)
+        if takes_plain and trace.is_plain
         else _conclude(route, task.part(slice(i, i + 1)), goal, trace, report)
         for i, trace in enumerate(traces)
     ]
@@ -49,25 +52,30 @@ def extend(
     return _conclude(route, task, goal, trace, report)
 
 
-def _is_final(route: Route, trace: Trace, goal: Goal) -> bool:
-    """A quick test that the first stage has left nothing to do, as it mostly has."""
-    knots, system = trace.knots, route.system
-    if type(route) is not Floats or system.twins or knots.null_vectors:
-        return False
-    if trace.status > Status.CROWDED or len(knots.lams) > LONG_PATH * system.shape[1]:
-        return False
-    return trace.status != Status.STOPPED or ends_at(knots.lams, goal.end)
+def solve_ends(route: Route, task: Task, goal: Goal) -> tuple[Array, Knots]:
+    """Return the last points of the paths that need nothing more, and which those are.
+
+    It keeps out of Python, so threads do not wait for each other. The rest are left to `solve`.
+    """
+    if not (_takes_plain(route) and isinstance(route, Floats) and route.most_active == UNLIMITED):
+        return np.zeros(0, int), NO_KNOTS
+    return plain_ends(*route.track(task, goal)[:2])
+
+
+def _takes_plain(route: Route) -> bool:
+    return type(route) is Floats and not route.system.twins
 
 
 def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Result:
     """Finish a trace. While it is unsound or too short, go on from its last sound basis."""
-    system, further, attempts = route.system, goal, []
+    system, further = route.system, goal
+    attempts: list[Attempt] = []
     doubted: Result | None = None
     furthest = NO_KNOTS  # of the readings that failed
     while True:
         trace, following = _checked(system, trace), None
         if trace.status in (Status.EASED, Status.IMPRECISE):
-            following = next_route(route, task, goal, trace)
+            following = next_route(route, task, goal, trace, len(attempts))
         if following is None:
             if trace.status == Status.IMPRECISE and trace.failure != Failure.LEAST_NORM:
                 trace = _salvaged(trace, furthest, route.resolved_to, goal.end)

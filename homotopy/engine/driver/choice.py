@@ -60,7 +60,7 @@ def batch_route(system: System, goal: Goal, task: Task) -> Route:
     return route
 
 
-def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | None:
+def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int) -> Route | None:
     """The ladder of precision: return where to go on after a failure, if anywhere.
 
     Floats hand on to a finer arithmetic. If that contradicts itself, as it can where rounding the
@@ -75,7 +75,9 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | No
     if failure == Failure.CROWDED_EVENTS or route.resolved_to:
         return None
     if type(route) is Floats:
-        return _finer(route, goal, failure in (Failure.ILL_CONDITIONED, Failure.TOO_SLOW))
+        # Each change costs a start, so the more there have been, the easier a basis must become.
+        hands_back = failure in (Failure.ILL_CONDITIONED, Failure.TOO_SLOW)
+        return _finer(route, goal, hands_back * AMPLE / EPSILON * 0.25**changes)
     if failure == Failure.TOO_SLOW:
         kind = DoubleDoubles if can_compile() else Decimals
         return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
@@ -88,7 +90,7 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace) -> Route | No
     return None
 
 
-def _finer(route: Floats, goal: Goal, hands_back: bool) -> Route | None:
+def _finer(route: Floats, goal: Goal, easy_trace: float) -> Route | None:
     system, reading = route.system, route.reading
     if tuning.size_of(system) == "tiny":
         return Decimals(system, 0, False, patience=PATIENCE_SECONDS, reading=reading)
@@ -97,7 +99,6 @@ def _finer(route: Floats, goal: Goal, hands_back: bool) -> Route | None:
     slots = tuning.slots_of(system, goal, route.spare)
     if tuning.work_of(system, slots) > tuning.DOUBLE_DOUBLE_WORK:
         return None
-    easy_trace = AMPLE / EPSILON if hands_back else 0.0
     return DoubleDoubles(system, route.spare, True, reading=reading, easy_trace=easy_trace)
 
 

@@ -45,14 +45,15 @@ class Task(NamedTuple):
     floors: Array  # as `System.floors`, for each response
     slopes: Array | None = None
     start: Point | None = None  # a point of the first stage; by default, above lambda_max
+    grams: Array | None = None  # one for each response, in place of that of a float Gram system
 
     def plus(self, factor: Number, other: "Task") -> "Task":
         floors = self.floors + other.floors * (abs(float(factor)) if other.floors.any() else 0)
         return Task(self.responses + other.responses * factor, floors)
 
     def part(self, rows: slice | list[int]) -> "Task":
-        slopes = None if self.slopes is None else self.slopes[rows]
-        return Task(self.responses[rows], self.floors[rows], slopes, self.start)
+        slopes, grams = (None if part is None else part[rows] for part in (self.slopes, self.grams))
+        return Task(self.responses[rows], self.floors[rows], slopes, self.start, grams)
 
 
 class Trace(NamedTuple):
@@ -62,6 +63,7 @@ class Trace(NamedTuple):
     status: Status
     failure: Failure = Failure.NONE
     suspect: int = NONE  # the variable at which it failed
+    is_plain: bool = False  # whether it needs no second stage and no check, twins apart
 
 
 class Attempt(NamedTuple):

@@ -35,7 +35,7 @@ from homotopy.engine.rounding.audit import audited
 from homotopy.engine.rounding.errors import Failure, fresh_errors, give_up, raise_bounds
 from homotopy.engine.rounding.judge import Rank, RoundingJudge
 from homotopy.engine.rounding.refinement import Data
-from homotopy.engine.rounding.tolerances import AMPLE, FIRST_DRIFT, Tolerances
+from homotopy.engine.rounding.tolerances import AMPLE, LONG_PATH, Tolerances
 from homotopy.engine.screening.breaches import find_violators, is_swamped, score
 from homotopy.engine.screening.coarse import Coarse
 from homotopy.engine.screening.survey import Survey, survey_points
@@ -74,6 +74,7 @@ class Job:
     responses: Array
     slopes: Array
     floors: Array
+    grams: Array
     state: State
     log: Log
     judge: RoundingJudge
@@ -93,7 +94,7 @@ def open_job(
     """Allocate a job in the number type of `gram`. Python can pass only tuples and arrays."""
     design, plan, limits = Design(*fields), Plan(*settings[0]), Limits(*settings[1])
     rules, tolerances = Rules(*settings[2]), Tolerances(*settings[3])
-    responses, floors, slopes, lams, variables, coefs, marks = task
+    responses, floors, slopes, grams, lams, variables, coefs, marks = task
     count, zero = len(design.bounds), zeros(gram, 1)
     own_lams, own_coefs = zeros(gram, len(lams)), zeros(gram, len(coefs))
     copy(own_lams, lams, len(lams))
@@ -105,7 +106,7 @@ def open_job(
     working = empty_working_set(coarse, gram, count if plan.spare else 0, plan.spare)
     y, y_slope = zeros(gram, responses.shape[1]), zeros(gram, slopes.shape[1])
     data = Data(design, y, y_slope, 0.0, gram, y[:0], y[:0], 0)
-    errors = fresh_errors(tolerances, 0.0, 0.0, 0.0)
+    errors = fresh_errors(tolerances, 0.0, 0.0, False)
     return Job(
         plan=plan,
         limits=limits,
@@ -115,6 +116,7 @@ def open_job(
         responses=responses,
         slopes=slopes,
         floors=floors,
+        grams=grams,
         state=empty_state(rules, design.two_sided, zero, plan.delay),
         log=empty_log(*buffers),
         judge=RoundingJudge(data, errors, has_free_coefs, False, 0, 0, 0, Rank.UNKNOWN, 0),
@@ -166,9 +168,12 @@ def begin(job: Job) -> None:
     copy(data.y, job.responses[job.done], len(data.y))
     if len(data.y_slope):
         copy(data.y_slope, job.slopes[job.done], len(data.y))
+    if len(job.grams):
+        data.design.columns = job.grams[job.done]
+        fill_gram(data.design, data.gram, 0, len(data.gram))
     tolerances, slope = judge.errors.tolerances, norm(data.y_slope)
-    size, drift = norm(data.y) + float(start.lam) * slope, FIRST_DRIFT * tolerances.roundoff
-    judge.errors = fresh_errors(tolerances, size, slope, drift if plan.spare else 0.0)
+    size = norm(data.y) + float(start.lam) * slope
+    judge.errors = fresh_errors(tolerances, size, slope, plan.spare > 0)
     data.y_floor, job.vouched, job.status = job.floors[job.done], log.first_point, Status.RUNNING
     job.passes_when_easy = data.passes
     job.working.block = SHORTEST_BLOCK if plan.spare else plan.audit_every
@@ -304,8 +309,21 @@ def finish(job: Job) -> None:
     if errors.failure != Failure.NONE:
         job.status = Status.IMPRECISE
         truncate(log.points, min(job.vouched, log.points.size))
-    close_path(log, job.status.value, errors.failure.value, errors.suspect, job.outcomes[job.done])
+    reasons = job.status.value, errors.failure.value, errors.suspect
+    close_path(log, *reasons, int(is_plain(job)), job.outcomes[job.done])
     job.done, job.status, job.working.spare = job.done + 1, Status.STARTING, job.plan.spare
+
+
+@kernel
+def is_plain(job: Job) -> bool:
+    log, last = job.log, job.log.points.size - 1
+    if job.status.value > Status.CROWDED.value or log.nulls.size > log.first_null:
+        return False
+    if job.status == Status.STOPPED:
+        is_alone = last == log.first_point or log.lams[last - 1] > job.near_end
+        if not (is_alone and log.lams[last] == job.end):
+            return False
+    return last - log.first_point < LONG_PATH * len(job.state.slot_of)
 
 
 @kernel

@@ -24,6 +24,7 @@ class Outcome(NamedTuple):
     status: int
     failure: int
     suspect: int
+    is_plain: int
     points: int
     entries: int
     nulls: int
@@ -65,9 +66,9 @@ def load_response(design: Design, state: State, zero: Number, y: Array, y_slope:
 
 
 @kernel
-def close_path(log: Log, status: int, failure: int, suspect: int, out: Array) -> None:
-    points = log.points
-    outcome = Outcome(status, failure, suspect, points.size, points.filled, log.nulls.size)
+def close_path(log: Log, status: int, failure: int, suspect: int, plain: int, out: Array) -> None:
+    points, nulls = log.points, log.nulls
+    outcome = Outcome(status, failure, suspect, plain, points.size, points.filled, nulls.size)
     for i in range(OUTCOME_SIZE):
         out[i] = outcome[i]
     log.first_point, log.first_null = points.size, log.nulls.size
@@ -86,16 +87,27 @@ def traces_of(outcomes: Array, entries: Any, vectors: Any) -> list[Trace]:
     """Cut `arrays_of` a log into one trace for each path."""
     lams, starts, variables, coefs, marks = entries
     traces, first, first_entry, first_null = [], 0, 0, 0
-    for status, failure, suspect, end, end_entry, end_null in outcomes.tolist():
+    for status, failure, suspect, plain, end, end_entry, end_null in outcomes.tolist():
         span, own_starts = slice(first_entry, end_entry), starts[first : end + 1]
         nulls: Sequence[NullVector] = ()
         if end_null > first_null:
             nulls = _null_vectors(range(first_null, end_null), first, end, *vectors)
         own_starts = own_starts - first_entry if first else own_starts
         knots = Knots(lams[first:end], own_starts, variables[span], coefs[span], marks[span], nulls)
-        traces.append(Trace(knots, _STATUSES[status], _FAILURES[failure], suspect))
+        traces.append(Trace(knots, _STATUSES[status], _FAILURES[failure], suspect, plain == 1))
         first, first_entry, first_null = end, end_entry, end_null
     return traces
+
+
+def plain_ends(outcomes: Array, entries: Any) -> tuple[Array, Knots]:
+    """Return which paths of a log are plain, and their last points, with no object for each."""
+    outcome, (lams, starts, *arrays) = Outcome(*outcomes.T), entries
+    plain = np.flatnonzero(outcome.is_plain)
+    last = np.asarray(outcome.points)[plain] - 1
+    lengths = starts[last + 1] - starts[last]
+    own_starts = np.append(0, lengths.cumsum())
+    places = np.arange(own_starts[-1]) + (starts[last] - own_starts[:-1]).repeat(lengths)
+    return plain, Knots(lams[last], own_starts, *(array[places] for array in arrays))
 
 
 def _null_vectors(rows: range, first: int, end: int, *arrays: Array) -> list[NullVector]:

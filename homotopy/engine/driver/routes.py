@@ -40,7 +40,7 @@ from homotopy.lazy import lazy
 
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
-_STILL = np.zeros((0, 0))
+_STILL, _NO_GRAMS = np.zeros((0, 0)), np.zeros((0, 0, 0))
 _COLD = np.zeros(0, np.int32), np.zeros(0), np.zeros(0, np.int8)
 
 
@@ -104,7 +104,7 @@ class Exact(Route):
                 step(state, log, judge, goal.end)
                 if report:
                     report(done, log.points.size, 0.0)
-            loading.close_path(log, status, Failure.NONE, NONE, outcomes[done])
+            loading.close_path(log, status, Failure.NONE, NONE, 0, outcomes[done])
         return loading.traces_of(outcomes, *loading.arrays_of(log))
 
 
@@ -158,11 +158,15 @@ class Floats(Route):
         return np.empty(size, np.int32), self.numbers(np.empty(size)), np.empty(size, np.int8)
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
-        if goal.max_active > self.most_active:
-            return [
-                trace._replace(status=Status.EASED) if trace.status == Status.CROWDED else trace
-                for trace in self.run(task, goal._replace(max_active=self.most_active), report)
-            ]
+        if goal.max_active <= self.most_active:
+            return loading.traces_of(*self.track(task, goal, report))
+        return [
+            Trace(trace.knots, Status.EASED) if trace.status == Status.CROWDED else trace
+            for trace in self.run(task, goal._replace(max_active=self.most_active), report)
+        ]
+
+    def track(self, task: Task, goal: Goal, report: Report | None = None) -> tuple[Any, ...]:
+        """Run one job, and return what `job.read_job` does."""
         open_job, work, read_job = [runnable(entry, self.compiled) for entry in self.entries]
         (rows, variables), numbers, count = self.system.shape, self.numbers, len(task.responses)
         gram, formed = self.gram, 0 if self.gram is None else len(self.gram)
@@ -178,7 +182,14 @@ class Floats(Route):
             _STILL if task.slopes is None else task.slopes,
             np.array([lam, goal.end, goal.end * (1 + tolerances.SNAP)], float),
         )
-        arrays = numbers(task.responses), task.floors, numbers(slopes), numbers(lams)
+        grams = _NO_GRAMS if task.grams is None else task.grams
+        arrays = (
+            numbers(task.responses),
+            task.floors,
+            numbers(slopes),
+            numbers(grams),
+            numbers(lams),
+        )
         fields, buffers = tuple(vars(self.design).values()), self.buffers(goal, count)
         handle = open_job(
             fields, settings, (*arrays, listed, numbers(coefs), marks), gram, self.coarse, buffers
@@ -190,7 +201,7 @@ class Floats(Route):
             done, points, lam = work(handle, effort)
             if done == count:
                 self.gram = gram
-                return loading.traces_of(*read_job(handle))
+                return tuple(read_job(handle))
             if done != NONE:
                 pace = tuning.SECONDS_BETWEEN_INTERRUPTS / (time.perf_counter() - began + 1e-9)
                 effort = max(int(effort * min(pace, 2)), 1)

@@ -5,9 +5,15 @@ import numpy as np
 from homotopy.arithmetic.kernels import kernel
 from homotopy.arithmetic.linear import absolute_sum, squared
 from homotopy.engine.core.state import NONE, Segment, State, copy_of
-from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, squared_gain
+from homotopy.engine.rounding.errors import (
+    Errors,
+    Failure,
+    give_up,
+    longest_regression,
+    raise_bounds,
+)
 from homotopy.engine.rounding.refinement import Data, correct, direction_fit, find_misses, point_fit
-from homotopy.engine.rounding.tolerances import DRIFT, EPSILON
+from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, DRIFT, EPSILON
 
 
 @kernel
@@ -44,8 +50,10 @@ def largest_change(errors: Errors, state: State, refined: Segment) -> float:
     """Return how far refinement has moved the values, in the units of `Tolerances.screen`."""
     before, slope, after = state.segment.value, state.segment.slope, refined.value
     diagonal, usual, largest = state.tableau.diagonal, errors.usual_gain, 0.0
+    of_fit, of_inactive = squared(errors.tau), squared(longest_regression(errors))
     for j in range(len(before)):
         if slope[j] != 0:  # a newcomer to the working set has had no value yet
-            change = float(after[j] - before[j]) / (errors.tau * errors.size)
-            largest = max(largest, squared(change) / squared_gain(float(diagonal[j]), usual))
+            pivot, change = float(diagonal[j]), float(after[j] - before[j]) / errors.size
+            gain = of_fit * (usual - pivot) if pivot < ACTIVE_DIAGONAL else of_inactive
+            largest = max(largest, squared(change) / gain)
     return float(np.sqrt(largest))

@@ -8,7 +8,13 @@ import numpy as np
 from homotopy.arithmetic.kernels import kernel, record
 from homotopy.arithmetic.linear import larger, squared
 from homotopy.engine.core.state import NONE, Segment, State
-from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, Tolerances
+from homotopy.engine.rounding.tolerances import (
+    ACTIVE_DIAGONAL,
+    FIRST_DRIFT,
+    GROWTH_ROOM,
+    USUAL_GAIN,
+    Tolerances,
+)
 
 
 class Failure(IntEnum):
@@ -43,6 +49,7 @@ class Errors:
     slope: float  # the peak of |dy/dlam| + |db/dlam| since the last refinement
     tau: float  # the peak of sqrt(1 + trace inv(G[A, A]))
     usual_gain: float  # a diagonal entry of that inverse that was usual at the peak
+    growth: float  # the peak change that a pivot has made in an inactive column's regression
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
     failure: Failure
     suspect: int  # the variable at which the arithmetic gave out, if any
@@ -80,19 +87,46 @@ def whole_size(errors: Errors, segment: Segment, state: State) -> float:
 
 
 @kernel
-def squared_gain(diagonal: float, usual_gain: float) -> float:
-    """A coefficient errs sqrt(-T[j, j]) times as much as a correlation does."""
-    return usual_gain - diagonal if diagonal < ACTIVE_DIAGONAL else 1.0
+def raise_growth(errors: Errors, state: State, slot: int) -> None:
+    """Take in the latest pivot, whose old column is `state.column`."""
+    if errors.tau <= errors.growth:
+        return
+    column, active, squares, largest = state.column, state.tableau.active, 1.0, 0.0
+    for j in range(len(column)):
+        entry = abs(float(column[j])) * (j != slot)
+        squares += squared(entry) * active[j]
+        largest = larger(largest, entry * (not active[j]))
+    if not active[slot]:  # it has left, and so has a regression of its own now
+        largest = max(largest, 1.0)
+    change = largest * np.sqrt(squares) / abs(float(column[slot]))
+    errors.growth = max(errors.growth, GROWTH_ROOM * change)
+
+
+@kernel
+def longest_regression(errors: Errors) -> float:
+    """Of an inactive column on the basis. Mostly that stays short, however large tau gets."""
+    return min(errors.tau, errors.growth)
+
+
+@kernel
+def fit_error_factor(errors: Errors) -> float:
+    """An active coefficient errs sqrt(-T[j, j]) times as much as this, or by a usual gain."""
+    return (errors.tolerances.screen + errors.drift) * errors.tau + errors.tolerances.frozen
 
 
 @kernel
 def error_factor(errors: Errors, diagonal: float) -> float:
     """Return what turns `size` or `slope` into a bound on the error of a slot with this T[j, j]."""
+    if diagonal < ACTIVE_DIAGONAL:
+        return float(fit_error_factor(errors) * np.sqrt(errors.usual_gain - diagonal))
     tolerances = errors.tolerances
-    factor = (tolerances.screen + errors.drift) * errors.tau + tolerances.frozen
-    return float(factor * np.sqrt(squared_gain(diagonal, errors.usual_gain)))
+    return (tolerances.screen + errors.drift) * longest_regression(errors) + tolerances.frozen
 
 
 @kernel
-def fresh_errors(tolerances: Tolerances, response: float, slope: float, drift: float) -> Errors:
-    return Errors(tolerances, response, slope, response, slope, 1.0, 1.0, drift, Failure.NONE, NONE)
+def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened: bool) -> Errors:
+    """Columns enter a working set by products with an inverse, and not by pivots."""
+    growth = np.inf if screened else USUAL_GAIN
+    drift = FIRST_DRIFT * tolerances.roundoff * screened
+    sizes = response, slope, response, slope
+    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, Failure.NONE, NONE)

@@ -12,7 +12,7 @@ from homotopy.engine.core.log import Log, entries_at
 from homotopy.engine.core.state import NONE, Segment, State, approach, copy_of, lower, outward_side
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
-from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds
+from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, raise_growth
 from homotopy.engine.rounding.margins import count_near, excess_at_end, lone_error, may_vanish
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call
@@ -119,6 +119,7 @@ class RoundingJudge(Judge):
     def observe_pivot(self, state: State, slot: int) -> None:
         if raise_bounds(self.errors, state.segment, state) > self.errors.tolerances.largest_trace:
             give_up(self.errors, Failure.ILL_CONDITIONED, state.variable[slot])
+        raise_growth(self.errors, state, slot)
 
     def observe_exchange(self, state: State, slot: int, exchanges: int) -> None:
         """Brent's method finds a cycle. Under Murty's rule only rounding can make one."""

@@ -6,8 +6,8 @@ from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import squared
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
-from homotopy.engine.rounding.errors import Errors, error_factor, squared_gain
-from homotopy.engine.rounding.tolerances import SPLIT_TIE, WIDE_BERTH
+from homotopy.engine.rounding.errors import Errors, error_factor, fit_error_factor
+from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradient_size
 
 
@@ -95,13 +95,15 @@ def count_near(
     """Count the slots that could be at or past a limit at this lambda, and flag them in `near`."""
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
     diagonal, usual, step = state.tableau.diagonal, errors.usual_gain, lam - float(segment.lam)
-    squared_noise, count = squared(error_factor(errors, 0.0) * errors.size), 0
+    of_fit, count = squared(fit_error_factor(errors) * errors.size), 0
+    of_inactive = squared(error_factor(errors, 0.0) * errors.size)
     share, window = narrowing(errors, lam)
     for j in range(len(value)):
         # The test of `margin`, without a root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
         gap = max(slack(there, lam * room, watch[j]), 0.0)
-        noise = squared_noise * squared_gain(float(diagonal[j]), usual)
+        pivot = float(diagonal[j])
+        noise = of_fit * (usual - pivot) if pivot < ACTIVE_DIAGONAL else of_inactive
         is_near = gap * gap <= noise
         if share < 1:
             beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)

@@ -20,8 +20,9 @@ from homotopy.arithmetic.linear import (
 )
 from homotopy.engine.core.state import Segment, State
 from homotopy.engine.core.tableau import set_image
-from homotopy.engine.design import Design, Form, add_magnitudes, correlate, subtract_fit
+from homotopy.engine.design import Design, Form, correlate, subtract_fit
 from homotopy.engine.rounding.errors import Errors
+from homotopy.engine.rounding.magnitudes import add_magnitudes
 from homotopy.engine.rounding.tolerances import LEFTOVER, ONE_ROUND, POLISHED, SETTLED
 
 

@@ -11,11 +11,10 @@ from homotopy.arithmetic.linear import (
     copy,
     dot,
     gathered,
-    indices,
     nonzero,
     norm,
+    set_product,
     squared,
-    subtract_product,
     zeros,
 )
 from homotopy.engine.core.judge import Regressions
@@ -28,37 +27,40 @@ from homotopy.engine.core.tableau import (
     flush,
     read_column,
     reset,
+    set_image,
     sweep,
 )
 from homotopy.engine.design import (
     Design,
     Form,
-    add_magnitudes,
     correlate_block,
     cross_products,
     subtract_fit,
     subtract_fits,
 )
-from homotopy.engine.rounding.errors import Errors, Failure, give_up
+from homotopy.engine.rounding.errors import Errors, Failure, give_up, longest_regression
+from homotopy.engine.rounding.magnitudes import add_magnitudes
 from homotopy.engine.rounding.refinement import Data, settled_move
 from homotopy.engine.rounding.tolerances import HARMLESS, MOTION_ROOM, PIVOT_ROOM, SLOW_CROSSING
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
+_WORTH_COPYING = 16  # vectors, for which one product pays for a copy of the tableau
 
 
 @kernel
 def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
     """Whether the tableau cannot tell an inactive column's distance from the span from zero."""
     square, tolerances = float(state.tableau.diagonal[slot]), errors.tolerances
-    if (square > tolerances.pivot * squared(errors.tau)) | state.tableau.active[slot]:
+    longest = longest_regression(errors)
+    if (square > tolerances.pivot * squared(longest)) | state.tableau.active[slot]:
         return False
     if not tolerances.is_fine:
         return True
-    # The slot's own regression is mostly far shorter than tau, and its errors are smaller with it.
+    # The slot's own regression is mostly far shorter than that, and its errors are smaller with it.
     own = PIVOT_ROOM * tolerances.roundoff
     length = gradient_size(state.tableau, slot, state.bound)[0]
-    return square <= own * errors.tau * length + (tolerances.pivot - own) * squared(length)
+    return square <= own * longest * length + (tolerances.pivot - own) * squared(length)
 
 
 @kernel
@@ -69,12 +71,30 @@ def tableau_of(block: Array) -> Tableau:
 
 
 @kernel
-def negated_inverse(block: Array) -> Array:
+def swept(block: Array) -> Tableau:
+    """Return the tableau in which all are active, which holds the negated inverse."""
     tableau, column = tableau_of(block), zeros(block, len(block))
     for i in range(len(block)):
         read_column(tableau, i, column)
         sweep(tableau, i, column)
-    return block_of(tableau, indices(0, len(block)), indices(0, len(block)))
+    return tableau
+
+
+@kernel
+def images_of(tableau: Tableau, basis: Array, vectors: Array) -> Array:
+    """Return vectors @ T[basis, basis]."""
+    out = cleared(vectors, len(vectors), len(basis))
+    if len(vectors) >= _WORTH_COPYING and len(basis):
+        flush(tableau)
+        set_product(out, vectors, block_of(tableau, basis, basis))
+        return out
+    whole, image = zeros(vectors, tableau.size), zeros(vectors, tableau.size)
+    for i in range(len(vectors) if len(basis) else 0):
+        for k in range(len(basis)):
+            whole[basis[k]] = vectors[i, k]
+        set_image(tableau, whole, image)
+        copy(out[i], gathered(image, basis), len(basis))
+    return out
 
 
 @kernel
@@ -102,14 +122,13 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
     coefs = blank(state.frozen, len(slots) if count else 0, len(basis))
     if not count:
         return Regressions(basis, coefs, motions)
-    flush(tableau)
-    inverse, height = block_of(tableau, basis, basis), max(ENTRIES_AT_ONCE // len(data.y), 1)
+    height = max(ENTRIES_AT_ONCE // len(data.y), 1)
     for first in range(0, count, height):
         some = rows[first : min(first + height, count)]
         chosen = gathered(slots, some)
         lines = block_of(tableau, chosen, basis)
         own, parents = gathered(variable, chosen), gathered(variable, basis)
-        distances = refine_regressions(data, errors, own, parents, inverse, lines)
+        distances = refine_regressions(data, errors, own, parents, tableau, lines)
         for i in range(len(some)):
             error = explained(data.design, errors, own[i : i + 1], parents, lines[i], distances[i])
             if error >= 0:
@@ -142,22 +161,22 @@ def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) 
         cross_products(data.design, kept, kept, gram)
         line = blank(coefs, 1, len(places))
         copy(line[0], gathered(coefs, places), len(places))
-        refine_regressions(data, errors, own, kept, negated_inverse(gram), line)
+        refine_regressions(data, errors, own, kept, swept(gram), line)
         for k in range(len(places)):
             coefs[places[k]] = line[0, k]
 
 
 @kernel
 def refine_regressions(
-    data: Data, errors: Errors, own: Array, parents: Array, inverse: Array, coefs: Array
+    data: Data, errors: Errors, own: Array, parents: Array, tableau: Tableau, coefs: Array
 ) -> Array:
-    """Refine the rows of `coefs`, given T[A, A]. Return each column's distance from the span."""
+    """Refine the rows of `coefs`, on a tableau's basis. Return the distances from its span."""
     design, (count, size), worst = data.design, coefs.shape, np.inf
     distances, minus_one = zeros(np.float64, count), zeros(coefs, 1)
-    minus_one[0] = -1
+    minus_one[0], basis = -1, active_slots(tableau)
     while True:
         data.passes += count
-        residuals, changes = cleared(coefs, count, len(data.y)), cleared(coefs, count, size)
+        residuals = cleared(coefs, count, len(data.y))
         for i in range(count):
             subtract_fit(design, own[i : i + 1], minus_one, residuals[i])
         subtract_fits(design, parents, coefs, residuals)
@@ -165,10 +184,9 @@ def refine_regressions(
         for i in range(count):
             for k in range(size):
                 misses[i, k] -= design.ridge[parents[k]] * coefs[i, k]
-        subtract_product(changes, misses, inverse)
-        before, worst = worst, 0.0
+        changes, before, worst = images_of(tableau, basis, misses), worst, 0.0
         for i in range(count):
-            add_multiple(coefs[i], -minus_one[0], changes[i], size)
+            add_multiple(coefs[i], minus_one[0], changes[i], size)
             moved = abs(float(dot(misses[i], changes[i]))) if size else 0.0
             worst = max(worst, np.sqrt(moved) / (1 + norm(coefs[i])))
             if design.form == Form.GRAM:

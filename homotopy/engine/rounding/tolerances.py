@@ -43,7 +43,9 @@ FIRST_DRIFT = 128
 PIVOT_ROOM = 256
 # Few regressions on the active columns are longer than this, however large tau is.
 USUAL_GAIN = 1e3
-# Where noise is bounded with that in place of tau, variables this near their bounds get slots.
+# A regression is a sum of the changes that pivots make, and within this many times the largest.
+GROWTH_ROOM = 8
+# Where noise is bounded with USUAL_GAIN, not tau, variables this near their bounds get slots.
 WIDE_BERTH = 0.05
 # Limits on roundoff * tau^2 in float64: where a finer arithmetic is at hand, and where it is dear.
 AMPLE, LAST_RESORT = 1e-8, 1e-4

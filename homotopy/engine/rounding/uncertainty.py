@@ -19,8 +19,9 @@ from homotopy.arithmetic.linear import (
 )
 from homotopy.engine.core.state import NONE, State
 from homotopy.engine.core.tableau import Tableau, active_slots, block_of, read_column
-from homotopy.engine.design import Form, correlate_sizes, subtract_fit, subtract_fits
+from homotopy.engine.design import Form, subtract_fit, subtract_fits
 from homotopy.engine.rounding.errors import Errors
+from homotopy.engine.rounding.magnitudes import correlate_sizes
 from homotopy.engine.rounding.refinement import Data, Fit
 from homotopy.engine.rounding.tolerances import SETTLED
 
@@ -71,8 +72,9 @@ def are_zero(
         diagonal, active = float(tableau.diagonal[slots[i]]), tableau.active[slots[i]]
         least = np.sqrt(max(-diagonal if active else diagonal - noise, 0.0)) * fit.least
         least += 0.0 if active else own[i]
-        is_plain = abs(amounts[i]) <= errors.tolerances.data * least or (exact_fit and not active)
-        open_rows[i] = not is_plain
+        # What a ridge leaves of y is no rounding error, however small.
+        vanishes = exact_fit and not active and data.design.ridge[state.variable[slots[i]]] == 0
+        open_rows[i] = not (vanishes or abs(amounts[i]) <= errors.tolerances.data * least)
     rows, verdicts = nonzero(open_rows), zeros(np.bool_, len(slots))
     sizes, ratios = gathered(amounts, rows), zeros(fit.coefs, len(rows))
     bounds = uncertainties(data, errors, state, fit, gathered(slots, rows), sizes, ratios, NONE)

@@ -7,7 +7,6 @@ from homotopy.arithmetic.linear import (
     add_multiple,
     as_floats,
     copied,
-    dot,
     gathered,
     nonzero,
     squared,
@@ -16,11 +15,11 @@ from homotopy.arithmetic.linear import (
 from homotopy.engine.core.log import BASIC, Entries
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, outward_side
-from homotopy.engine.core.tableau import block_of, read_column
+from homotopy.engine.core.tableau import block_of, read_column, set_image
 from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
 from homotopy.engine.rounding.margins import narrowing, root_error
 from homotopy.engine.rounding.refinement import Data, Fit, direction_fit, new_fit, refine
-from homotopy.engine.rounding.spans import may_be_dependent, negated_inverse
+from homotopy.engine.rounding.spans import may_be_dependent, swept
 from homotopy.engine.rounding.tolerances import (
     DRIFT,
     HARMLESS,
@@ -112,10 +111,12 @@ def clear_coefs(errors: Errors, state: State, segment: Segment, slots: Array) ->
 def compensate(errors: Errors, state: State, segment: Segment, slots: Array, size: float) -> None:
     """Let the correlations of some active slots miss by just what makes their coefficients 0."""
     tableau, value = state.tableau, segment.value
-    inverse, rests = negated_inverse(block_of(tableau, slots, slots)), gathered(value, slots)
+    rests = gathered(value, slots)
+    misses = zeros(rests, len(rests))
+    set_image(swept(block_of(tableau, slots, slots)), rests, misses)
     column, changes, moved, worst = zeros(value, len(value)), zeros(value, len(value)), 0.0, 0.0
     for i in range(len(slots)):
-        miss = dot(inverse[i], rests)
+        miss = misses[i]
         read_column(tableau, slots[i], column)
         add_multiple(changes, miss, column, len(column))
         moved, worst = moved + float(miss * rests[i]), max(worst, abs(float(miss)))
