@@ -241,3 +241,15 @@ def test_the_difference_of_nearly_equal_columns_has_its_exact_events(seed, scale
     path, exact = (compute_path(X, y, penalty_factor=factors, exact=e) for e in (False, True))
     assert_allclose(path.breakpoints, exact.breakpoints.astype(float), rtol=1e-5)
     assert [event.variables for event in path.events] == [e.variables for e in exact.events]
+
+
+def test_stagewise_on_uncentred_float32_time_stamps_ends_at_least_squares():
+    """Start and end tie at the top to rounding error, which leaves one just past its bound."""
+    _, X, y, options = structured(21119, 50)
+    path, norms = compute_path(X, y, **options), np.linalg.norm(X, axis=0)
+    assert_allclose(path.coefs[-1], np.linalg.lstsq(X / norms, y)[0] / norms, atol=1e-5)
+
+
+def test_a_steep_segment_leaves_no_error_in_the_points_after_it():
+    _, X, y, options = structured(30018, 100)  # cubic hinges
+    assert compute_path(X, y, **options).verify().ok

@@ -31,7 +31,7 @@ from homotopy.engine.driver.loading import (
     load_response,
     seat_all,
 )
-from homotopy.engine.rounding.audit import audited
+from homotopy.engine.rounding.audit import audited, is_due
 from homotopy.engine.rounding.errors import Failure, fresh_errors, give_up, raise_bounds
 from homotopy.engine.rounding.judge import Rank, RoundingJudge
 from homotopy.engine.rounding.refinement import Data
@@ -153,7 +153,8 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
         job.status = reason_to_stop(state, log, job.near_end, job.limits)
         going_on = job.status == Status.RUNNING and judge.is_sound()
         is_slow = data.passes - job.passes_when_easy > job.plan.most_passes
-        if not going_on or is_slow or points.size - job.vouched >= working.block:
+        has_block = points.size - job.vouched >= working.block
+        if not going_on or is_slow or has_block or is_due(judge.errors, state):
             audit(job)
             if job.status.value > Status.RUNNING.value or not judge.is_sound():
                 finish(job)

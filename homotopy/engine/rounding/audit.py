@@ -11,9 +11,19 @@ from homotopy.engine.rounding.errors import (
     give_up,
     longest_regression,
     raise_bounds,
+    whole_size,
 )
 from homotopy.engine.rounding.refinement import Data, correct, direction_fit, find_misses, point_fit
 from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, DRIFT, EPSILON
+
+
+@kernel
+def is_due(errors: Errors, state: State) -> bool:
+    """Whether the errors that a steep segment has left could grow past what an audit lets pass."""
+    error = errors.tolerances.roundoff * longest_regression(errors) * errors.size
+    if error <= DRIFT * errors.response:  # which is quicker to see
+        return False
+    return error > DRIFT * whole_size(errors, state.segment, state)
 
 
 @kernel

@@ -46,6 +46,8 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
         if late_riders(data, errors, state, segment, vanishing, last, limits):
             return Event(state.segment, limits, True)
     leader, root, fit = refined_leader(data, errors, state, segment, float(end))
+    if leader == NONE and end == 0 and segment.lam == 0:
+        refuse_stragglers(errors, state, segment)
     if leader != NONE and 0 < state.segment.lam <= root:
         overdue(errors, state, segment, entries_at(log, log.points.size - 1), limits)
         return Event(state.segment, limits, errors.failure == Failure.NONE)
@@ -75,6 +77,15 @@ def move_to_end(data: Data, errors: Errors, state: State, segment: Segment, end:
     move(segment, end)
     fit, has_small = point_fit(segment), count_small(errors, state, segment, float(end), 0.0, None)
     return refine(data, errors, state, fit) if has_small else fit
+
+
+@kernel
+def refuse_stragglers(errors: Errors, state: State, end: Segment) -> None:
+    """A correlation that a false tie has left past its bound has no root, yet does not vanish."""
+    for slot in range(len(end.value)):
+        side = UPPER if end.value[slot] > 0 else LOWER if end.value[slot] < 0 else 0
+        if end.watch[slot] & side and not state.tableau.active[slot]:
+            give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
 
 
 @kernel
