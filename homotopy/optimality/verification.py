@@ -239,6 +239,8 @@ class _Claim:
         lams, coefs = self.lams, self.coefs
         if self.problem.features.options.method == "stagewise":
             moving = coefs[:-1] != coefs[1:]
+            # Further down, true steps can be too short to change a float.
+            moving = moving[: np.count_nonzero(lams > np.spacing(lams[0]))]
         else:
             moving = (coefs[:-1] != 0) | (coefs[1:] != 0)
         moving &= self.problem.features.penalties[self.variables] != 0

@@ -253,3 +253,10 @@ def test_stagewise_on_uncentred_float32_time_stamps_ends_at_least_squares():
 def test_a_steep_segment_leaves_no_error_in_the_points_after_it():
     _, X, y, options = structured(30018, 100)  # cubic hinges
     assert compute_path(X, y, **options).verify().ok
+
+
+@pytest.mark.parametrize(("seed", "rows"), [(40499, 20), (40803, 40), (40307, 20), (42082, 20)])
+def test_stagewise_fits_the_rounding_of_stored_splines_to_the_end(seed, rows):
+    _, X, y, options = structured(seed, rows)
+    path = compute_path(X, y, **options | {"method": "stagewise"})
+    assert path.resolved_to == 0 and path.verify().ok

@@ -81,10 +81,10 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int)
     if failure == Failure.TOO_SLOW:
         kind = DoubleDoubles if can_compile() else Decimals
         return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
-    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, trace):
-        return _on_last_basis(route, trace)
     if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
         return replace(route, reading="exact", easy_trace=0.0, gram=None)
+    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, trace):
+        return _on_last_basis(route, trace)
     if route.reading != "coarse":
         return _in_floats(system, goal, False, "coarse")
     return None
