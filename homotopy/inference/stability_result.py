@@ -78,9 +78,10 @@ class StabilitySelection(Shown):
         lams = np.array(
             [read_nonnegative(FLOATS, value, "lam") for value in given.ravel().tolist()]
         )
-        counts = np.empty((len(lams), len(self.names)))
-        for row, least in zip(counts, lams, strict=True):
-            row[:] = np.bincount(self._variables[self._lams > least], minlength=len(row))
+        falling, places = np.unique(-lams, return_inverse=True)
+        joins = np.zeros((len(falling) + 1, len(self.names)))  # between neighbouring lambdas
+        np.add.at(joins, (falling.searchsorted(-self._lams, "right"), self._variables), 1)
+        counts = joins.cumsum(axis=0, out=joins)[places]
         counts[:, self._free] = 2 * self.pairs
         return counts.reshape(*given.shape, len(self.names)) / (2 * self.pairs)
 

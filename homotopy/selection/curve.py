@@ -200,8 +200,7 @@ class CrossValidation(Shown):
         return self._field.export_array(errors if np.ndim(lam) else errors[:, 0])
 
     def _fold_errors(self, lams: Array) -> Array:
-        squares = np.concatenate([heights for _, heights in self._stack.heights(lams)])
-        return np.asarray(squares / self._weights[:, None])
+        return np.asarray(self._stack.heights(lams) / self._weights[:, None])
 
     def _standard_errors(self, lams: Array) -> Array:
         variances, sizes = self._variances(lams)
@@ -216,10 +215,7 @@ class CrossValidation(Shown):
             )
         means = self._curve.heights(lams)
         sizes = np.where(means == 0, means + 1, means)  # errors are squares already: avoid overflow
-        spread = means * 0
-        for folds, squares in self._stack.heights(lams):
-            weights = self._weights[folds, None]
-            spread += (((squares / weights - means) / sizes) ** 2 * weights).sum(axis=0)
+        spread = self._stack.spreads(lams, self._weights, means, sizes)
         return np.asarray(spread / (self._weights.sum() * self._freedom)), sizes
 
     def _shaped(self, lam: Any, values: Array) -> Any:

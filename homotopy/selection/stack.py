@@ -1,6 +1,6 @@
 """The error curves of many folds, held end to end so that numpy treats them all at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.regression.parabolas import Parabolas
 
 _HEIGHTS_AT_ONCE = 2**13
+_TERMS = 4  # of a deviation: three of a parabola, and the mean
 
 
 class Stack(NamedTuple):
@@ -19,7 +20,8 @@ class Stack(NamedTuple):
 
     lams: Array  # of all curves, decreasing
     keyed: Parabolas
-    starts: Array  # curve i has the pieces from starts[i] to starts[i + 1]
+    places: Array  # the keys without their sign, to search in
+    size: int  # the number of curves
 
     @staticmethod
     def of(curves: Sequence[Parabolas]) -> "Stack":
@@ -28,22 +30,61 @@ class Stack(NamedTuple):
         counts = [len(curve.lams) for curve in curves]
         owners = np.arange(len(curves)).repeat(counts)
         keys = ranks + 1.0 - (owners + 1) * len(lams)  # numpy merges floats faster than integers
-        return Stack(lams[::-1], joined._replace(lams=keys), np.cumsum([0, *counts]))
+        return Stack(lams[::-1], joined._replace(lams=keys), -keys, len(curves))
 
-    def heights(self, lams: Array) -> Iterator[tuple[Array, Array]]:
-        """Yield some curves at a time, and their heights in rows. No lambda is below the end."""
-        ranks, size = self.keyed._replace(lams=self.lams)._pieces(lams), len(self.starts) - 1
-        step = max(_HEIGHTS_AT_ONCE // max(len(lams), 1), 1)
-        for first in range(0, size, step):
-            curves = np.arange(first, min(first + step, size))
-            span = slice(self.starts[first], self.starts[curves[-1] + 1])
-            some = Parabolas(*(part[span] for part in self.keyed))
-            pieces = some._pieces(-float(len(self.lams)) * curves[:, None] - ranks)
-            yield curves, some._replace(lams=self.lams).heights(lams, pieces)
+    def heights(self, lams: Array) -> Array:
+        """Return the heights of each curve, in rows. No lambda is below the end."""
+        parts = np.array_split(np.arange(self.size), self.size * len(lams) // _HEIGHTS_AT_ONCE + 1)
+        ranks = self._plain._pieces(lams)
+        return np.concatenate([self._plain.heights(lams, self._pieces(c, ranks)) for c in parts])
+
+    def spreads(self, lams: Array, weights: Array, means: Array, sizes: Array) -> Array:
+        """Return the sum over the curves of weight ((height / weight - mean) / size)^2.
+
+        With a fold for each row there are more breakpoints than curves. So runs of lambdas are
+        halved, and four rows stand for all the curves that do not bend within a run.
+        """
+        spreads, ranks = means * 0, self._plain._pieces(lams)
+        runs = [(np.argsort(lams), np.arange(self.size))]
+        while runs:
+            run, curves = runs.pop()
+            at, centres, own = lams[run], means[run], weights[curves]
+            if len(run) <= max(_HEIGHTS_AT_ONCE // len(curves), _TERMS) or lams.dtype == object:
+                heights = self._plain.heights(at, self._pieces(curves, ranks[run]))
+                spreads[run] += own @ ((heights / own[:, None] - centres) / sizes[run]) ** 2
+                continue
+            low, high = self._pieces(curves, ranks[run[[0, -1]]]).T
+            steady = low == high
+            if steady.any():
+                rows = self._stand_ins(low[steady], own[steady], at, centres)
+                spreads[run] += ((rows / sizes[run]) ** 2).sum(axis=0)
+            if not steady.all():
+                runs += [(half, curves[~steady]) for half in np.array_split(run, 2)]
+        return np.asarray(spreads)
+
+    def _stand_ins(self, pieces: Array, weights: Array, lams: Array, means: Array) -> Array:
+        """Return rows with the sums of squares of these pieces' deviations, at rising lambdas."""
+        lams = np.minimum(lams, self.lams[0])
+        steps, curvatures = lams - lams[0], self.keyed.curvatures[pieces]
+        gaps = self._plain.heights(lams[0], pieces) - weights * means[0]
+        slopes = 2 * curvatures * (lams[0] - self.keyed.centres[pieces])
+        terms = np.array([gaps, slopes, curvatures, weights]) / np.sqrt(weights)
+        width = steps[-1] or 1  # the square of a lambda could overflow
+        terms[2] *= width
+        powers = [np.ones(len(lams)), steps, steps * (steps / width), means[0] - means]
+        return np.asarray(np.asarray(np.linalg.qr(terms.T, "r")) @ powers)
+
+    @property
+    def _plain(self) -> Parabolas:
+        """All pieces, to be evaluated at lambdas and not at keys."""
+        return self.keyed._replace(lams=self.lams)
+
+    def _pieces(self, curves: Array, ranks: Array) -> Array:
+        return np.asarray(self.places.searchsorted(len(self.lams) * curves[:, None] + ranks))
 
     def total(self) -> Parabolas:
         """Add neighbours in pairs, so that each breakpoint is handled only log(size) times."""
-        keyed, size, span = self.keyed, len(self.starts) - 1, len(self.lams)
+        keyed, size, span = self.keyed, self.size, len(self.lams)
         while size > 1:
             if size % 2:  # the last is paired with a curve that is 0 throughout
                 zero = keyed.floors[:1] * 0

@@ -80,3 +80,15 @@ def test_bad_arguments_are_named():
         stability_selection(X, y, max_active=1, pairs=0)
     with pytest.raises(ValueError, match=r"threshold must be above 0\.5"):
         stability_selection(X, y, max_active=1, pairs=1).bound(0.5)
+
+
+def test_curves_step_just_below_each_breakpoint_in_whatever_order_they_are_read():
+    # Of four rows on a line, a half joins at its gap squared: 1, 4 or 9.
+    X, y = [[0], [1], [2], [3]], [0, 1, 2, 3]
+    result = stability_selection(X, y, max_active=1, pairs=30)
+    top, middle, bottom = result.breakpoints
+    shares = result.curves([bottom, 99, middle, 0, top, middle])[:, 0] * 60
+    wide, both = shares[2], shares[0]
+    assert shares == pytest.approx([both, 0, wide, 60, 0, wide])
+    # Each split has the gaps (3, 1), (2, 2) or (1, 1).
+    assert 0 < wide < both < 60 and round(both - wide) % 2 == 0

@@ -21,6 +21,7 @@ from sklearn.model_selection import (
 )
 
 from homotopy import Gram, PathLimitError, compute_path, cross_validate
+from homotopy.regression.parabolas import Parabolas
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options
 
@@ -356,3 +357,31 @@ def test_an_exact_result_with_long_radicals_prints_and_agrees_with_floats(seed):
     if exact.solution_1se.support:  # else the curve never rises by a whole standard error
         assert abs((gap - exact.standard_error(exact.lam_min)).evalf(60, chop=True)) < 1e-50
     assert_allclose(float(exact.lam_1se), floats.lam_1se, rtol=1e-9)
+
+
+@pytest.mark.parametrize(("unit", "noise", "gap"), [(1, 1, 1), (1e70, 1, 1e-5), (1e-70, 1e-3, 1)])
+def test_the_standard_error_of_many_folds_is_that_of_their_errors(unit, noise, gap):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(150, 4)), rng.integers(1, 4, 150)
+    X[1:, 0] = X[1:, 1] + gap * X[1:, 0]  # if that is small, one fold's error soars near 0
+    y = X @ [1, 0, 2, 0] + noise * rng.normal(size=150)
+    result = cross_validate(X * unit, y * unit, "loo", sample_weight=weights)
+    lams = rng.permutation(np.append(result.breakpoints, result.breakpoints[0] * np.arange(1, 99)))
+    errors = result.fold_errors(lams) / unit**2
+    deviations = errors - np.average(errors, 0, weights)
+    expected = np.sqrt(np.average(deviations**2, 0, weights) / 149)
+    assert result.standard_error(lams) / unit**2 == pytest.approx(expected, rel=1e-10, abs=0)
+
+
+def test_the_table_of_leave_one_out_does_not_take_each_fold_at_each_breakpoint(monkeypatch):
+    rng, counts, heights = np.random.default_rng(0), [], Parabolas.heights
+
+    def counted(*arguments):
+        values = heights(*arguments)
+        counts.append(values.size)
+        return values
+
+    result = cross_validate(rng.normal(size=(1000, 3)), rng.normal(size=1000), "loo")
+    monkeypatch.setattr(Parabolas, "heights", counted)
+    frame = result.to_frame()
+    assert sum(counts) < 1000 * len(frame) / 5
