@@ -85,7 +85,10 @@ def with_direction(inputs: Inputs, X: Any, direction: Any) -> Inputs:
 
 def _refuse_rows(gram: Gram, y: Any, options: Options) -> None:
     if y is not None:
-        raise TypeError("A Gram holds the response already. Pass Gram(xtx, xty) without y.")
+        raise TypeError(
+            "A Gram holds the response already. Pass Gram(xtx, xty) without y. It has room for "
+            "one: for several responses, pass the rows X and Y."
+        )
     if options.sample_weight is not None or (options.fit_intercept and gram.n is None):
         option = "fit_intercept" if options.sample_weight is None else "sample_weight"
         raise ValueError(

@@ -1,5 +1,6 @@
 """The compiled forms of the linear operations against numpy, at every edge of their tiles."""
 
+import ctypes
 from itertools import product
 
 import numba
@@ -8,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from homotopy.arithmetic import linear
-from homotopy.compiled import runnable
+from homotopy.compiled import blas, runnable
 from homotopy.engine.driver import job
 from homotopy.engine.screening import coarse
 
@@ -108,3 +109,14 @@ def test_coarse_products_stay_within_their_bound_in_the_worst_directions(compile
     runnable(coarse.multiply_coarsely, compiled)(rounded, directions, cosines)
     misses = cosines[:, : len(columns)] - directions @ columns.T
     assert abs(misses).max() <= coarse.coarse_error(rounded)
+
+
+@pytest.mark.parametrize(("width", "kind"), product([ctypes.c_int32, ctypes.c_int64], ["i4", "i8"]))
+def test_a_blas_with_integers_of_either_width_reads_the_same_numbers(width, kind, monkeypatch):
+    pointer, read = ctypes.POINTER(width), []
+    mock = ctypes.CFUNCTYPE(None, pointer, pointer)(lambda a, b: read.extend([a[0], b[0]]))
+    address = ctypes.cast(mock, ctypes.c_void_p).value
+    monkeypatch.setattr(blas, "get_cython_function_address", lambda *_: address)
+    routine = blas._routine(f"mock_{width.__name__}_{kind}")
+    numba.njit(lambda a, b: routine((a, b)))(*np.array([-3, 7], kind))
+    assert read == [-3, 7]

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import Lasso
 
-from homotopy import PathLimitError, compute_path, sparse_codes
+from homotopy import Gram, PathLimitError, compute_path, sparse_codes
 from tests.problems import correlated
 
 RNG = np.random.default_rng(0)
@@ -80,3 +80,9 @@ def test_a_bad_lambda_is_refused_by_name(lam):
 def test_options_without_a_meaning_are_refused(name):
     with pytest.raises(TypeError, match=f"takes no {name}"):
         sparse_codes(*BINARY, 1, **{name: 1})
+
+
+def test_a_gram_with_several_responses_is_sent_to_the_rows():
+    with pytest.raises(TypeError, match="for several responses, pass the rows X and Y"):
+        sparse_codes(Gram(np.eye(2)), np.eye(2), 0.5)
+    assert sparse_codes(Gram(np.eye(2), [3, 0]), None, 1).toarray().tolist() == [[2, 0]]
