@@ -42,7 +42,7 @@ def tasks(X, y):
     )
 
     def solution():
-        return compute_path(X, y, lambda_min=lam).coef(lam)
+        return compute_path(X, y, lambda_min=lam, fit_intercept=True).coef(lam)
 
     def ours(condition):
         result = selective_inference(X, y, lam, sigma=sigma, condition=condition, progress=False)

@@ -109,7 +109,7 @@ def _sets_of(inputs: Inputs, lam: float, needed: int, chunk: tuple[Any, ...]) ->
             float_responses(features, Table("y", np.append(old, own)))
             for old, own in ((y, prediction), (0 * y, 1))
         )
-        features.goal = features.goal._replace(end=lam)
+        features.goal = features.goal._replace(end=lam, least_norm=False)
         sets.append(prediction + _set_of(features, start, move, leverage, needed))
     return sets
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow, spell_out_options
+from homotopy.engine import first_route
 from homotopy.errors import IncompletePathError
 from homotopy.inference.reading import WITHOUT_MEANING, generator, read_settings
 from homotopy.inference.stability_result import StabilitySelection
@@ -96,7 +97,8 @@ def _first_entries(inputs: Inputs, total_weight: float, halves: Array) -> Array:
         ridge = float(options.ridge) * (1 if options.standardize else share)
         features, responses = build_problem(half._replace(options=options._replace(ridge=ridge)))
         try:
-            knots = follow(features, responses)._knots
+            route = first_route(features.system, features.goal, several=True)
+            knots = follow(features, responses, route=route)._knots
         except IncompletePathError as error:
             raise type(error)(f"On one half of the rows: {error}", error.path) from None
         used, signs = knots.signs()

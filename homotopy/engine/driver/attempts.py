@@ -192,7 +192,8 @@ def _separated(lams: Array) -> Array:
 def _finished(system: System, trace: Trace, goal: Goal) -> Result:
     """Apply the second stage, and cut the path where the goal says."""
     tracked, status = trace.knots, trace.status
-    knots = least_norm_path(system, tracked, goal.rules) if len(tracked.lams) else tracked
+    knots = tracked if goal.least_norm else tracked._replace(null_vectors=())
+    knots = least_norm_path(system, knots, goal.rules) if len(knots.lams) else knots
     if tracked.null_vectors and not system.exact:
         lams = _separated(knots.lams)
         status = status if len(lams) == len(knots.lams) else Status.IMPRECISE

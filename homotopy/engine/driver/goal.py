@@ -36,6 +36,11 @@ class Goal(NamedTuple):
     max_active: int = UNLIMITED
     max_breakpoints: int = UNLIMITED
     max_bytes: int = UNLIMITED
+    least_norm: bool = True  # if not, any solution will do, since only the fit is wanted
+
+    @property
+    def limits(self) -> tuple[int, int, int]:
+        return self.max_active, self.max_breakpoints, self.max_bytes
 
 
 class Task(NamedTuple):

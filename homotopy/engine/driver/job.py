@@ -105,7 +105,7 @@ def open_job(
         start = Entries(first, variables, own_coefs, marks)
     working = empty_working_set(coarse, gram, count if plan.spare else 0, plan.spare)
     y, y_slope = zeros(gram, responses.shape[1]), zeros(gram, slopes.shape[1])
-    data = Data(design, y, y_slope, 0.0, gram, y[:0], y[:0], 0)
+    data = Data(design, y, y_slope, 0.0, gram, y[:0], y[:0], 0, 0)
     errors = fresh_errors(tolerances, 0.0, 0.0, False)
     return Job(
         plan=plan,
@@ -152,7 +152,7 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
             begin(job)
         job.status = reason_to_stop(state, log, job.near_end, job.limits)
         going_on = job.status == Status.RUNNING and judge.is_sound()
-        is_slow = data.passes - job.passes_when_easy > job.plan.most_passes
+        is_slow = avoidable_passes(data) - job.passes_when_easy > job.plan.most_passes
         has_block = points.size - job.vouched >= working.block
         if not going_on or is_slow or has_block or is_due(judge.errors, state):
             audit(job)
@@ -176,7 +176,7 @@ def begin(job: Job) -> None:
     size = norm(data.y) + float(start.lam) * slope
     judge.errors = fresh_errors(tolerances, size, slope, plan.spare > 0)
     data.y_floor, job.vouched, job.status = job.floors[job.done], log.first_point, Status.RUNNING
-    job.passes_when_easy = data.passes
+    job.passes_when_easy = avoidable_passes(data)
     job.working.block = SHORTEST_BLOCK if plan.spare else plan.audit_every
     start_at(job, start, widened(start.variables))
     if not judge.is_sound() or not (plan.spare or start.lam != 0):
@@ -232,9 +232,14 @@ def audit(job: Job) -> None:
 
 
 @kernel
+def avoidable_passes(data: Data) -> int:
+    return data.passes - data.needed_passes
+
+
+@kernel
 def weigh_arithmetic(job: Job) -> None:
     """Leave the rest to another arithmetic, if that would be quicker."""
-    state, errors, passes = job.state, job.judge.errors, job.judge.data.passes
+    state, errors, passes = job.state, job.judge.errors, avoidable_passes(job.judge.data)
     if job.status != Status.RUNNING:
         return
     if errors.tolerances.roundoff * squared(errors.tau) < AMPLE:

@@ -88,7 +88,7 @@ class Exact(Route):
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
         design, judge, zero = self.system.design, Judge(), np.array([goal.end * 0], object)
-        log, limits = empty_log(_COLD[0], zero[:0], _COLD[2]), Limits(*goal[2:], 0)
+        log, limits = empty_log(_COLD[0], zero[:0], _COLD[2]), Limits(*goal.limits, 0)
         start = Entries(*task.start) if task.start else loading.cold_start(design, zero)
         outcomes = np.empty((len(task.responses), loading.OUTCOME_SIZE), int)
         for done, response in enumerate(task.responses):
@@ -175,7 +175,7 @@ class Floats(Route):
         delay = self.delay if self.compiled else tuning.INTERPRETED_DELAY
         plan = tuning.plan_for(self.system, goal, self.spare, formed, delay, self.gram_effort)
         plan += self.most_passes(goal), self.easy_trace
-        limits = (*goal[2:], 8 if self.spare else 0)
+        limits = (*goal.limits, 8 if self.spare else 0)
         settings = plan, limits, tuple(goal.rules), tuple(self.tolerances(goal))
         lam, listed, coefs, marks = task.start or (0.0, *_COLD)
         slopes, lams = (

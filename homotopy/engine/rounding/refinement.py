@@ -39,6 +39,7 @@ class Data:
     xty: Array  # by slot, and kept up only with `gram`
     xty_slope: Array
     passes: int  # made over the columns, for the driver to pace itself
+    needed_passes: int  # of those, for dependent columns, which no finer arithmetic would spare
 
 
 @record

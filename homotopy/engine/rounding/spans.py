@@ -128,11 +128,14 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
         chosen = gathered(slots, some)
         lines = block_of(tableau, chosen, basis)
         own, parents = gathered(variable, chosen), gathered(variable, basis)
+        before = data.passes
         distances = refine_regressions(data, errors, own, parents, tableau, lines)
+        rounds = (data.passes - before) // len(some)
         for i in range(len(some)):
             error = explained(data.design, errors, own[i : i + 1], parents, lines[i], distances[i])
             if error >= 0:
                 slot, side, line = chosen[i], int(sides[some[i]]), coefs[some[i]]
+                data.needed_passes += rounds
                 copy(line, lines[i], len(basis))
                 if drop_noise(tableau, basis, line, error) > HARMLESS * (1 + absolute_sum(line)):
                     refit(data, errors, own[i : i + 1], parents, line)
