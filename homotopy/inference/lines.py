@@ -37,7 +37,8 @@ class Lines(NamedTuple):
         seen, ones = np.zeros(variables, bool), np.ones(variables)
         seen[np.concatenate([knots.variables for knots, _ in rays])] = True
         used, lengths = np.flatnonzero(seen), [len(knots.lams) for knots, _ in rays]
-        terms, slots = np.zeros((sum(lengths), len(used) + 2)), seen.cumsum() + 1
+        terms, slots = np.zeros((sum(lengths), len(used) + 2)), np.zeros(variables, int)
+        slots[used] = np.arange(len(used)) + 2
         order: list[int] = []
         for place, ((knots, step), end) in enumerate(zip(rays, accumulate(lengths), strict=True)):
             first = end - len(knots.lams)

@@ -260,3 +260,12 @@ def test_stagewise_fits_the_rounding_of_stored_splines_to_the_end(seed, rows):
     _, X, y, options = structured(seed, rows)
     path = compute_path(X, y, **options | {"method": "stagewise"})
     assert path.resolved_to == 0 and path.verify().ok
+
+
+def test_a_tall_path_that_outgrew_its_working_set_is_extended_with_the_same_gram_matrix():
+    X, y = correlated(1500, 450)
+    whole = compute_path(X, y)
+    stopped = compute_path(X, y, lambda_min=whole.breakpoints[300])
+    further = stopped.extend(lambda_min=whole.breakpoints[400])
+    assert further._rest.route.gram is stopped._rest.route.successor.gram
+    assert_allclose(further.extend().breakpoints, whole.breakpoints, rtol=1e-9)

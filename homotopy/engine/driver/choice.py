@@ -23,6 +23,7 @@ def first_route(
 
         return Certified(system) if worth_proposing(system, goal) else Exact(system)
     route = _in_floats(system, goal, several, "rounded")
+    old = old.successor or old if type(old) is Floats else old
     if goal.end and not (several or route.spare or (type(old) is Floats and not old.spare)):
         # How far such a path goes is unknown, so start as if it were short.
         short = goal._replace(max_active=min(goal.max_active, tuning.most_screened(system)))
@@ -71,7 +72,10 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int)
     if not isinstance(route, Floats):
         return Exact(system)  # which cannot fail
     if trace.status == Status.EASED:
-        return _in_floats(system, goal, False, route.reading)
+        easier = _in_floats(system, goal, False, route.reading)
+        if type(route) is Floats:
+            route.successor = easier
+        return easier
     if failure == Failure.CROWDED_EVENTS or route.resolved_to:
         return None
     if type(route) is Floats:

@@ -117,6 +117,7 @@ class Floats(Route):
     easy_trace: float = 0.0  # as in `job.Plan`
     most_active: int = UNLIMITED  # past which the rest is left to a route with no working set
     gram: Array | None = None  # kept from the first run
+    successor: "Floats | None" = None  # that route, once a run has needed it
 
     roundoff: ClassVar[float] = tolerances.EPSILON
     gram_effort: ClassVar[int] = 10**10  # multiplications between two chances for Ctrl-C
@@ -158,6 +159,8 @@ class Floats(Route):
         return np.empty(size, np.int32), self.numbers(np.empty(size)), np.empty(size, np.int8)
 
     def run(self, task: Task, goal: Goal, report: Report | None = None) -> list[Trace]:
+        if self.successor:
+            return self.successor.run(task, goal, report)
         if goal.max_active <= self.most_active:
             return loading.traces_of(*self.track(task, goal, report))
         return [
