@@ -54,11 +54,29 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
     root = columns.gram(variables) if columns.features.is_gram else columns.triangle(variables)
     for members, rows in runs.items():
         face = np.array(members)
-        judge = _Face(columns, variables[face], root[:, face])
-        for row in rows if len(judge.null) else ():
+        judge = _dependent_face(columns, variables[face], root[:, face])
+        for row in rows:
             sides, error = stretches.sides[row, places[face]], stretches.errors[row]
-            if not judge.is_shortest(vectors[row][:, face], sides, error):
+            if judge and not judge.is_shortest(vectors[row][:, face], sides, error):
                 yield row
+
+
+def _dependent_face(columns: UnitColumns, variables: Array, root: Array) -> "_Face | None":
+    sizes = np.hypot(1, columns.cancelled[variables])
+    triangle = np.asarray(np.linalg.qr(root / sizes, mode="r"))
+    if _is_independent(triangle, _rank_tolerance(columns)):
+        return None
+    face = _Face(columns, variables, sizes, triangle)
+    return face if len(face.null) else None
+
+
+def _is_independent(triangle: Array, tolerance: float) -> bool:
+    """Bound the extreme singular values by norms, which is far quicker than finding them."""
+    if len(triangle) < triangle.shape[1]:
+        return False
+    inverse, singular = lapack.dtrtri(triangle)
+    largest = np.sqrt(np.linalg.norm(triangle, 1) * np.linalg.norm(triangle, np.inf))
+    return bool(not singular and lapack.dlange("F", inverse) * tolerance * max(largest, 1) < 1)
 
 
 def _weights(columns: UnitColumns, variables: Array) -> Array:
@@ -156,9 +174,8 @@ def _concerned(pulls: Array, null: Array) -> Array:
 class _Face:
     """Some columns, each in units of its norm before centring, which its rounding goes by."""
 
-    def __init__(self, columns: UnitColumns, variables: Array, root: Array) -> None:
-        features, sizes = columns.features, np.hypot(1, columns.cancelled[variables])
-        _, values, right = np.linalg.svd(np.linalg.qr(root / sizes, mode="r"))
+    def __init__(self, columns: UnitColumns, variables: Array, sizes: Array, root: Array) -> None:
+        features, (_, values, right) = columns.features, np.linalg.svd(root)
         noise = _rank_tolerance(columns) * max(values[0], 1)
         rank = np.count_nonzero(values > noise)
         self.null = right[rank:]

@@ -86,13 +86,13 @@ def test_a_forgotten_copy_fails_among_many_columns(shape):
 
 @pytest.mark.parametrize("case", [nearly_singular(150), grid_graph(7)], ids=["singular", "grid"])
 def test_no_set_of_columns_is_factored_twice(monkeypatch, case):
-    factored, face = [], shortest._Face
+    factored, face = [], shortest._dependent_face
 
     def counted(columns, variables, root):
         factored.append(tuple(variables))
         return face(columns, variables, root)
 
-    monkeypatch.setattr(shortest, "_Face", counted)
+    monkeypatch.setattr(shortest, "_dependent_face", counted)
     assert compute_path(*case[:2]).verify().ok
     assert len(factored) == len(set(factored)) > 0
 
