@@ -48,17 +48,18 @@ done:
 
 class _PlainCountsLibrary(JITCodeLibrary):
     def _optimize_final_module(self) -> None:
-        # The user's own numba code must not be linked to anything that counts this way.
+        # No other code may be linked to these copies, which count this way and are specialised.
+        # "internal" would not do: the JIT resolves later modules' weak symbols to those too.
         for function in self._final_module.functions:
             shared = function.linkage == binding.Linkage.linkonce_odr
             if shared and not function.name.startswith("NRT_"):
-                function.linkage = "internal"
+                function.linkage = "private"
         super()._optimize_final_module()  # which cancels the pairs that it can see
         counts = binding.parse_assembly(_PLAIN_COUNTS)
         counts.data_layout, counts.triple = self._codegen._data_layout, self._final_module.triple
         self._final_module.link_in(counts)
         for name in ("NRT_incref", "NRT_decref"):
-            self._final_module.get_function(name).linkage = "internal"
+            self._final_module.get_function(name).linkage = "private"
         passes = binding.create_new_module_pass_manager()
         passes.add_always_inliner_pass()
         passes.add_simplify_cfg_pass()

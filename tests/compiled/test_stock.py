@@ -94,3 +94,31 @@ copies(2)
 assert options.optional("counting") and "atomicrmw" in assembly
 """
     run(code, HOMOTOPY_STOCK_NUMBA="", NUMBA_NRT_STATS="1")
+
+
+def test_later_code_is_not_linked_to_an_entrys_specialised_copies(tmp_path):
+    code = """
+import numba, numpy as np
+from homotopy.arithmetic import linear
+from homotopy.compiled import native
+
+def powers(matrix):
+    out = matrix.copy()
+    for _ in range(3):
+        linear.set_product(out, matrix, matrix)
+        linear.set_product(matrix, out, out)
+    linear.set_product(out, matrix, matrix)
+
+native.Entry(powers)(np.eye(3))
+
+@numba.njit
+def subtract(out, left, right):
+    linear.subtract_product(out, left, right)
+
+for size in (3, 40):
+    out, left, right = np.random.default_rng(0).normal(size=(3, size, size))
+    expected = out - left @ right
+    subtract(out, left, right)
+    assert np.allclose(out, expected)
+"""
+    run(code, HOMOTOPY_STOCK_NUMBA="", NUMBA_CACHE_DIR=str(tmp_path))
