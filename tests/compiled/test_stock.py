@@ -96,29 +96,18 @@ assert options.optional("counting") and "atomicrmw" in assembly
     run(code, HOMOTOPY_STOCK_NUMBA="", NUMBA_NRT_STATS="1")
 
 
-def test_later_code_is_not_linked_to_an_entrys_specialised_copies(tmp_path):
+def test_an_entry_names_none_of_its_copies_for_later_code_to_be_linked_to(tmp_path):
     code = """
-import numba, numpy as np
-from homotopy.arithmetic import linear
+import numpy as np
 from homotopy.compiled import native
 
-def powers(matrix):
-    out = matrix.copy()
-    for _ in range(3):
-        linear.set_product(out, matrix, matrix)
-        linear.set_product(matrix, out, out)
-    linear.set_product(out, matrix, matrix)
+def rows(size):
+    return [np.zeros(size) for _ in range(size)]
 
-native.Entry(powers)(np.eye(3))
-
-@numba.njit
-def subtract(out, left, right):
-    linear.subtract_product(out, left, right)
-
-for size in (3, 40):
-    out, left, right = np.random.default_rng(0).normal(size=(3, size, size))
-    expected = out - left @ right
-    subtract(out, left, right)
-    assert np.allclose(out, expected)
+entry = native.Entry(rows)
+entry(2)
+[compiled] = entry._dispatcher.overloads.values()
+named = [f.name for f in compiled.library.get_defined_functions() if f.linkage.name != "private"]
+assert named and all("rows_" in name for name in named), named
 """
     run(code, HOMOTOPY_STOCK_NUMBA="", NUMBA_CACHE_DIR=str(tmp_path))
