@@ -130,7 +130,7 @@ class Irrepresentable(Shown):
 
     @property
     def _two_sided(self) -> Array:
-        return np.asarray(self._support.features.system.two_sided[self._support.rivals])
+        return np.asarray(self._support.features.system.two_sided[list(self.inactive)])
 
     def _largest(self, values: Array) -> Any:
         field = self._support.features.field

@@ -51,7 +51,7 @@ def seeded_case(seed, *unwanted):
     options = {"loss": "sum", **(random_options(seed, X) if seed % 2 else {})}
     options = {name: value for name, value in options.items() if name not in unwanted}
     betas = np.random.default_rng(seed).choice([0, 0, 0, 0, 1, -1, 2, -3], (4, len(X[0])))
-    return X, y, options, (abs(betas) if options.get("positive") else betas).tolist()
+    return X, y, options, np.where(options.get("positive", False), abs(betas), betas).tolist()
 
 
 @both
@@ -71,7 +71,8 @@ def test_gamma_z_is_that_of_rational_arithmetic(seed, exact):
             assert any(oracle.gram[j][j] == options["ridge"] for j in np.flatnonzero(signs))
             continue
         assert_allclose(report.vector.astype(float), np.array(vector, float), atol=1e-12)
-        sizes = vector if options.get("positive") else [abs(v) for v in vector]
+        sides = [oracle.sides[j] for j in report.inactive]
+        sizes = [max(side * v for side in own) for v, own in zip(vector, sides, strict=True)]
         assert np.sign(float(report.margin)) == sign(1 - max([0, *sizes]))
         assert report.offenders == tuple(np.array(report.inactive)[np.array(sizes) >= 1])
         assert repr(report).startswith("irrepresentable condition")
@@ -291,7 +292,7 @@ def test_empty_and_full_supports_have_nothing_to_represent(beta, exact):
         (lambda X: primal_dual_witness(X, [1, 1], [1, 0], 0, loss="sum"), ValueError, "lam must"),
         (lambda X: irrepresentable(X, [1]), ValueError, "signs has 1 entries"),
         (lambda X: irrepresentable(X, [1, 0], method="lar"), ValueError, "method has no meaning"),
-        (lambda X: irrepresentable(X, [-1, 0], positive=True), ValueError, "positive=True"),
+        (lambda X: irrepresentable(X, [-1, 0], positive=True), ValueError, "`positive` forbids"),
         (lambda X: recovery_guarantee(X, [1, 0], 1, 1, loss="sum"), ValueError, "delta"),
         (lambda X: recovery_guarantee(X, [1, 0], -1, 0.1, loss="sum"), ValueError, "sigma"),
         (lambda X: recovery_guarantee(Gram(X), [1, 0], 1, 0.1, loss="sum"), TypeError, "Give n"),
