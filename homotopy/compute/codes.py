@@ -65,9 +65,9 @@ def sparse_codes(
     done, parts = 0, []
     for chunk in chunks:
         if isinstance(chunk, _Failed):
-            i = done + chunk.place
+            i = done + chunk.place  # `path_of` raises the error that ended this path
             path_of(responses.problem(features, i), chunk.result, responses.task, route, i)
-        else:  # since that raises
+        else:
             parts.append((done + chunk.places, chunk.variables, chunk.coefs))
             done += chunk.size
     rows, variables, coefs = map(np.concatenate, zip(*parts, strict=True))

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.fields import FLOATS
-from homotopy.problem.options import Options, read_options, require_count
+from homotopy.problem.options import Options, read_options
 from homotopy.problem.penalties import read_nonnegative
+from homotopy.selection.folds import read_seed
 
 WITHOUT_MEANING = ("lambda_min", "max_active", "method", "exact")
 
@@ -39,6 +40,4 @@ def read_share(value: Any, name: str) -> float:
 
 def generator(seed: Any) -> np.random.Generator:
     """Return a stream apart from `default_rng(seed)`, from which simulated data often come."""
-    if not (seed is None or isinstance(seed, np.random.Generator)):
-        require_count("seed", seed, 0)
-    return np.random.default_rng(np.random.default_rng(seed).integers(2**63, size=2))
+    return np.random.default_rng(read_seed(seed).integers(2**63, size=2))

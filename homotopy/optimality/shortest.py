@@ -55,9 +55,11 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
     for members, rows in runs.items():
         face = np.array(members)
         judge = _dependent_face(columns, variables[face], root[:, face])
+        if judge is None:
+            continue
         for row in rows:
             sides, error = stretches.sides[row, places[face]], stretches.errors[row]
-            if judge and not judge.is_shortest(vectors[row][:, face], sides, error):
+            if not judge.is_shortest(vectors[row][:, face], sides, error):
                 yield row
 
 
