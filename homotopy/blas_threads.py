@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
-Result = TypeVar("Result")
+lazy from threadpoolctl import ThreadpoolController
 
 _lock = threading.Lock()
 _holds: list[ExitStack] = []  # the same one, once for each caller
@@ -16,7 +16,6 @@ _holds: list[ExitStack] = []  # the same one, once for each caller
 @cache
 def _controller() -> Any:
     import scipy.linalg  # noqa: F401  (its BLAS has to be loaded to be found)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
@@ -56,7 +55,7 @@ def one_blas_thread() -> Iterator[None]:
                 _hand_over(hold)
 
 
-def on_one_blas_thread(function: Callable[..., Result], *arguments: Any) -> Result:
+def on_one_blas_thread[Result](function: Callable[..., Result], *arguments: Any) -> Result:
     """Call a function in a worker. Some libraries have a limit for each thread, so set that too."""
     with one_blas_thread(), _limit():
         return function(*arguments)

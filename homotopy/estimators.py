@@ -3,15 +3,16 @@
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+lazy from joblib import effective_n_jobs
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.compute import compute_path, compute_paths
 from homotopy.display.text import number_text
-from homotopy.lazy import lazy
 from homotopy.optimality.criteria import UnknownVarianceError
 from homotopy.problem.containers import read_matrix, require_same_labels, row_labels
 from homotopy.problem.options import require_choice
@@ -30,7 +31,7 @@ try:
     from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 except ImportError as error:
     raise ImportError(
-        "homotopy.estimators needs scikit-learn 1.6 or later. Install it with: "
+        "homotopy.estimators needs scikit-learn 1.10 or later. Install it with: "
         "pip install 'lasso-homotopy[sklearn]'"
     ) from error
 
@@ -76,12 +77,12 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
         return self
 
     def _for_each_output(self, read: Callable[[Path, Solution], Any]) -> Any:
-        return _one_or_all([*map(read, _listed(self.path_), _listed(self.solution_))])
+        return _one_or_all([*map(read, _listed(self.path_), _listed(self.solution_), strict=True)])
 
     def _alphas(self, path: Path, solution: Solution) -> Any:
         return np.append(path.breakpoints[path.breakpoints > solution.lam], solution.lam)
 
-    @lazy
+    @cached_property
     def alphas_(self) -> Any:
         """The breakpoints down to the fitted alpha; for `HomotopyLassoIC`, all of them.
 
@@ -90,7 +91,7 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
         """
         return self._for_each_output(lambda *fit: self._alphas(*fit).astype(self.coef_.dtype))
 
-    @lazy
+    @cached_property
     def coef_path_(self) -> Any:
         """The coefficients, with a column for each of `alphas_`.
 
@@ -102,7 +103,7 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
             lambda path, end: path.coef(self._alphas(path, end)).T.astype(dtype, copy=False)
         )
 
-    @lazy
+    @cached_property
     def active_(self) -> Any:
         """The indices of the nonzero coefficients, in the order in which they last joined.
 
@@ -111,7 +112,7 @@ class _PathRegressor(Stored, MultiOutputMixin, RegressorMixin, BaseEstimator):  
         """
         return self._for_each_output(_in_order_of_entry)
 
-    @lazy
+    @cached_property
     def n_iter_(self) -> Any:
         """The number of steps between `alphas_`.
 
@@ -284,8 +285,6 @@ class HomotopyLassoCV(_PathRegressor):
         >>> HomotopyLassoCV(cv=2).fit([[0], [1], [2], [3]], [1, 3, 5, 7]).coef_.round(6)
         array([2.])
         """
-        from joblib import effective_n_jobs  # type: ignore[import-untyped]
-
         require_choice("rule", self.rule, ("min", "1se"))
         X, y, options = self._read(X, y, sample_weight, groups=groups, **params)
         cv: Any = 5 if self.cv is None else self.cv
@@ -324,7 +323,7 @@ class HomotopyLassoCV(_PathRegressor):
         router = MetadataRouter(owner=type(self).__name__).add_self_request(self)
         return router.add(splitter=self.cv, method_mapping=mapping)
 
-    @lazy
+    @cached_property
     def cv_alphas_(self) -> Any:
         """The folds' breakpoints, rising. From 2,000 on, they are thinned as in `LassoLarsCV`.
 
@@ -333,7 +332,7 @@ class HomotopyLassoCV(_PathRegressor):
         """
         return _one_or_all([_cv_alphas(cv).astype(self.coef_.dtype) for cv in _listed(self.cv_)])
 
-    @lazy
+    @cached_property
     def mse_path_(self) -> Any:
         """The held-out error, with a row for each of `cv_alphas_` and a column for each fold.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from homotopy.display.progress import Progress
 from homotopy.engine import cancellation
 from homotopy.problem.options import require_count
 
-Chunk = TypeVar("Chunk")
-Result = TypeVar("Result")
 _POLL_SECONDS = 0.1
 _MOST_CHUNKS = 64
 
@@ -39,7 +37,7 @@ class Workforce(NamedTuple):
         affinity = getattr(os, "sched_getaffinity", None)
         return len(affinity(0)) if affinity else os.cpu_count() or 1
 
-    def map(
+    def map[Chunk, Result](
         self,
         function: Callable[[Chunk], Result],
         chunks: Sequence[Chunk],
@@ -68,7 +66,9 @@ class Workforce(NamedTuple):
                 bar.show(sum(sizes[: place + 1]))
         return results
 
-    def each(self, function: Callable[[Any], Result], items: Any, unit: str) -> list[Result]:
+    def each[Result](
+        self, function: Callable[[Any], Result], items: Any, unit: str
+    ) -> list[Result]:
         """Apply a function to each of some items, which are sent out in chunks."""
         chunks = np.array_split(items, min(len(items), _MOST_CHUNKS))
         results = self.map(partial(_apply, function), chunks, unit, [*map(len, chunks)])
@@ -91,5 +91,5 @@ class Workforce(NamedTuple):
         return pool
 
 
-def _apply(function: Callable[[Any], Result], chunk: Any) -> list[Result]:
+def _apply[Result](function: Callable[[Any], Result], chunk: Any) -> list[Result]:
     return [function(item) for item in chunk]

@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+lazy import sympy
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import compute_path
@@ -63,8 +64,6 @@ class Example:
 
 def _sympy() -> Any:
     require_exact_extra("This example")
-    import sympy
-
     return sympy
 
 

@@ -4,16 +4,16 @@ import re
 import runpy
 import sys
 import types
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 
 import homotopy
 from homotopy import estimators, textbook
-from homotopy.lazy import lazy
 
 FOLDER = Path(__file__).parent.parent / "examples"
-MEMBERS = property, lazy, types.FunctionType, staticmethod, classmethod
+MEMBERS = property, cached_property, types.FunctionType, staticmethod, classmethod
 CONCLUSIONS = {
     "diabetes": "10 variables, 13 breakpoints",
     "inference": "95% interval p-value",

@@ -156,7 +156,7 @@ def isolate(number: Any) -> tuple[Any, int]:
                 return polynomial, places[0]
     except DegreeError:
         raise
-    except (sympy.BasePolynomialError, NotImplementedError, ArithmeticError, ValueError):
+    except sympy.BasePolynomialError, NotImplementedError, ArithmeticError, ValueError:
         pass
     raise UnsupportedNumberError(
         f"{number}, which is not known to be a real algebraic number",

@@ -10,9 +10,9 @@ import operator
 import threading
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import count, product
-from typing import Any, TypeAlias
+from typing import Any
 
 import flint
 import numpy as np
@@ -21,9 +21,8 @@ from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from homotopy.arithmetic.kernels import Number
 from homotopy.arithmetic.ordered import RATIONAL_TYPES, Comparison, Ordered
-from homotopy.lazy import lazy
 
-Polynomial: TypeAlias = Any  # an element of RING
+type Polynomial = Any  # an element of RING
 
 _HEIGHT = 9
 # Later generators come first, so that each relation leads with its own. The last is a free symbol.
@@ -51,27 +50,27 @@ class Tower:
         """The last generator's index in RING."""
         return _HEIGHT - len(self.generators)
 
-    @lazy
-    def levels(self) -> tuple["Tower", ...]:
+    @cached_property
+    def levels(self) -> tuple[Tower, ...]:
         """This tower and those under it, down to the first above Q."""
         return (self, *self.parent.levels) if self.parent else ()
 
-    @lazy
+    @cached_property
     def step(self) -> int:
         """The degree over the parent."""
         return int(self.relation.degrees()[self.place])
 
-    @lazy
+    @cached_property
     def degree(self) -> int:
         return math.prod(level.step for level in self.levels)
 
-    @lazy
+    @cached_property
     def basis(self) -> list[tuple[int, ...]]:
         """The exponents of the monomials that span the field over Q."""
         ranges = (range(level.step) for level in self.levels)
         return [(0,) * self.place + powers + (0,) for powers in product(*ranges)]
 
-    def contains(self, other: "Tower") -> bool:
+    def contains(self, other: Tower) -> bool:
         return self is other or self.generators[: len(other.generators)] == other.generators
 
     def reduce(self, polynomial: Polynomial) -> Polynomial:

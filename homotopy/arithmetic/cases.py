@@ -8,9 +8,9 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import sympy
 from flint import ctx, fmpq, fmpq_poly
@@ -20,9 +20,7 @@ from homotopy.arithmetic.algebraic import expression_of, refined
 from homotopy.arithmetic.exact import ExactField
 from homotopy.arithmetic.functions import FunctionField, PointField, RationalFunction
 from homotopy.arithmetic.kernels import Number
-from homotopy.lazy import lazy
 
-Result = TypeVar("Result")
 MOST_CASES = 5000
 
 
@@ -35,7 +33,7 @@ class Cut:
     written: Any = field(default=None, compare=False)  # the user's own expression
 
     @staticmethod
-    def at(number: Any) -> "Cut":
+    def at(number: Any) -> Cut:
         """Take a sympy number."""
         if number.is_infinite:
             return Cut((), 1 if number > 0 else -1, number)
@@ -44,7 +42,7 @@ class Cut:
         polynomial, index = isolate(number)
         return Cut(_primitive(polynomial), index, number)
 
-    @lazy
+    @cached_property
     def expression(self) -> Any:
         if self.written is not None:
             return self.written
@@ -55,7 +53,7 @@ class Cut:
     def number(self) -> Number:
         return ExactField().read(self.expression)[1]
 
-    def alone(self) -> "Stretch":
+    def alone(self) -> Stretch:
         return Stretch(self, self, True, True)
 
     def enclosures(self) -> Iterator[tuple[Any, Any]]:
@@ -67,7 +65,7 @@ class Cut:
         while True:
             yield value, value
 
-    def __lt__(self, other: "Cut") -> bool:
+    def __lt__(self, other: Cut) -> bool:
         if self.coefficients == other.coefficients:
             return self.index < other.index
         pairs = zip(self.enclosures(), other.enclosures(), strict=True)
@@ -149,7 +147,7 @@ class Stretch(NamedTuple):
     def is_point(self) -> bool:
         return self.low == self.high
 
-    def parts(self) -> list["Stretch"]:
+    def parts(self) -> list[Stretch]:
         """Return the ends that belong to it and its inside, in order."""
         if self.is_point:
             return [self]
@@ -176,7 +174,7 @@ class Stretch(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case(Generic[Result]):
+class Case[Result]:
     stretch: Stretch
     field: ExactField
     result: Result
@@ -190,7 +188,7 @@ def read_interval(interval: Any) -> Stretch:
         interval = interval.start, interval.end
     try:
         low, high = interval
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"interval must be a pair (low, high), not {interval!r}.") from None
     numbers = ExactField()
     low, high = (
@@ -206,7 +204,7 @@ def read_interval(interval: Any) -> Stretch:
     return Stretch(low, high, has_low, has_high)
 
 
-def split(
+def split[Result](
     compute: Callable[[Any], Result], symbol: Any, whole: Stretch, strict: bool = True
 ) -> Iterator[Case[Result]]:
     """Yield the cases in increasing order. `compute` takes the field to work in."""
@@ -228,7 +226,7 @@ def split(
     )
 
 
-def _split_once(
+def _split_once[Result](
     compute: Callable[[Any], Result], functions: FunctionField, whole: Stretch
 ) -> list[Stretch | Case[Result]]:
     functions.judge = sample = _Sample(_between(whole.low, whole.high))
@@ -250,7 +248,9 @@ def _split_once(
     return [*before, *parts, *([whole._replace(low=high)] if high != whole.high else [])]
 
 
-def _run(compute: Callable[[Any], Result], numbers: FunctionField | PointField, at: Any) -> Result:
+def _run[Result](
+    compute: Callable[[Any], Result], numbers: FunctionField | PointField, at: Any
+) -> Result:
     try:
         return compute(numbers)
     except ValueError as error:

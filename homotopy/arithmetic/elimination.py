@@ -8,8 +8,10 @@ from decimal import Decimal
 from typing import Any
 
 import numpy as np
+lazy from scipy.linalg.blas import dger
 
 from homotopy.arithmetic.kernels import Array
+lazy from homotopy.arithmetic.matrices import ZERO, as_array, as_flint, is_rational
 
 # A float that a step of elimination cancels to this, relatively, is a structural zero.
 CANCELLED = 2.0**-32
@@ -35,8 +37,6 @@ def add_outer(matrix: Array, left: Array, right: Array) -> None:
     elif matrix.size < _SMALL:
         matrix += np.outer(left, right)
     else:
-        from scipy.linalg.blas import dger
-
         assert matrix.flags.c_contiguous  # or BLAS would update a copy
         dger(1.0, right, left, a=matrix.T, overwrite_a=True)
 
@@ -83,11 +83,8 @@ def inverse(matrix: Array) -> Array:
     if matrix.dtype == float:
         scales = np.outer(*[matrix.diagonal() ** -0.5] * 2)
         return np.asarray(np.linalg.inv(matrix * scales) * scales)
-    if not isinstance(matrix[0, 0], Decimal):
-        from homotopy.arithmetic.matrices import as_array, as_flint, is_rational
-
-        if is_rational(matrix):
-            return as_array(as_flint(matrix).inv())
+    if not isinstance(matrix[0, 0], Decimal) and is_rational(matrix):
+        return as_array(as_flint(matrix).inv())
     table = matrix.copy()
     for j in range(len(table)):
         exchange(table, j, j)
@@ -110,8 +107,6 @@ def triangle(rows: Array) -> Array:
 
 def null_space(matrix: Array) -> Array:
     """Return a basis of the exact h with matrix @ h = 0, in rows that each end in a 1."""
-    from homotopy.arithmetic.matrices import ZERO, as_array, as_flint, is_rational
-
     if is_rational(matrix):
         reduced, rank = as_flint(matrix).rref()
         rows = as_array(reduced)[:rank]

@@ -118,7 +118,7 @@ class ExactField:
 
     def export_array(self, values: Array) -> Array:
         values = np.asarray(values)
-        exported = np.fromiter(map(self.export, values.flat), object, values.size)
+        exported: Array = np.fromiter(map(self.export, values.flat), object, values.size)
         exported = exported.reshape(values.shape)
         exported.flags.writeable = False
         return exported

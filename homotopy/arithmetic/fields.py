@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
+lazy import sympy
 
 from homotopy.arithmetic.kernels import Array, Number
 
@@ -38,7 +39,7 @@ class Floats:
             if isinstance(value, (str, bytes, complex)):
                 raise TypeError
             number = float(value)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise TypeError(f"{name} must be a real number, not {value!r}.") from None
         if math.isnan(number):
             raise ValueError(f"{name} is NaN. Give a real number.")
@@ -82,6 +83,4 @@ def functions_for(field: Field) -> Any:
     """Return the module that has sqrt and log for exported numbers."""
     if not field.exact:
         return math
-    import sympy
-
     return sympy

@@ -32,7 +32,7 @@ _ONE = RING.constant(1)
 class Judge(Protocol):
     """Knows where the symbol lies."""
 
-    def signs(self, function: "RationalFunction") -> set[int]:
+    def signs(self, function: RationalFunction) -> set[int]:
         """Return the signs that a function takes there."""
 
 

@@ -4,13 +4,13 @@ import math
 import numbers
 import operator
 from collections.abc import Callable
-from typing import Any, TypeAlias
+from typing import Any
 
 from flint import fmpq, fmpz
 
 from homotopy.arithmetic.kernels import Number
 
-Comparison: TypeAlias = Callable[[Any, Any], bool]
+type Comparison = Callable[[Any, Any], bool]
 RATIONAL_TYPES = (fmpq, int, fmpz, numbers.Integral)
 
 

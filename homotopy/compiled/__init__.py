@@ -5,11 +5,13 @@ Importing this module loads neither, so a tiny problem never waits for them.
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from homotopy.arithmetic.kernels import Function
+lazy import numba
+
+lazy from homotopy.compiled.interim import Interim
 
 # Loading compiled code takes about this long, so interpreting pays until it has cost as much.
 PATIENCE_SECONDS = 2.0
@@ -17,22 +19,18 @@ _interpreted_seconds = 0.0
 _compiled: dict[Any, Any] = {}
 
 
-def runnable(entry: Function, compiled: bool) -> Function:
+def runnable[Function: Callable[..., Any]](entry: Function, compiled: bool) -> Function:
     """Return a kernel for Python to call: its compiled form, or itself."""
     if not compiled:
         return entry
     if entry not in _compiled:
-        from homotopy.compiled import interim
-
-        _compiled[entry] = interim.Interim(entry)
+        _compiled[entry] = Interim(entry)
     function: Function = _compiled[entry]
     return function
 
 
 def can_compile() -> bool:
     """Whether numba's compiler is switched on. Without it, kernels are interpreted."""
-    import numba
-
     return not numba.config.DISABLE_JIT
 
 

@@ -122,7 +122,7 @@ def _start() -> None:
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
                 check=True,
             )
-        except (OSError, subprocess.CalledProcessError):
+        except OSError, subprocess.CalledProcessError:
             os.utime(claim.name, (0, 0))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import Executor
 from functools import partial
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from homotopy.compute.single import spell_out_options
 from homotopy.engine import Goal, Route, Task, batch_route, solve
@@ -15,8 +15,7 @@ from homotopy.problem.options import read_options
 from homotopy.problem.prepare import prepare
 from homotopy.results.path import Path, path_of
 
-Solved = TypeVar("Solved")
-Solver = Callable[[Route, Task, Goal], Solved]
+type Solver[Solved] = Callable[[Route, Task, Goal], Solved]
 
 _CHUNKS_FOR_EACH_WORKER = 8  # enough to even out the load, and to show progress
 _LONGEST_CHUNK = 500
@@ -48,7 +47,7 @@ def follow_all(features: Features, responses: Responses, workforce: Workforce) -
     ]
 
 
-def solve_in_chunks(
+def solve_in_chunks[Solved](
     solver: Solver[Solved], features: Features, task: Task, workforce: Workforce
 ) -> tuple[Route, list[Solved]]:
     """Return the route that the responses share, and what a solver makes of each chunk of them."""
@@ -63,7 +62,7 @@ def solve_in_chunks(
     return route, workforce.map(solve_chunk, chunks, "paths", sizes)
 
 
-def _solve_chunk(
+def _solve_chunk[Solved](
     solver: Solver[Solved], route: Route, goal: Goal, local: bool, chunk: Task
 ) -> Solved:
     if not local:  # arrays can arrive read-only, which would be another type to compile for

@@ -4,6 +4,7 @@ from concurrent.futures import Executor
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
@@ -51,8 +52,6 @@ def sparse_codes(
     array([[2., 0.],
            [0., 1.]])
     """
-    from scipy import sparse
-
     for name in set(_WITHOUT_MEANING) & set(options):
         raise TypeError(
             f"sparse_codes solves in floats at one lambda, and takes no {name}. Use compute_paths."

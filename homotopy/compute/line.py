@@ -52,7 +52,7 @@ def response_path(
         raise TypeError("response_path needs a direction and a lambda.")
     try:
         low, high = between
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(f"between must be a pair (low, high), not {between!r}.") from None
     ends = [None if low == -math.inf else low, None if high == math.inf else high]
     features, responses, moves = prepare_line(X, y, direction, read_options(options), [lam, *ends])

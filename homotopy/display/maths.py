@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+lazy import sympy
+
 from homotopy.display.text import Figures, number_text, printable
 
 _SYMBOLS = {
@@ -35,8 +37,6 @@ def symbols(run: str) -> str:
 def number(value: Any) -> str:
     text = number_text(value)
     if hasattr(value, "free_symbols") and not text.startswith("~"):
-        import sympy
-
         return str(sympy.latex(value))
     return _digits(text)
 

@@ -4,6 +4,8 @@ import sys
 import time
 from typing import Any
 
+lazy from tqdm import tqdm
+
 _QUIET_SECONDS = 1.0
 
 
@@ -23,13 +25,11 @@ class Progress:
                 or not _watched()
             ):
                 return
-            from tqdm import tqdm
-
             self._bar = tqdm(total=self._total, initial=done, unit=f" {self._unit}", leave=False)
         self._bar.set_postfix_str(note, refresh=False)
         self._bar.update(done - self._bar.n)
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> Progress:
         return self
 
     def __exit__(self, *error: object) -> None:

@@ -35,7 +35,7 @@ class Columns:
         """The number of entries in a column."""
         return int(self.stored.shape[1])
 
-    def restricted(self, variables: Any) -> "Columns":
+    def restricted(self, variables: Any) -> Columns:
         shifts = None if self.shifts is None else self.shifts[variables]
         return Columns(self.stored[variables], shifts, self.ones)
 

@@ -50,7 +50,7 @@ class Knots(NamedTuple):
     uncertain_below: float = 0.0  # and that below which a doubt about events was not settled
 
     @staticmethod
-    def of(points: Sequence[Point]) -> "Knots":
+    def of(points: Sequence[Point]) -> Knots:
         lams, variables, coefs, marks = zip(*points, strict=True)
         starts = np.cumsum([0, *map(len, variables)])
         entries = np.concatenate(variables), np.concatenate(coefs), np.concatenate(marks)
@@ -64,12 +64,12 @@ class Knots(NamedTuple):
         """Return the index of the point to which each entry belongs."""
         return np.repeat(np.arange(len(self.lams)), np.diff(self.starts))
 
-    def head(self, count: int) -> "Knots":
+    def head(self, count: int) -> Knots:
         end = self.starts[count]
         entries = (self.variables[:end], self.coefs[:end], self.marks[:end])
         return Knots(self.lams[:count], self.starts[: count + 1], *entries, self.null_vectors)
 
-    def select(self, kept: Array) -> "Knots":
+    def select(self, kept: Array) -> Knots:
         """Return the points at which a mask is true."""
         lengths = np.diff(self.starts)
         entries = np.repeat(kept, lengths)
@@ -78,7 +78,7 @@ class Knots(NamedTuple):
         vectors = renumbered(self.null_vectors, np.append(0, np.cumsum(kept)))
         return Knots(self.lams[kept], starts, variables, coefs, marks, vectors)
 
-    def followed_by(self, count: int, tail: "Knots") -> "Knots":
+    def followed_by(self, count: int, tail: Knots) -> Knots:
         """Return the first points, and then another path that starts at the next of them."""
         end, vectors = self.starts[count], []
         if self.null_vectors or tail.null_vectors:
@@ -93,7 +93,7 @@ class Knots(NamedTuple):
             vectors,
         )
 
-    def reversed(self) -> "Knots":
+    def reversed(self) -> Knots:
         """Return the points in the opposite order, without their null vectors."""
         entries = self.variables[::-1].copy(), self.coefs[::-1].copy(), self.marks[::-1].copy()
         return Knots(self.lams[::-1], self.starts[-1] - self.starts[::-1], *entries)

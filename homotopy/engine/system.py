@@ -1,7 +1,7 @@
 """A design made ready for the tracker: the work that all of its responses share."""
 
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from homotopy.engine.columns import Columns
 from homotopy.engine.design import Design, Form
 from homotopy.engine.rounding.tolerances import LEAST_ENTRY
 from homotopy.engine.twins import Twins, find_twins
-from homotopy.lazy import lazy
 
 _INDICES = np.zeros(0, np.int64)
 _ones = lru_cache(maxsize=2)(np.ones)
@@ -39,7 +38,7 @@ class System:
             return abs(correlations)
         return np.where(self.two_sided, abs(correlations), correlations)
 
-    @lazy
+    @cached_property
     def _whole_design(self) -> Design:
         stored, shifts, ones = self.columns.stored, self.columns.shifts, self.columns.ones
         penalties = (self.bounds, self.eligible, self.two_sided, self.ridge, self.floors)
@@ -52,18 +51,18 @@ class System:
             int(Form.SPARSE), np.zeros((0, 0)), starts, rows, stored.data, shifts, ones, *penalties
         )
 
-    @lazy
+    @cached_property
     def largest_floor(self) -> float:
         """As a share of a column's norm."""
         return float(LEAST_ENTRY + self.floors.item(self.floors.argmax()) * self.shape[0] ** 0.5)
 
-    @lazy
+    @cached_property
     def twins(self) -> Twins | None:
         if self.exact or np.count_nonzero(self.ridge):
             return None
         return find_twins(self._whole_design, self.columns, self.norm_weights)
 
-    @lazy
+    @cached_property
     def design(self) -> Design:
         """The design to track, in which one variable stands for each family of twins."""
         if self.twins is None:

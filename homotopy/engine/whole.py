@@ -1,12 +1,13 @@
 """Columns of small whole numbers, whose products need no big-number arithmetic."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine.columns import Columns
-from homotopy.lazy import lazy
+lazy from homotopy.arithmetic.matrices import rationals
 
 
 class WholeColumns(Columns):
@@ -17,10 +18,8 @@ class WholeColumns(Columns):
     def __init__(self, floats: Array) -> None:
         self.floats = floats
 
-    @lazy
+    @cached_property
     def stored(self) -> Array:
-        from homotopy.arithmetic.matrices import rationals  # FLINT is optional
-
         return rationals(self.floats.astype(np.int64))
 
     @property

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow, spell_out_options
@@ -149,8 +150,6 @@ def _reach(problem: Problem, task: Task, leverage: float, needed: int) -> float:
 
 def _with_row(inputs: Inputs, row: Any) -> Inputs:
     if inputs.matrix.sparse:
-        from scipy import sparse
-
         matrix = sparse.vstack([inputs.matrix.values, sparse.csr_array(row, dtype=float)], "csc")
     else:
         matrix = np.vstack(

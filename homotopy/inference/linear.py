@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import blas, lapack
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON, Columns, System, data_tolerance
@@ -36,10 +37,8 @@ class Fit(NamedTuple):
     identified: Array
 
     @staticmethod
-    def of(system: System, response: Array, variables: Array) -> "Fit":
+    def of(system: System, response: Array, variables: Array) -> Fit:
         """Fit the independent columns that pivoting picks. The others get 0."""
-        from scipy.linalg import blas, lapack
-
         columns, response = as_rows(system, response, variables)
         count, rounding = len(variables), rounding_of(system)
         # The response is made too short to be picked before any column that counts.

@@ -32,7 +32,7 @@ class Lines(NamedTuple):
     owners: Array  # the line of each of those
 
     @staticmethod
-    def of(rays: list[Ray], variables: int) -> "Lines":
+    def of(rays: list[Ray], variables: int) -> Lines:
         """Join rays in pairs, of which the first has t falling."""
         seen, ones = np.zeros(variables, bool), np.ones(variables)
         seen[np.concatenate([knots.variables for knots, _ in rays])] = True

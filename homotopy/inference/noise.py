@@ -40,7 +40,7 @@ class Noise(NamedTuple):
     weighted: bool
 
     @staticmethod
-    def read(problem: Problem, sigma: Any) -> "Noise":
+    def read(problem: Problem, sigma: Any) -> Noise:
         weighted = problem.features.weights is not None
         if sigma is not None:
             return Noise(read_positive(sigma, "sigma"), False, weighted)

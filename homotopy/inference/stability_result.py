@@ -1,6 +1,7 @@
 """The result of `stability_selection`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,6 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Document, Table, counted, say
 from homotopy.display.shown import Shown
 from homotopy.inference.words import figure
-from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.inference import draw_stability
 from homotopy.problem.containers import read_table
@@ -43,7 +43,7 @@ class StabilitySelection(Shown):
     _candidates: int  # penalised variables that could be selected
     _options: Options
 
-    @lazy
+    @cached_property
     def probabilities(self) -> Array:
         """For each variable, the share of halves on which it was ever nonzero; 1 if unpenalised.
 
@@ -53,7 +53,7 @@ class StabilitySelection(Shown):
         """
         return FLOATS.export_array(self.curves(0))
 
-    @lazy
+    @cached_property
     def breakpoints(self) -> Array:
         """The lambdas just below which some curve steps up, in decreasing order.
 
@@ -111,7 +111,7 @@ class StabilitySelection(Shown):
     def _mean_size(self) -> float:
         return len(self._variables) / (2 * self.pairs)
 
-    @lazy
+    @cached_property
     def _ranked(self) -> Array:
         """The variables that were ever selected, the most stable first."""
         order = np.argsort(-self.probabilities, kind="stable")

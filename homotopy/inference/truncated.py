@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
+lazy from scipy.special import erfcx, ndtri
 
 from homotopy.arithmetic.kernels import Array
 
@@ -60,8 +61,6 @@ class Truncated:
 
 def normal_quantile(level: float) -> float:
     """Return the z for which -z < Z < z has this probability."""
-    from scipy.special import ndtri
-
     return float(-ndtri((1 - level) / 2))
 
 
@@ -71,8 +70,6 @@ def _probability(log_odds: Array) -> Array:
 
 def _falling_mass(starts: Array, widths: Array) -> Array:
     """Return P(start < Z < start + width) over the density at the start, times a constant."""
-    from scipy.special import erfcx
-
     widths = np.minimum(widths, 40)  # further on, the density is below the smallest float
     first, last = erfcx(starts / 2**0.5), erfcx((starts + widths) / 2**0.5)
     decay = widths * (starts + widths / 2) + np.log(first / last)

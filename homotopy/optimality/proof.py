@@ -6,6 +6,7 @@ them. So it holds throughout once it holds at both ends, for the signs of the se
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,6 @@ import numpy as np
 from homotopy.arithmetic.elimination import null_space
 from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.matrices import ZERO, product
-from homotopy.lazy import lazy
 from homotopy.optimality.verification import (
     NO_BEND,
     NOT_SHORTEST,
@@ -61,18 +61,18 @@ class Claim:
         rows[np.arange(len(variables)), variables] += features.ridges[variables]
         return np.asarray(rows)
 
-    @lazy
+    @cached_property
     def gradients(self) -> Array:
         """Minus the gradient of the smooth part, with a row for each breakpoint."""
         features, response = self.problem.features, self.problem.response
         at_zero = response if features.is_gram else features.correlate(response)
         return np.asarray(at_zero - product(self.coefs, self._hessian_rows(self.variables)))
 
-    @lazy
+    @cached_property
     def limits(self) -> Array:
         return np.outer(self.lams, self.problem.features.penalties)
 
-    @lazy
+    @cached_property
     def unpenalised(self) -> Array:
         features = self.problem.features
         return np.asarray(features.system.eligible & (features.penalties == 0))
@@ -95,7 +95,7 @@ class Claim:
                 what = "a correlation is off the bound that its coefficient's sign needs"
                 yield Fault(what, points[k], int(held[k]), wanted[k] - found[k])
 
-    @lazy
+    @cached_property
     def sides(self) -> Array:
         """At each breakpoint, the certificate of the variables in E, and 0 for the others."""
         system = self.problem.features.system

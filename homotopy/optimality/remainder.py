@@ -7,6 +7,7 @@ damping D discounts what a change of the columns within their uncertainty would 
 
 import numpy as np
 from scipy.linalg import lapack, solve_triangular
+lazy from scipy.optimize import nnls
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.optimality.unit_columns import ROUNDING, UnitColumns
@@ -40,8 +41,6 @@ def explicable(
     triangle = _damped_factor(columns, variables, leverage)
     parts = solve_triangular(triangle, gradients[variables], trans="T")
     if len(rising):
-        from scipy.optimize import nnls
-
         rest = slice(-len(rising), None)
         parts[rest] = triangle[rest, rest] @ nnls(triangle[rest, rest], parts[rest])[0]
     return float(np.linalg.norm(parts))

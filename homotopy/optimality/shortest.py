@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import cho_solve, lapack, solve_triangular
+lazy from scipy.optimize import nnls
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.optimality.unit_columns import ROUNDING, UnitColumns
@@ -63,7 +64,7 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
                 yield row
 
 
-def _dependent_face(columns: UnitColumns, variables: Array, root: Array) -> "_Face | None":
+def _dependent_face(columns: UnitColumns, variables: Array, root: Array) -> _Face | None:
     sizes = np.hypot(1, columns.cancelled[variables])
     triangle = np.asarray(np.linalg.qr(root / sizes, mode="r"))
     if _is_independent(triangle, _rank_tolerance(columns)):
@@ -140,7 +141,7 @@ class _Suspects(NamedTuple):
             if len(half):
                 yield from self._narrowed(half).by_face()
 
-    def _narrowed(self, rows: Array) -> "_Suspects":
+    def _narrowed(self, rows: Array) -> _Suspects:
         """Keep some stretches, and the null vectors that lie within their columns."""
         present = self.faces[rows].any(axis=0)
         if present.all():
@@ -152,13 +153,13 @@ class _Suspects(NamedTuple):
         faces, pulls = (array[rows].take(kept, axis=-1) for array in (self.faces, self.pulls))
         return _Suspects(self.run[rows], self.places[kept], faces, pulls, null).leaning()
 
-    def leaning(self) -> "_Suspects":
+    def leaning(self) -> _Suspects:
         """Keep the stretches with a part in the null space. A few generic null vectors tell."""
         probes = self.null.T @ np.random.default_rng(0).normal(size=(len(self.null), _PROBES))
         parts, sizes = abs(self.pulls @ probes), abs(self.pulls) @ abs(probes)
         return self._only(np.flatnonzero((parts > _INVOLVED_ENTRY * sizes).any(axis=(1, 2))))
 
-    def _only(self, rows: Array) -> "_Suspects":
+    def _only(self, rows: Array) -> _Suspects:
         return self._replace(run=self.run[rows], faces=self.faces[rows], pulls=self.pulls[rows])
 
 
@@ -214,8 +215,6 @@ class _Face:
 
     def _beyond_cone(self, normals: Array, pulls: Array) -> Array:
         """Return the part of each pull that the constraints do not bear."""
-        from scipy.optimize import nnls
-
         if not normals.size:
             return pulls
         cone, sizes = self.null @ normals, np.linalg.norm(pulls, axis=0)

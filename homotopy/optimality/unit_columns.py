@@ -1,11 +1,11 @@
 """A design's columns as `verify` sees them: centred, weighted and of norm 1."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.lazy import lazy
 from homotopy.problem.model import Features
 
 ROUNDING = 2.0**-52
@@ -19,12 +19,12 @@ class UnitColumns:
     features: Features
     norms: Array
 
-    @lazy
+    @cached_property
     def inverse_norms(self) -> Array:
         """It is 0 for the variables that cannot be used."""
         return np.asarray(self.features.system.eligible / np.where(self.norms, self.norms, 1))
 
-    @lazy
+    @cached_property
     def cancelled(self) -> Array:
         """What centring took off each column. The entries were rounded with it still on."""
         features = self.features

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Document, Facts, Phrase
 from homotopy.display.shown import Shown
-from homotopy.lazy import lazy
 from homotopy.optimality.unit_columns import ENTRIES_AT_ONCE, ROUNDING, UnitColumns
 from homotopy.problem.model import Features, Problem
+lazy from homotopy.optimality.remainder import explicable
+lazy from homotopy.optimality.shortest import Stretches, longer_stretches
 
 TOLERANCE = 1e-10
 _ON_BOUND = 1e-6  # relative to lambda
@@ -101,17 +103,17 @@ class _Claim:
     variables: Array
     coefs: Array
 
-    @lazy
+    @cached_property
     def columns(self) -> UnitColumns:
         return UnitColumns(self.problem.features, column_norms(self.problem.features))
 
-    @lazy
+    @cached_property
     def sizes(self) -> Array:
         """At each breakpoint, the size of the terms that make up the residual."""
         fits = abs(self.coefs) @ self.columns.norms[self.variables]
         return np.asarray(np.maximum(self.problem.response_norm + fits, _TINY))
 
-    @lazy
+    @cached_property
     def centring_errors(self) -> Array:
         """At each breakpoint, the share of `sizes` that is rounding which centring has exposed."""
         features, columns = self.problem.features, self.columns
@@ -123,7 +125,7 @@ class _Claim:
             ROUNDING * (response + fits) / np.maximum(self.sizes, ROUNDING * response)
         )
 
-    @lazy
+    @cached_property
     def survey(self) -> _Survey:
         """Gradients are affine between breakpoints, so a segment is optimal if its ends are."""
         features, coefs = self.problem.features, self.coefs
@@ -200,8 +202,6 @@ class _Claim:
             residual = np.sqrt(residuals @ features.weighted(residuals) + ridge)
         if residual <= negligible:
             return
-        from homotopy.optimality.remainder import explicable
-
         two_sided = features.system.two_sided
         free = np.where(two_sided[self.variables], end != 0, self.survey.sides[-1:].any(axis=0))
         fitted = np.union1d(self.variables[free], features.unpenalised)
@@ -215,8 +215,6 @@ class _Claim:
         features, (_, riders, own_sides) = self.problem.features, self.survey
         if features.options.ridge:
             return
-        from homotopy.optimality.shortest import Stretches, longer_stretches
-
         variables = np.unique(np.concatenate([self.variables, riders[:, 1], features.unpenalised]))
         own = np.searchsorted(variables, self.variables)
         # Stretch 0 lies above the first breakpoint, and stretch k ends at breakpoint k.

@@ -4,6 +4,10 @@ import re
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from matplotlib.collections import LineCollection
+lazy from matplotlib.colors import to_hex, to_rgba_array
+lazy from matplotlib.ticker import LogLocator, NullFormatter
+lazy from matplotlib.transforms import offset_copy
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import number_text, printable
@@ -34,8 +38,6 @@ class Axis(NamedTuple):
     def dress(self, ax: Any, start: float, end: float) -> None:
         """A path reads from left to right, as it is computed, so lambda falls along the axis."""
         if self.kind == "log":
-            from matplotlib.ticker import LogLocator, NullFormatter
-
             ax.set_xscale("log")
             if start < 100 * end:  # powers of ten would be too few, and 6 x 10^2 too wide
                 ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
@@ -73,8 +75,6 @@ def axes_or_new(ax: Any) -> Any:
 
 def colour_of(variable: int) -> str:
     """A colour depends on the column alone, so no choice of path or figure can change it."""
-    from matplotlib.colors import to_hex, to_rgba_array
-
     if variable < len(COLOURS):
         return COLOURS[variable]
     # Steps of the golden ratio put neighbouring columns, which often enter together, far apart.
@@ -110,8 +110,6 @@ def shortened(name: str) -> str:
 
 def many_lines(ax: Any, x: Array, columns: Array, **style: Any) -> Any:
     """Draw a line for each column, as one artist."""
-    from matplotlib.collections import LineCollection
-
     points = np.stack(np.broadcast_arrays(x, columns.T), axis=-1)
     return ax.add_collection(LineCollection(list(points), **style))
 
@@ -140,8 +138,6 @@ def legend_below(ax: Any) -> None:
     }
     if not entries:
         return
-    from matplotlib.transforms import offset_copy
-
     ax.legend(
         handles=list(entries.values()),
         loc="upper center",

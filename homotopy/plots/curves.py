@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.ticker import NullLocator
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import BLUE, INK, Axis
 from homotopy.plots.floats import as_floats, floats_from, resampled
 from homotopy.plots.parts import Cast, Lines, draw_cast, exact_ticks, name_lines
+lazy from homotopy.plots.margins import Ticks
 
 
 def draw_cross_validation(
@@ -44,10 +46,6 @@ def draw_cross_validation(
 
 def _sizes_along_top(ax: Any, path: Any, lams: Array, chosen: list[float]) -> None:
     """Give the sizes at the chosen lambdas, and then at ever closer ones while there is room."""
-    from matplotlib.ticker import NullLocator
-
-    from homotopy.plots.margins import Ticks
-
     steps = np.arange(len(lams))
     lowest_bits = steps & -steps
     at = np.append(chosen, lams[np.argsort(-lowest_bits, kind="stable")])

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+lazy from matplotlib.widgets import Slider
 
 from homotopy.plots import canvas
 from homotopy.plots.parts import Lines
@@ -22,8 +23,6 @@ class Explorer:
     """
 
     def __init__(self, pictures: Pictures) -> None:
-        from matplotlib.widgets import Slider
-
         self.figure = canvas.pyplot().figure(figsize=(11, 5.4), layout="constrained")
         panels = self.figure.subplot_mosaic(
             "ab;ss", height_ratios=[16, 1], gridspec_kw={"wspace": 0.06}

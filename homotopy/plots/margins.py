@@ -75,7 +75,7 @@ class Name(Annotation):
                 name._arranged_for = view
         super().update_positions(renderer)
 
-    def _arrange(self, ax: Any, names: list["Name"]) -> None:
+    def _arrange(self, ax: Any, names: list[Name]) -> None:
         """Names that would not fit above each other are set in smaller type."""
         anchors, (width, height) = np.array([n._anchor(ax) for n in names]), size_in_points(ax)
         order = np.argsort(anchors[:, 1], kind="stable")[:: -1 if ax.yaxis_inverted() else 1]

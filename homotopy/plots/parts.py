@@ -9,6 +9,7 @@ import numpy as np
 from homotopy.arithmetic.kernels import Array
 from homotopy.plots import canvas
 from homotopy.plots.canvas import FALSE, GREY, INK
+lazy from homotopy.plots.margins import Name, Ticks
 
 MOST_RULES = 40
 _MOST_MARKS = 400
@@ -132,8 +133,6 @@ def draw_marks(ax: Any, marks: dict[str, Array]) -> None:
 
 def exact_ticks(ax: Any, places: Array, numbers: Sequence[Any]) -> None:
     """Put the ticks at some numbers, if all are exact and short. The two ends have first claim."""
-    from homotopy.plots.margins import Ticks
-
     labels = {}
     for i in np.roll(range(len(numbers)), 1):
         if (text := canvas.exact_text(numbers[i])) is None:
@@ -144,7 +143,5 @@ def exact_ticks(ax: Any, places: Array, numbers: Sequence[Any]) -> None:
 
 def name_lines(lines: Sequence[Any], names: Sequence[str], *, at_start: bool = False) -> None:
     """Name lines in the margin at which they end, or start. Call it once the axis is dressed."""
-    from homotopy.plots.margins import Name
-
     for line, name in zip(lines, names, strict=False):
         Name(line, canvas.shortened(name), at_start=at_start)

@@ -98,7 +98,7 @@ class Pictures:
         false = np.isin(used, [j for entry in entries for j in entry.variables])
         early = np.isin(used, [j for entry in entries if entry.early for j in entry.variables])
         leading = [*first[:1], *used[np.argsort(-sizes, kind="stable")[:1]]]
-        claims = [np.isin(used, group or ()) for group in (chosen, leading, true)]
+        claims: list[Array] = [np.isin(used, group or ()) for group in (chosen, leading, true)]
         claims += [early, np.isin(used, first), sizes]
         order = np.lexsort(-np.array(claims[::-1], float))
         variables, named = used[order].tolist(), None if chosen is None else len(chosen)

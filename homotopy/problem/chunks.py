@@ -5,6 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+lazy import dask
+lazy from dask import delayed
 
 from homotopy.problem.containers import read_vector
 from homotopy.problem.moments import Moments, pooled
@@ -22,8 +24,6 @@ def is_chunked(data: Any) -> bool:
 
 def reduce_chunks(X: Any, y: Any, weights: Any, folds: int = 1, seed: int = 0) -> list[Moments]:
     """Return the moments of each fold. Each chunk deals its own shuffled rows round them."""
-    import dask
-
     if y is None:
         raise TypeError("The response is missing. Pass X and y.")
     given = {"X": X, "y": y} | ({} if weights is None else {"sample_weight": weights})
@@ -81,8 +81,6 @@ def _aligned(chunks: Any, lengths: Any) -> Iterator[tuple[str, list[Any]]]:
 
 
 def _reduce(stretches: list[tuple[str, list[Any]]], folds: int, seed: int) -> list[Moments]:
-    from dask import delayed
-
     sums = [
         delayed(_moments)(pieces, where, folds, (seed, place))
         for place, (where, pieces) in enumerate(stretches)

@@ -81,7 +81,7 @@ class Table:
                 if flaw := flaw_as_float(value):
                     raise flaw.error(self.refuse(position, f"{flaw.what} ({value})", flaw.remedy))
 
-    def aligned(self, labels: Any, owner: str) -> "Table":
+    def aligned(self, labels: Any, owner: str) -> Table:
         """Put rows that stand for variables in the order of their names, if they have any."""
         if self.index is None or self.index.equals(labels):
             return self
@@ -89,7 +89,7 @@ class Table:
         source = None if self.source is None else self.source.iloc[order]
         return replace(self, values=self.values[order], index=labels, source=source)
 
-    def as_given(self) -> "Table":
+    def as_given(self) -> Table:
         """Undo the cast to float64, which changes long integers and the decimals of float32."""
         if self.source is None:
             return self

@@ -43,7 +43,7 @@ class Gram:
     _moments: Moments | None = field(default=None, init=False, repr=False)
 
     @staticmethod
-    def of(X: Any, y: Any, sample_weight: Any = None) -> "Gram":
+    def of(X: Any, y: Any, sample_weight: Any = None) -> Gram:
         """Sum up some rows, in float64. Add the results to cover more rows than memory holds.
 
         The result also has `n` (the total weight), `means`, `y_mean` and `yty`. So it takes an
@@ -59,12 +59,12 @@ class Gram:
         [moments] = (reduce_chunks if is_chunked(X) else Moments.read)(X, y, sample_weight)
         return gram_of(moments)
 
-    def __add__(self, other: "Gram") -> "Gram":
+    def __add__(self, other: Gram) -> Gram:
         if not isinstance(other, Gram):
             return NotImplemented
         return gram_of(moments_of(self) + moments_of(other))
 
-    def __radd__(self, other: int) -> "Gram":
+    def __radd__(self, other: int) -> Gram:
         return self if isinstance(other, int) and other == 0 else NotImplemented  # for sum()
 
 

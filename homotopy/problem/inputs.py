@@ -23,14 +23,14 @@ class Inputs(NamedTuple):
     options: Options
     stand_ins: StandIns | None = None  # for `Gram.of`, whose rows are made up
 
-    def of_rows(self, rows: Any) -> "Inputs":
+    def of_rows(self, rows: Any) -> Inputs:
         tables = {name: getattr(self, name) for name in ("matrix", "responses", "weights")}
         taken: dict[str, Any] = {
             name: table and Table(table.name, table.values[rows]) for name, table in tables.items()
         }
         return self._replace(**taken)
 
-    def of_moments(self, moments: Moments) -> "Inputs":
+    def of_moments(self, moments: Moments) -> Inputs:
         matrix, responses, standing = read_moments(moments, self.options.fit_intercept)
         return self._replace(matrix=matrix, responses=responses, stand_ins=standing)
 

@@ -3,12 +3,12 @@
 import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.lazy import lazy
 from homotopy.problem.containers import Table, match_labels, read_vector, row_labels
 
 
@@ -19,7 +19,7 @@ class Labels:
     columns: Any = None  # a DataFrame's own labels
 
     @staticmethod
-    def read(names: Any, table: Table) -> "Labels":
+    def read(names: Any, table: Table) -> Labels:
         count = table.values.shape[1]
         if names is not None:
             if isinstance(names, (str, bytes, set, frozenset)) or not isinstance(names, Iterable):
@@ -33,12 +33,12 @@ class Labels:
         columns = tuple(table.columns) if isinstance(table.columns, list) else table.columns
         return Labels(count, names, columns)
 
-    @lazy
+    @cached_property
     def _labels(self) -> list[Any] | None:
         labels = self.columns if self.given is None else self.given
         return None if labels is None else list(labels)
 
-    @lazy
+    @cached_property
     def names(self) -> tuple[str, ...]:
         if self._labels is None:
             return tuple([f"x{j}" for j in range(1, self.count + 1)])
@@ -48,14 +48,14 @@ class Labels:
         labels = self._labels
         return tuple([f"x{j + 1}" if labels is None else str(labels[j]) for j in variables])
 
-    @lazy
+    @cached_property
     def _places(self) -> dict[str, int | None]:
         places: dict[str, int | None] = {}
         for j, name in enumerate(self.names):
             places[name] = None if name in places else j
         return places
 
-    @lazy
+    @cached_property
     def _integers_are_ambiguous(self) -> bool:
         labels = enumerate(self._labels or ())
         return any(isinstance(label, numbers.Integral) and label != j for j, label in labels)

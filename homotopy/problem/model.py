@@ -1,6 +1,7 @@
 """A validated problem, in the engine's units, and its products in the user's."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import Columns, Goal, Knots, System, Task
-from homotopy.lazy import lazy
 from homotopy.problem.labels import Labels
 from homotopy.problem.options import Options
 
@@ -56,7 +56,7 @@ class Features:
         """The number of variables."""
         return self.labels.count
 
-    @lazy
+    @cached_property
     def total_weight(self) -> Number:
         """n, which is the sum of the sample weights."""
         self.require_sums("The number of observations")
@@ -64,22 +64,22 @@ class Features:
             return self.stands_for
         return self.columns.stored.shape[1] if self.weights is None else self.weights.sum()
 
-    @lazy
+    @cached_property
     def penalties(self) -> Array:
         """Each variable's share of lambda. An excluded variable is not `system.eligible`."""
         return np.asarray(self.system.bounds / self.scales / self.divisor)
 
-    @lazy
+    @cached_property
     def penalised(self) -> Array:
         """Marks the variables that can enter and have a bound."""
         return np.asarray(self.system.eligible & (self.penalties != 0))
 
-    @lazy
+    @cached_property
     def unpenalised(self) -> Array:
         """Lists the variables that are fitted at every lambda."""
         return np.flatnonzero(self.system.eligible & ~self.penalised)
 
-    @lazy
+    @cached_property
     def ridges(self) -> Array:
         return np.asarray(self.system.ridge / self.scales / self.scales / self.divisor)
 
@@ -177,7 +177,7 @@ class Responses(NamedTuple):
     def problem(self, features: Features, index: int) -> Problem:
         return Problem(features, self.centred[index], self.offsets[index])
 
-    def plus(self, factor: Number, other: "Responses") -> "Responses":
+    def plus(self, factor: Number, other: Responses) -> Responses:
         centred = self.centred + other.centred * factor
         offsets = self.offsets + other.offsets * factor
         return Responses(centred, offsets, self.task.plus(factor, other.task))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+lazy from scipy import sparse
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.problem.containers import Table, match_labels, read_rows, require_nonnegative
@@ -26,7 +27,7 @@ class Moments:
     @staticmethod
     def read(
         X: Any, y: Any, sample_weight: Any = None, *, folds: int = 1, seed: Any = 0
-    ) -> list["Moments"]:
+    ) -> list[Moments]:
         """Deal the shuffled rows round some folds. There may be no rows, or none with weight."""
         matrix, response, weighting = read_rows(X, y, sample_weight, allow_no_rows=True)
         if response is None:
@@ -53,7 +54,7 @@ class Moments:
         return [replace(part, columns=columns) for part in parts]
 
     @staticmethod
-    def of(X: Any, y: Array, weights: Array) -> "Moments":
+    def of(X: Any, y: Array, weights: Array) -> Moments:
         """X is an array of numbers or a CSR matrix."""
         if not isinstance(X, np.ndarray):
             return _sparse_moments(X, y, weights)
@@ -68,7 +69,7 @@ class Moments:
     def means(self) -> Array:
         return np.asarray(self.origin + self.shift)
 
-    def __add__(self, other: "Moments") -> "Moments":
+    def __add__(self, other: Moments) -> Moments:
         """Pool two sets of rows (Chan, Golub and LeVeque). No term cancels another."""
         other = other.in_order_of(self)
         heavy, light = (self, other) if self.total >= other.total else (other, self)
@@ -81,11 +82,11 @@ class Moments:
         columns = other.columns if self.columns is None else self.columns
         return Moments(total, heavy.origin, heavy.shift + gap * share, products, columns)
 
-    def about(self, other: "Moments") -> "Moments":
+    def about(self, other: Moments) -> Moments:
         """Return the moments of these rows less the means of others."""
         return replace(self, origin=self.origin - other.origin, shift=self.shift - other.shift)
 
-    def in_order_of(self, other: "Moments") -> "Moments":
+    def in_order_of(self, other: Moments) -> Moments:
         counts = len(other.origin) - 1, len(self.origin) - 1
         if self.columns is None or other.columns is None or self.columns == other.columns:
             if counts[0] != counts[1]:
@@ -122,8 +123,6 @@ def _dense_moments(X: Array, y: Array, weights: Array, buffer: Array) -> Moments
 
 
 def _sparse_moments(X: Any, y: Array, weights: Array) -> Moments:
-    from scipy import sparse
-
     ones, total = sparse.csr_array(np.ones((len(y), 1))), float(weights.sum())
     block = sparse.hstack([X, sparse.csr_array(y[:, None]), ones], format="csr", dtype=float)
     # Only a column that is mostly nonzero can have a mean that swamps its spread.

@@ -20,6 +20,8 @@ from homotopy.problem.gram import Gram
 from homotopy.problem.inputs import Inputs, read_inputs, with_direction
 from homotopy.problem.model import Features, Problem, Responses
 from homotopy.problem.options import Options
+lazy from homotopy.arithmetic.exact import ExactField
+lazy from homotopy.problem.exact import build_exact, read_numbers
 
 
 def require_exact_extra(what: str = "Exact arithmetic") -> None:
@@ -70,9 +72,6 @@ def build(
             "floats. Pass exact=False, X and y in memory, or Gram(xtx, xty) with exact entries."
         )
     require_exact_extra()
-    from homotopy.arithmetic.exact import ExactField
-    from homotopy.problem.exact import build_exact
-
     return build_exact(inputs, field or ExactField(strict=not inputs.options.exact))
 
 
@@ -90,8 +89,6 @@ def read_in(field: Field, table: Table) -> Array:
     """Return a table's entries as finite numbers of a problem's field."""
     if not field.exact:
         return table.floats()
-    from homotopy.problem.exact import read_numbers
-
     scratch: Any = copy(field)
     return np.asarray(read_numbers(table, scratch))
 

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy from scipy import sparse
 
 from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import copy, squared, transpose
@@ -159,8 +160,6 @@ def powers_of_two(norms: Array) -> Array:
 
 def _scale_sparse(table: Table, weights: Array | None, centre: bool) -> Scaled:
     """Centre through `Columns.shifts`, but for columns whose mean would swamp their spread."""
-    from scipy import sparse
-
     stored = sparse.csr_array(table.values.T.astype(float, copy=True))
     stored.eliminate_zeros()
     (count, rows), lengths = stored.shape, np.diff(stored.indptr)

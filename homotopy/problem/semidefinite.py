@@ -1,6 +1,7 @@
 """Whether a Gram problem in floats has a minimum, judged by the precision that it came in."""
 
 import numpy as np
+lazy from scipy.linalg import qr
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON
@@ -92,8 +93,6 @@ def _dependences(matrix: Array, xty: Array, values: Array, vectors: Array, floor
     Rounding spreads a dependence among a few columns thinly over all others, which would leave
     those few too nearly dependent to resolve. So each vector is made sparse where that fits too.
     """
-    from scipy.linalg import qr
-
     null, kept = vectors[:, values <= floor], vectors[:, values > floor]
     pivots = qr(null.T, mode="r", pivoting=True)[1][: null.shape[1]]
     basis = np.linalg.solve(null[pivots].T, null.T).T

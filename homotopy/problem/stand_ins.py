@@ -7,6 +7,7 @@ a spread that is small beside its mean even where there is no intercept.
 from typing import NamedTuple
 
 import numpy as np
+lazy from scipy.linalg import lapack, solve_triangular
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON
@@ -55,8 +56,6 @@ def stand_ins(moments: Moments, centre: bool) -> StandIns:
 
 def _factor(cosines: Array) -> tuple[Array, Array]:
     """Return F of full row rank with F'F = cosines, and each column's error in roundings."""
-    from scipy.linalg import lapack, solve_triangular
-
     triangle, order, rank, _ = lapack.dpstrf(cosines[:-1, :-1], tol=_NULL_SQUARE)
     triangle, order = np.triu(triangle[:rank]), order - 1
     # Column k of the inverse is the combination that pivot k leaves, scaled to a square of 1.

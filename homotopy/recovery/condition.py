@@ -1,9 +1,11 @@
 """The irrepresentable condition."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+lazy import sympy
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Cell, Document, Facts, Phrase
@@ -11,17 +13,17 @@ from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.explain.condition import explain_condition
 from homotopy.explain.solution import Explanation
-from homotopy.lazy import lazy
 from homotopy.problem.options import titled
 from homotopy.problem.prepare import build, require_exact_extra, symbols_in
 from homotopy.recovery.reading import FIXED, options_without, read_design
 from homotopy.regression.support import Support
+lazy from homotopy.arithmetic.functions import FunctionField
 
 Verdict = Literal["guaranteed", "impossible", "inconclusive"]
 _GAMMA_Z = Phrase("$max |Gamma z|$")
 
 
-def irrepresentable(X: Any, signs: Any, **options: Any) -> "Irrepresentable":
+def irrepresentable(X: Any, signs: Any, **options: Any) -> Irrepresentable:
     """Test whether no inactive column is too well represented by the active ones.
 
     Args:
@@ -38,8 +40,6 @@ def irrepresentable(X: Any, signs: Any, **options: Any) -> "Irrepresentable":
     symbol, field = min(symbols_in(inputs), key=str, default=None), None
     if symbol is not None:
         require_exact_extra("A symbol")
-        from homotopy.arithmetic.functions import FunctionField
-
         field = FunctionField(symbol, strict=not inputs.options.exact)
     support = Support(build(inputs, field=field)[0], inputs.labels.signs(signs))
     return Irrepresentable(support, symbol)
@@ -105,7 +105,7 @@ class Irrepresentable(Shown):
         full[support.rivals] = rows
         return field.export_array(full[support.signs == 0] + 0)
 
-    @lazy
+    @cached_property
     def matrix(self) -> Array:
         """Gamma. With unequal penalties, each entry is times its column's and over its row's.
 
@@ -115,7 +115,7 @@ class Irrepresentable(Shown):
         support = self._support
         return self._spread(support.gamma[0][:, support.signs[support.fitted] != 0])
 
-    @lazy
+    @cached_property
     def vector(self) -> Array:
         """Gamma z: the certificate that shrinkage alone gives each inactive variable.
 
@@ -124,7 +124,7 @@ class Irrepresentable(Shown):
         """
         return self._spread(self._support.gamma[1])
 
-    @lazy
+    @cached_property
     def _sizes(self) -> Array:
         return np.where(self._two_sided, abs(self.vector), self.vector)
 
@@ -136,11 +136,9 @@ class Irrepresentable(Shown):
         field = self._support.features.field
         if self._symbol is None:
             return max([field.export(0), *values.tolist()])
-        import sympy
-
         return sympy.Max(0, *values)
 
-    @lazy
+    @cached_property
     def value(self) -> Any:
         """The largest entry of `vector` in size; under `positive`, the largest above 0.
 
@@ -187,8 +185,6 @@ class Irrepresentable(Shown):
         """
         if self._symbol is None:
             raise ValueError("holds_for needs a design with a symbol. This has none: use holds.")
-        import sympy
-
         real = sympy.Dummy(real=True)
         entries = {*self.vector, *-self.vector[self._two_sided]}
         limits = [entry.subs(self._symbol, real) < 1 for entry in entries]
@@ -204,7 +200,7 @@ class Irrepresentable(Shown):
             )
         return bool(relation)
 
-    @lazy
+    @cached_property
     def offenders(self) -> tuple[int, ...]:
         """The inactive variables whose entry reaches 1 or passes it.
 

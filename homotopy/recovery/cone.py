@@ -8,6 +8,7 @@ S unpenalised: each point of that lasso path, divided by z'b_S, is the minimiser
 from dataclasses import replace
 
 import numpy as np
+lazy from scipy import sparse
 
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import Columns, System, Task, first_route, solve
@@ -52,7 +53,5 @@ def _with_row(system: System, row: Array) -> tuple[System, Array]:
     response[-1] += 1
     if ones is None:
         return replace(system, columns=Columns(np.column_stack([stored, row]))), response
-    from scipy import sparse
-
     stored = sparse.hstack([stored, sparse.csr_array(row[:, None])], format="csr")
     return replace(system, columns=Columns(stored, shifts, np.append(ones, 0))), response

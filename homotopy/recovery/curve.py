@@ -2,15 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
+lazy from scipy.special import betaincinv
 
 from homotopy.arithmetic.fields import FLOATS
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.document import Cell, Document, Facts, Phrase, lambda_ranges
 from homotopy.display.shown import Shown
-from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.curves import draw_recovery
 from homotopy.plots.floats import lambda_span
@@ -22,7 +23,6 @@ Intervals = tuple[tuple[float, float], ...]
 
 def clopper_pearson(successes: Any, trials: int, confidence: float) -> tuple[Array, Array]:
     """Return the ends of an interval that covers a probability at least as often as stated."""
-    from scipy.special import betaincinv
 
     def lower(count: Any) -> Array:
         ends = betaincinv(np.maximum(count, 1), trials - count + 1, (1 - confidence) / 2)
@@ -99,11 +99,11 @@ class RecoveryCurve(Shown):
         """
         return len(self.intervals)
 
-    @lazy
+    @cached_property
     def _ends(self) -> Array:
         """The lower ends of all intervals in order, and the upper ends in order."""
         ends = np.array([interval for own in self.intervals for interval in own], float)
-        return np.sort(np.maximum(ends.reshape(-1, 2).T, self.lambda_min))
+        return np.sort(ends.reshape(-1, 2).T.clip(min=self.lambda_min))
 
     def _successes(self, lams: Any, side: Any) -> Any:
         """Count at each lambda with side "left", and just above it with "right"."""

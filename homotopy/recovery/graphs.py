@@ -2,7 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,6 @@ from homotopy.display.document import Document, Facts, counted
 from homotopy.display.shown import Shown
 from homotopy.display.text import elided, set_text
 from homotopy.engine import Task
-from homotopy.lazy import lazy
 from homotopy.parallel import Workforce
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, require_choice, titled
@@ -41,7 +40,7 @@ class Graph(Shown):
     names: tuple[str, ...]
     _options: Options
 
-    @lazy
+    @cached_property
     def edges(self) -> tuple[tuple[int, int], ...]:
         """The pairs i < j of which each chose the other (rule "and"), or either did ("or").
 

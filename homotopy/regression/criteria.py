@@ -32,7 +32,7 @@ class Criterion(NamedTuple):
     constant: Any
 
     @staticmethod
-    def read(problem: Problem, name: str, sigma2: Any) -> "Criterion":
+    def read(problem: Problem, name: str, sigma2: Any) -> Criterion:
         features, field = problem.features, problem.features.field
         require_choice("criterion", name, CRITERIA)
         features.require_sums("Selection by Cp, AIC or BIC")

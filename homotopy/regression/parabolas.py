@@ -8,6 +8,7 @@ import numpy as np
 from homotopy.arithmetic.fields import Field
 from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import EPSILON
+lazy from homotopy.arithmetic.radicals import radical
 
 _ENTRIES_AT_ONCE = 2**20
 _SAME_HEIGHT = 8 * EPSILON  # a residual errs by a few roundings of the first one's size
@@ -28,7 +29,7 @@ class Parabolas(NamedTuple):
     centres: Array
 
     @staticmethod
-    def through(lams: Array, residuals: Callable[[slice], Array], weights: Array) -> "Parabolas":
+    def through(lams: Array, residuals: Callable[[slice], Array], weights: Array) -> Parabolas:
         """Return sum(weights r^2), given the residuals r at any run of breakpoints, in rows."""
         first, zero = residuals(slice(0, 1)), lams[:1] * 0
         pieces = [((first * first) @ weights, zero, zero)]
@@ -53,10 +54,10 @@ class Parabolas(NamedTuple):
         below = len(self.lams) - np.searchsorted(self.lams[::-1], lams, "right")
         return np.asarray(np.minimum(below, len(self.lams) - 1))
 
-    def times(self, factor: Number) -> "Parabolas":
+    def times(self, factor: Number) -> Parabolas:
         return self._replace(floors=self.floors * factor, curvatures=self.curvatures * factor)
 
-    def plus(self, other: "Parabolas") -> "Parabolas":
+    def plus(self, other: Parabolas) -> Parabolas:
         """Add a curve that has the same end."""
         lams = np.unique(np.concatenate([self.lams, other.lams]))[::-1]
         mine, theirs = self._pieces(lams), other._pieces(lams)
@@ -99,8 +100,6 @@ class Parabolas(NamedTuple):
 def square_root(field: Field, number: Number) -> Number:
     if not field.exact:
         return float(np.sqrt(number))
-    from homotopy.arithmetic.radicals import radical
-
     return field.number(radical(field.export(number)), "this result")
 
 

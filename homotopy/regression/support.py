@@ -1,6 +1,7 @@
 """Regressions on a supposed support, from which all the recovery conditions follow."""
 
 import decimal
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,6 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
 from homotopy.engine import TIE_WINDOW, data_tolerance
 from homotopy.errors import PrecisionError
-from homotopy.lazy import lazy
 from homotopy.problem.model import Features, Problem
 from homotopy.regression.least_squares import least_squares
 
@@ -86,7 +86,7 @@ class Support:
                 "the support."
             )
 
-    @lazy
+    @cached_property
     def _factors(self) -> tuple[Array, Array]:
         """inv(H_AA), and the map from a response to its fit's coefficients, in engine units."""
         system, fitted, size = self.features.system, self.fitted, len(self.fitted)
@@ -100,13 +100,13 @@ class Support:
         root = np.linalg.inv(r)
         return root @ root.T, root @ q[: block.shape[1]].T
 
-    @lazy
+    @cached_property
     def inverse(self) -> Array:
         """inv(H_AA), in the user's units."""
         scales = self.features.scales[self.fitted]
         return np.asarray(self._factors[0] * np.outer(scales * self.features.divisor, scales))
 
-    @lazy
+    @cached_property
     def shrinkage(self) -> Array:
         """How far each fitted coefficient falls short for each unit of lambda."""
         return np.asarray(self.inverse @ (self.features.penalties * self.signs)[self.fitted])
@@ -123,7 +123,7 @@ class Support:
         rows = system.shape[0]
         return 4 * data_tolerance(rows) * (1 + system.largest_floor)
 
-    @lazy
+    @cached_property
     def _regressions(self) -> Array:
         """Each rival's regression on the fitted columns, in a row, in the engine's units."""
         system, solver = self.features.system, self._factors[1]
@@ -131,11 +131,11 @@ class Support:
             return np.asarray(system.columns.stored[np.ix_(self.rivals, self.fitted)] @ solver)
         return np.asarray(system.columns.correlate(solver).T[self.rivals])
 
-    @lazy
+    @cached_property
     def _pulls(self) -> Array:
         return np.asarray((self.features.system.bounds * self.signs)[self.fitted])
 
-    @lazy
+    @cached_property
     def bias_errors(self) -> Array:
         """A bound on the rounding error of each float in Gamma z."""
         spread = (abs(self._factors[0]) @ abs(self._pulls)).sum()
@@ -148,7 +148,7 @@ class Support:
         size = np.linalg.norm(response) + abs(coefs / scales).sum()
         return np.asarray(self.roundoff * size * abs(self._factors[0]).sum(axis=1) * scales)
 
-    @lazy
+    @cached_property
     def gamma(self) -> tuple[Array, Array]:
         """Gamma, with a row for each rival and a column for each fitted variable; and Gamma z."""
         bounds, regressions = self.features.system.bounds, self._regressions.copy()

@@ -8,6 +8,7 @@ from homotopy.engine import Knots, Result, Route, Task, extend, first_route
 from homotopy.problem.model import Features, Problem
 from homotopy.problem.options import read_options
 from homotopy.problem.penalties import goal_of
+lazy from homotopy.problem.exact import require_small
 
 
 class Rest(NamedTuple):
@@ -16,7 +17,7 @@ class Rest(NamedTuple):
     row: int
     route: Route | None  # with the products that it has formed
 
-    def portable(self) -> "Rest":
+    def portable(self) -> Rest:
         return Rest(self.tracked, self.task.part([self.row]), 0, None)
 
 
@@ -34,8 +35,6 @@ def continued(features: Features, rest: Rest | None) -> tuple[Task, Route, Resul
     if rest is None:
         raise ValueError("This path cannot be extended. Compute it again, with the later stop.")
     if features.field.exact:
-        from homotopy.problem.exact import require_small
-
         require_small("The design", (features.columns.length, features.count), features.options)
     task = rest.task.part([rest.row])
     route = first_route(features.system, features.goal, old=rest.route)

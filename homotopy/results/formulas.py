@@ -3,9 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import sympy
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.problem.prepare import require_exact_extra
+lazy from homotopy.arithmetic.exact import ExactField
+lazy from homotopy.arithmetic.functions import FunctionField
 
 
 class Formulas(NamedTuple):
@@ -23,8 +26,6 @@ class Formulas(NamedTuple):
 def segment_formulas(coef: Any, correlation: Any, lam: Any) -> Formulas:
     """Take the `Affine` coefficients and lambda times the certificate."""
     require_exact_extra("A formula")
-    import sympy
-
     lam = _read_symbol(lam, np.concatenate([*coef, *correlation]))
     certificate = _lines(correlation.slope, correlation.constant, 1 / lam)
     return Formulas(sympy.Tuple(*_lines(coef.constant, coef.slope, lam)), sympy.Tuple(*certificate))
@@ -33,8 +34,6 @@ def segment_formulas(coef: Any, correlation: Any, lam: Any) -> Formulas:
 def path_formulas(breakpoints: Array, coefs: Array, lam: Any) -> Any:
     """Return a sympy `Tuple` with a `Piecewise` for each variable, undefined below the end."""
     require_exact_extra("A formula")
-    import sympy
-
     lam = _read_symbol(lam, np.append(breakpoints, coefs))
     rows = [
         _lines(*line, lam) for line in zip(*_constants_and_slopes(breakpoints, coefs), strict=True)
@@ -50,8 +49,6 @@ def path_formulas(breakpoints: Array, coefs: Array, lam: Any) -> Any:
 
 
 def _read_symbol(lam: Any, numbers: Array) -> Any:
-    import sympy
-
     lam = sympy.Symbol("lambda") if lam is None else lam
     if not isinstance(lam, sympy.Symbol):
         raise TypeError(f"lam must be a sympy Symbol, not {lam!r}. For numbers use path.coef(lam).")
@@ -65,8 +62,6 @@ def _symbols(numbers: Array) -> set[Any]:
 
 
 def _lines(constants: Array, slopes: Array, lam: Any) -> list[Any]:
-    import sympy
-
     pairs = zip(constants.tolist(), slopes.tolist(), strict=True)
     return [sympy.sympify(a or 0) + sympy.sympify(b or 0) * lam for a, b in pairs]
 
@@ -87,9 +82,6 @@ def canonical(numbers: Array) -> Array:
 
 def _in_a_field(*arrays: Array) -> tuple[Any, list[Array]]:
     """Read exported numbers back, since sympy would leave quotients of radicals as they stand."""
-    from homotopy.arithmetic.exact import ExactField
-    from homotopy.arithmetic.functions import FunctionField
-
     symbols = set().union(*map(_symbols, arrays))
     field = FunctionField(symbols.pop(), strict=False) if symbols else ExactField(strict=False)
     return field, list(map(np.frompyfunc(field.absorb, 1, 1), arrays))

@@ -1,6 +1,7 @@
 """A whole lasso path."""
 
 import math
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,6 @@ from homotopy.display.text import number_text
 from homotopy.engine import Knots, Result, Route, Task, interpolate
 from homotopy.explain.path import explain_path
 from homotopy.explain.solution import Explanation
-from homotopy.lazy import lazy
 from homotopy.optimality.verification import Verification, verify_floats
 from homotopy.plots.explorer import Explorer
 from homotopy.plots.pictures import Pictures
@@ -35,6 +35,7 @@ from homotopy.results.sign_patterns import intervals_with_signs
 from homotopy.results.solution import Solution
 from homotopy.results.without_data import without_data
 from homotopy.uniqueness.reports import uniqueness_changes
+lazy from homotopy.optimality.proof import prove_path
 
 
 class Path(Shown):
@@ -148,11 +149,11 @@ class Path(Shown):
         """
         return self._segments
 
-    @lazy
+    @cached_property
     def _breakpoints(self) -> Array:
         return self._problem.features.field.export_array(self._knots.lams)
 
-    @lazy
+    @cached_property
     def _coefs(self) -> Array:
         features = self._problem.features
         coefs = features.field.zeros((len(self._knots.lams), features.count))
@@ -160,15 +161,15 @@ class Path(Shown):
             self._knots.fill(coefs, np.arange(features.count), features.scales)
         )
 
-    @lazy
+    @cached_property
     def _compact(self) -> tuple[Array, Array]:
         return self._problem.features.compact_coefs(self._knots)
 
-    @lazy
+    @cached_property
     def _events(self) -> tuple[Event, ...]:
         return find_events(self._knots, self._problem.features, self.breakpoints.tolist())
 
-    @lazy
+    @cached_property
     def _segments(self) -> tuple[Segment, ...]:
         return segments_of(self._problem, self._knots)
 
@@ -263,7 +264,7 @@ class Path(Shown):
         """`at`, for a lambda in the problem's own number field."""
         return Solution(self._problem, self._knots, self._knots.at(lam))
 
-    @lazy
+    @cached_property
     def _squares(self) -> Parabolas:
         return residual_squares(self._problem, self._knots.lams, *self._compact)
 
@@ -330,7 +331,7 @@ class Path(Shown):
         names, coefs = with_intercept(self.names, self.coefs, intercepts)
         return frame_by_lambda(self.breakpoints, coefs, names)
 
-    @lazy
+    @cached_property
     def _first_joins(self) -> dict[int, int]:
         return first_joins(self.events, self._problem.features)
 
@@ -384,12 +385,10 @@ class Path(Shown):
         """
         self._problem.features.require_data("verify")
         if self._problem.features.field.exact:
-            from homotopy.optimality.proof import prove_path
-
             return prove_path(self._problem, self._knots.lams, *self._compact)
         return verify_floats(self._problem, self._knots.lams, *self._compact)
 
-    def extend(self, lambda_min: Any = 0, max_active: int | None = None) -> "Path":
+    def extend(self, lambda_min: Any = 0, max_active: int | None = None) -> Path:
         """Return a stopped path, continued from its end as if this stop had been asked for at once.
 
         A path that already goes as far is returned as it is.
@@ -405,7 +404,7 @@ class Path(Shown):
         is_longer = result.failed or result.knots.lams[-1] < self._knots.lams[-1]
         return path_of(problem, result, task, route) if is_longer else self
 
-    def without_data(self) -> "Path":
+    def without_data(self) -> Path:
         """Return this path with no row of X or y, and no weight. What needs them is then an error.
 
         >>> from homotopy import compute_path

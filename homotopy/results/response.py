@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from homotopy.display.document import Document, Phrase, counted, table
 from homotopy.display.shown import Shown
 from homotopy.display.text import number_text, set_text
 from homotopy.engine import Knots, Task, first_route, interpolate, solve
-from homotopy.lazy import lazy
 from homotopy.optimality.moving import verify_line
 from homotopy.optimality.verification import Verification
 from homotopy.plots.curves import draw_lines
@@ -64,10 +64,10 @@ class ResponseSegment(Shown):
     signs: tuple[int, ...]
     support_names: tuple[str, ...]
     equicorrelation: tuple[int, ...]
-    _line: "ResponsePath"
+    _line: ResponsePath
     _index: int
 
-    @lazy
+    @cached_property
     def coef(self) -> Affine:
         """The coefficients as a function of t.
 
@@ -121,7 +121,7 @@ class ResponsePath(Shown):
         """
         return self._problem.features.labels.names
 
-    @lazy
+    @cached_property
     def breakpoints(self) -> Array:
         """The lowest t, each t at which the solution bends, and the highest, rising.
 
@@ -135,7 +135,7 @@ class ResponsePath(Shown):
         places[-1] = math.inf if high is None else high
         return self._problem.features.field.export_array(places)
 
-    @lazy
+    @cached_property
     def events(self) -> tuple[ResponseEvent, ...]:
         """The ties, leaves and joins, as t rises.
 
@@ -153,7 +153,7 @@ class ResponsePath(Shown):
             if abs(places[event.lam - 1]) != math.inf
         )
 
-    @lazy
+    @cached_property
     def segments(self) -> tuple[ResponseSegment, ...]:
         """The stretches between breakpoints, as t rises.
 
@@ -173,15 +173,15 @@ class ResponsePath(Shown):
             segments.append(ResponseSegment(places[i], places[i + 1], *sets, self, i))
         return tuple(segments)
 
-    @lazy
+    @cached_property
     def _places(self) -> Array:
         return np.asarray(0 - self._knots.lams)
 
-    @lazy
+    @cached_property
     def _used(self) -> Array:
         return self._knots.used()
 
-    @lazy
+    @cached_property
     def _coefs(self) -> Array:
         """Of the variables used, in the user's units, with a row for each place."""
         return self._problem.features.compact_coefs(self._knots)[1]

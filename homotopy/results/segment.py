@@ -1,6 +1,7 @@
 """A straight stretch of a path."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from homotopy.display.document import Document, Phrase
 from homotopy.display.shown import Shown
 from homotopy.display.text import set_text
 from homotopy.engine import RIDING, Knots
-from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.problem.model import Problem
 from homotopy.results.formulas import exact_line, segment_formulas
@@ -72,7 +72,7 @@ class Segment(Shown):
         """
         return self._problem.features.field.export(self._knots.lams[self._index + 1])
 
-    @lazy
+    @cached_property
     def _signed_support(self) -> tuple[tuple[int, ...], tuple[int, ...]]:
         top, bottom = self._knots.ends(self._index)
         kept = np.flatnonzero((top.coefs != 0) | (bottom.coefs != 0))
@@ -110,7 +110,7 @@ class Segment(Shown):
         """
         return self._problem.features.labels.names_of(self.support)
 
-    @lazy
+    @cached_property
     def equicorrelation(self) -> tuple[int, ...]:
         """E: the indices at which the certificate is +1 or -1.
 
@@ -141,7 +141,7 @@ class Segment(Shown):
         """
         return self._verdicts.on_segment(self._index)
 
-    @lazy
+    @cached_property
     def coef(self) -> Affine:
         """The coefficients as a function of lambda.
 
@@ -151,7 +151,7 @@ class Segment(Shown):
         """
         return self._line(user_coefs)
 
-    @lazy
+    @cached_property
     def correlation(self) -> Affine:
         """Lambda times the certificate, as a function of lambda.
 

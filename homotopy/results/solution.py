@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from homotopy.display.document import Document, Note
 from homotopy.display.shown import Shown
 from homotopy.engine import OFF, Knots, Point
 from homotopy.explain.solution import Explanation, explain_solution
-from homotopy.lazy import lazy
 from homotopy.optimality.certificate import correlations
 from homotopy.plots.geometry import draw_plane
 from homotopy.problem.model import Problem
@@ -63,11 +63,11 @@ class Solution(Shown):
         """
         return self._problem.features.labels.names
 
-    @lazy
+    @cached_property
     def _own_coefs(self) -> Array:
         return np.asarray(self._point.coefs * self._problem.features.scales[self._point.variables])
 
-    @lazy
+    @cached_property
     def coef(self) -> Array:
         """The coefficients, in the units of the data.
 
@@ -88,11 +88,11 @@ class Solution(Shown):
         intercept = self._problem.intercepts(self._point.variables, self._own_coefs)
         return self._problem.features.field.export(intercept)
 
-    @lazy
+    @cached_property
     def _residual(self) -> Array:
         return self._problem.residuals(self._point.variables, self._own_coefs)
 
-    @lazy
+    @cached_property
     def fit(self) -> Array:
         """The fitted values, with the intercept. All minimisers share them.
 
@@ -105,7 +105,7 @@ class Solution(Shown):
         fit = problem.features.combine(self._point.variables, self._own_coefs) + problem.offset
         return problem.features.field.export_array(fit)
 
-    @lazy
+    @cached_property
     def residual(self) -> Array:
         """y - fit.
 
@@ -126,7 +126,7 @@ class Solution(Shown):
         support = np.array(self.support, int)
         return predict(self._problem.features, X, support, self.coef[support], self.intercept)
 
-    @lazy
+    @cached_property
     def objective(self) -> Any:
         """The least value of the loss plus the penalty.
 
@@ -151,7 +151,7 @@ class Solution(Shown):
         penalty = (features.penalties[point.variables] * abs(coefs)).sum()
         return smooth / 2, point.lam * penalty if penalty != 0 else smooth * 0
 
-    @lazy
+    @cached_property
     def certificate(self) -> Array:
         """z: each variable's correlation with the residual, over lambda times its penalty factor.
 
@@ -173,7 +173,7 @@ class Solution(Shown):
             certificate[positive & (correlations(self._problem, point) < 0)] = -math.inf
         return field.export_array(certificate)
 
-    @lazy
+    @cached_property
     def support(self) -> tuple[int, ...]:
         """The indices of the nonzero coefficients.
 
@@ -183,7 +183,7 @@ class Solution(Shown):
         """
         return sorted_tuple(self._point.variables[self._point.coefs != 0])
 
-    @lazy
+    @cached_property
     def equicorrelation(self) -> tuple[int, ...]:
         """E: the indices at which the certificate is +1 or -1.
 
@@ -213,7 +213,7 @@ class Solution(Shown):
         """
         return self._problem.features.labels.names_of(self.equicorrelation)
 
-    @lazy
+    @cached_property
     def _solutions(self) -> SolutionSet:
         self._problem.features.require_data("The set of all solutions")
         return SolutionSet(self._problem, self._knots, self._point)
@@ -258,7 +258,7 @@ class Solution(Shown):
         coefs = self._solutions.witness
         return None if coefs is None else self._problem.features.field.export_array(coefs)
 
-    @lazy
+    @cached_property
     def uniqueness(self) -> Uniqueness:
         """The verdicts on the fit, the sufficient condition and the coefficients, with a reason.
 
@@ -318,7 +318,7 @@ class Solution(Shown):
             )
         return self._problem.features.field.export_array(vertices)
 
-    @lazy
+    @cached_property
     def df(self) -> Any:
         """The degrees of freedom: the rank of the fitted columns, the intercept's among them.
 

@@ -1,6 +1,7 @@
 """The result of cross-validation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,6 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.display.document import Block, Document, Note, Phrase, table
 from homotopy.display.shown import Shown
 from homotopy.display.text import elided
-from homotopy.lazy import lazy
 from homotopy.plots.canvas import Axis
 from homotopy.plots.curves import draw_cross_validation
 from homotopy.plots.floats import as_floats, floats_from, lambda_span, rounded_into
@@ -51,28 +51,28 @@ class CrossValidation(Shown):
     def _field(self) -> Field:
         return self.path._problem.features.field
 
-    @lazy
+    @cached_property
     def _counted(self) -> list[HeldOut]:
         return [score for score in self._scores if score.weight != 0]
 
-    @lazy
+    @cached_property
     def _weights(self) -> Array:
         return np.array([score.weight for score in self._counted])
 
-    @lazy
+    @cached_property
     def _stack(self) -> Stack:
         return Stack.of([score.squares for score in self._counted])
 
-    @lazy
+    @cached_property
     def _curve(self) -> Parabolas:
         return self._stack.total().times(1 / self._weights.sum())
 
-    @lazy
+    @cached_property
     def _freedom(self) -> Number:
         """The degrees of freedom of the spread between the folds. If 0, it tells nothing."""
         return self.folds.freedom(row_weights(self.path._problem.features))
 
-    @lazy
+    @cached_property
     def _has_spread(self) -> bool:
         return bool(self._freedom != 0)
 
@@ -80,11 +80,11 @@ class CrossValidation(Shown):
         """Where every fold is empty, stand at a lambda at which the full path is empty too."""
         return max(lam, self.path._knots.lams[0]) if lam == self._curve.lams[0] else lam
 
-    @lazy
+    @cached_property
     def _lam_min(self) -> Number:
         return self._lifted(self._curve.lowest())
 
-    @lazy
+    @cached_property
     def _lam_1se(self) -> Number:
         best = np.array([self._lam_min])
         level = self._curve.heights(best)[0] + self._standard_errors(best)[0]
@@ -112,7 +112,7 @@ class CrossValidation(Shown):
         """
         return self._field.export(self._lam_1se)
 
-    @lazy
+    @cached_property
     def solution(self) -> Solution:
         """The solution on the full data at `lam_min`.
 
@@ -123,7 +123,7 @@ class CrossValidation(Shown):
         """
         return self.path._solution(self._lam_min)
 
-    @lazy
+    @cached_property
     def solution_1se(self) -> Solution:
         """The solution on the full data at `lam_1se`.
 

@@ -32,7 +32,7 @@ class Sums(NamedTuple):
     products: Array
 
     @staticmethod
-    def of(problem: Problem) -> "Sums | None":
+    def of(problem: Problem) -> Sums | None:
         """Return None where the shortcut does not pay, or where rounding could decide a tie."""
         features, system = problem.features, problem.features.system
         plain = not system.exact and features.columns.shifts is None
@@ -144,5 +144,5 @@ def _squares(paths: list[Knots], columns: Array, responses: Array, end: float) -
     residuals = responses[:, None] - dense.reshape(*real.shape, count) @ columns
     residuals[:, 0] = residuals[:, 1]
     curve = Parabolas.through(lams, residuals[real].__getitem__, np.ones(responses.shape[1]))
-    spans = map(slice, (stops - counts + 1).tolist(), stops.tolist())
+    spans = map(slice, (stops - counts + 1).tolist(), stops.tolist(), strict=True)
     return [Parabolas(*[part[span] for part in curve]) for span in spans]

@@ -111,7 +111,7 @@ def _dealt(cv: Any, groups: Array | None, seed: Any, rows: int) -> Folds:
 def _read_split(pair: Any, place: int, rows: int) -> tuple[Array | None, Array]:
     try:
         train, test = pair
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise TypeError(
             f"Item {place} of cv is not a (train, test) pair. cv must be {_FORMS}. "
             'For a fold label on each row, pass groups=labels with cv="loo".'

@@ -24,7 +24,7 @@ class Stack(NamedTuple):
     size: int  # the number of curves
 
     @staticmethod
-    def of(curves: Sequence[Parabolas]) -> "Stack":
+    def of(curves: Sequence[Parabolas]) -> Stack:
         joined = Parabolas(*map(np.concatenate, zip(*curves, strict=True)))
         lams, ranks = np.unique(joined.lams, return_inverse=True)
         counts = [len(curve.lams) for curve in curves]

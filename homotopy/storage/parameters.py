@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+lazy from sklearn import model_selection
 
 from homotopy.problem.containers import row_labels
 from homotopy.problem.labels import Labels
@@ -56,8 +57,6 @@ def write_parameters(attributes: dict[str, Any], path: Path | None) -> dict[str,
 
 
 def read_parameters(state: dict[str, Any]) -> dict[str, Any]:
-    from sklearn import model_selection
-
     parameters = {}
     if splitter := state.get("splitter"):
         parameters["cv"] = getattr(model_selection, splitter["name"])(**splitter["arguments"])
@@ -95,8 +94,6 @@ def _tell_apart(labels: Labels) -> bool:
 
 def _write_splitter(cv: Any) -> dict[str, Any] | None:
     """Describe one of scikit-learn's splitters, if single values define it."""
-    from sklearn import model_selection
-
     name = type(cv).__name__
     if getattr(model_selection, name, None) is not type(cv):
         return None

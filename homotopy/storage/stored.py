@@ -2,26 +2,26 @@
 
 import inspect
 from copy import deepcopy
+from functools import cached_property
 from typing import Any
 
-from homotopy.lazy import lazy
 from homotopy.storage.state import read_state, write_state
 
 
 class Stored:
-    """Pickles hold neither the data nor `lazy` attributes. Copies keep both."""
+    """Pickles hold neither the data nor cached properties. Copies keep both."""
 
-    def _is_lazy(self, name: str) -> bool:
-        return isinstance(getattr(type(self), name, None), lazy)
+    def _is_cached(self, name: str) -> bool:
+        return isinstance(getattr(type(self), name, None), cached_property)
 
     def _derived(self) -> list[str]:
         """List the attributes that have been worked out from the others."""
-        return [*filter(self._is_lazy, vars(self))]
+        return [*filter(self._is_cached, vars(self))]
 
     def __dir__(self) -> list[str]:
         # To show an estimator, scikit-learn reads all that is listed. Some of it takes gigabytes.
         names = object.__dir__(self)
-        return [name for name in names if name in vars(self) or not self._is_lazy(name)]
+        return [name for name in names if name in vars(self) or not self._is_cached(name)]
 
     def __getstate__(self) -> dict[str, Any]:
         derived = self._derived()

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+lazy import sympy
 
 from homotopy.compute import follow
 from homotopy.display.document import Document, Phrase, joined
@@ -21,6 +22,9 @@ from homotopy.problem.options import read_options
 from homotopy.problem.prepare import build_problem, require_exact_extra, require_response
 from homotopy.results.events import Event
 from homotopy.results.path import Path
+lazy from homotopy.arithmetic.cases import read_interval, split
+lazy from homotopy.optimality.proof import prove_path
+lazy from homotopy.symbolic.merging import merged
 
 MOST_VARIABLES = 10
 
@@ -59,8 +63,6 @@ class Family(NamedTuple):
     symbol: Any
 
     def cases(self, compute: Any, stretch: Any) -> Iterator[Any]:
-        from homotopy.arithmetic.cases import split
-
         cases = split(compute, self.symbol, stretch, strict=not self.inputs.options.exact)
         with Progress(self.inputs.options.progress, "cases") as progress:
             for count, case in enumerate(cases, 1):
@@ -100,8 +102,6 @@ class RegimePath(Path):
         return report
 
     def _prove(self, field: Any) -> Verification:
-        from homotopy.optimality.proof import prove_path
-
         features, responses = build_problem(self._family.inputs, field=field)
         lams, coefs = map(np.frompyfunc(field.absorb, 1, 1), (self.breakpoints, self.coefs))
         return prove_path(responses.problem(features, 0), lams, np.arange(features.count), coefs)
@@ -124,9 +124,6 @@ def regimes(X: Any, *arguments: Any, **options: Any) -> list[Regime]:
     Interval.open(1, 2) [('join', 'x1'), ('join', 'x2')]
     """
     require_exact_extra("regimes")
-    from homotopy.arithmetic.cases import read_interval
-    from homotopy.symbolic.merging import merged
-
     inputs, symbol, interval = _read_arguments(X, arguments, options)
     family = Family(deepcopy(inputs), symbol)
     cases = family.cases(partial(_trace, family), read_interval(interval))
@@ -139,8 +136,6 @@ def regimes(X: Any, *arguments: Any, **options: Any) -> list[Regime]:
 
 
 def _read_arguments(X: Any, arguments: tuple[Any, ...], given: Any) -> tuple[Inputs, Any, Any]:
-    import sympy
-
     if len(arguments) != (2 if isinstance(X, Gram) else 3):
         raise TypeError(
             "Call regimes(X, y, symbol, (low, high)), or with Gram(xtx, xty) in place of X, y."

@@ -5,13 +5,13 @@ do (Hoffman's bound). So at a breakpoint it is the limit of the sets above, and 
 the segment above are all that it takes to describe it.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import OFF, RIDING, Knots, NullVector, Point, connected
-from homotopy.lazy import lazy
 from homotopy.problem.model import Features
 from homotopy.uniqueness.polyhedron import Polyhedron
 
@@ -36,13 +36,13 @@ class NullSpaces:
             )
         self.features, self.knots = features, knots
 
-    @lazy
+    @cached_property
     def idle(self) -> Array:
         """The unpenalised variables whose columns are zero: any coefficient suits them."""
         system = self.features.system
         return np.flatnonzero(~system.eligible & (system.bounds == 0) & (system.ridge == 0))
 
-    @lazy
+    @cached_property
     def spans(self) -> Array:
         """Each null vector's birth and death. Unpenalised ones hold above the first point too."""
         vectors, bounds = self.knots.null_vectors, self.features.system.bounds

@@ -21,7 +21,7 @@ class Polyhedron:
     nonbasic: Array
     rates: Array
 
-    def at(self, values: Array, signed: Array | None = None) -> "Polyhedron":
+    def at(self, values: Array, signed: Array | None = None) -> Polyhedron:
         """Return a copy that stands at another point."""
         signed = self.signed if signed is None else signed
         arrays = (values, signed, self.basic, self.nonbasic, self.rates)
@@ -66,7 +66,7 @@ class Polyhedron:
             marks |= walker.edge(line) != 0
         return marks
 
-    def at_vertex(self) -> "Polyhedron":
+    def at_vertex(self) -> Polyhedron:
         """Return a copy that stands at a vertex, but for any whole lines."""
         walker = self.at(self.values)
         walker.absorb_unsigned()
@@ -129,7 +129,7 @@ class Polyhedron:
         """Go along a feasible direction to the boundary, or a good way if there is none."""
         falling = (direction < 0) & self.signed
         if falling.any():
-            step = (self.values[falling] / -direction[falling]).min()
+            step: Number = (self.values[falling] / -direction[falling]).min()
         else:
             step = (abs(self.values).max() or 1) / abs(direction).max()
         return cleaned_sum(self.values, direction * step)

@@ -1,13 +1,13 @@
 """All minimisers at one lambda: a polyhedron, which is a product of small blocks."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.display.text import set_text
 from homotopy.engine import Knots, Point
-from homotopy.lazy import lazy
 from homotopy.problem.model import Problem
 from homotopy.regression.least_squares import least_squares
 from homotopy.uniqueness.null_space import Block, NullSpaces
@@ -29,14 +29,14 @@ class SolutionSet:
         self._spaces = NullSpaces(problem.features, knots)
         self._segment = int(np.count_nonzero(knots.lams > point.lam)) - 1
 
-    @lazy
+    @cached_property
     def _blocks(self) -> list[Block]:
         return self._spaces.blocks(self._segment, self._point)
 
     def _units(self, block: Block) -> Array:
         return np.asarray(self._problem.features.scales[block.variables] * block.flips)
 
-    @lazy
+    @cached_property
     def independent(self) -> bool:
         """Whether the equicorrelated and unpenalised columns are linearly independent."""
         spaces, variables = self._spaces, self._point.variables
@@ -50,7 +50,7 @@ class SolutionSet:
         # A tie has brought together columns that neither neighbouring segment has all of.
         return least_squares(self._problem, np.sort(variables)).rank == len(variables)
 
-    @lazy
+    @cached_property
     def witness(self) -> Array | None:
         """Another minimiser, if there is one."""
         for block in self._blocks:
@@ -61,11 +61,11 @@ class SolutionSet:
                 return coefs
         return None
 
-    @lazy
+    @cached_property
     def _block_ranges(self) -> list[tuple[Array, Array]]:
         return [block.polyhedron.ranges() for block in self._blocks]
 
-    @lazy
+    @cached_property
     def ranges(self) -> tuple[Array, Array]:
         """Each coefficient's least and greatest value, and which ones take any value instead."""
         ranges = np.repeat(user_coefs(self._problem, self._point)[:, None], 2, axis=1)

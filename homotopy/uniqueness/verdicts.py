@@ -4,13 +4,13 @@ They are, exactly when no null vector of the equicorrelated columns moves every 
 towards the sign of its certificate.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import Knots, Point
-from homotopy.lazy import lazy
 from homotopy.problem.model import Features
 from homotopy.uniqueness.null_space import NullSpaces
 
@@ -22,11 +22,11 @@ class Verdicts:
         self._features, self._knots = features, knots
         self._solved: dict[int, bool] = {}
 
-    @lazy
+    @cached_property
     def _spaces(self) -> NullSpaces:
         return NullSpaces(self._features, self._knots)
 
-    @lazy
+    @cached_property
     def _plain(self) -> tuple[list[bool], list[bool]]:
         """Whether each place has a null vector, and one that no zero coefficient can block.
 

@@ -56,7 +56,7 @@ def transpose(out, matrix):
     linear.transpose(out, matrix)
 
 
-@pytest.mark.parametrize("flips", product([False, True], repeat=2))
+@pytest.mark.parametrize("flips", [*product([False, True], repeat=2)])
 @pytest.mark.parametrize("subtract", [False, True])
 def test_products_match_numpy(flips, subtract):
     for height, width, depth in product([1, 2, 4, 5], SIZES, [1, 7, 8, 128, 131, 300]):
@@ -111,7 +111,8 @@ def test_coarse_products_stay_within_their_bound_in_the_worst_directions(compile
     assert abs(misses).max() <= coarse.coarse_error(rounded)
 
 
-@pytest.mark.parametrize(("width", "kind"), product([ctypes.c_int32, ctypes.c_int64], ["i4", "i8"]))
+@pytest.mark.parametrize("width", [ctypes.c_int32, ctypes.c_int64])
+@pytest.mark.parametrize("kind", ["i4", "i8"])
 def test_a_blas_with_integers_of_either_width_reads_the_same_numbers(width, kind, monkeypatch):
     pointer, read = ctypes.POINTER(width), []
     mock = ctypes.CFUNCTYPE(None, pointer, pointer)(lambda a, b: read.extend([a[0], b[0]]))

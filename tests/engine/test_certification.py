@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from homotopy import compute_path, compute_paths
-from homotopy.engine.driver import modular, proposal
+from homotopy.engine.driver import choice, modular, proposal
 from homotopy.engine.driver.certification import Proposal, WrongProposalError
 from homotopy.engine.driver.routes import Exact
 from homotopy.problem.options import Options
@@ -28,7 +28,7 @@ def tracked(monkeypatch):
         runs.append(self)
         return run(self, *arguments)
 
-    monkeypatch.setattr(proposal, "worth_proposing", proposal.can_propose)
+    monkeypatch.setattr(choice, "worth_proposing", proposal.can_propose)
     monkeypatch.setattr(Exact, "run", counted)
     return runs
 

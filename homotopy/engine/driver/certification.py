@@ -7,7 +7,7 @@ basis changes, marked variables lie on the boundary, and all the others strictly
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,6 @@ from homotopy.engine.knots import Knots, NullVector
 from homotopy.engine.rounding.tolerances import EPSILON
 from homotopy.engine.system import System
 from homotopy.engine.whole import WholeColumns
-from homotopy.lazy import lazy
 
 _UNDERFLOW = 1e-300  # above the absolute error of a float that is too small to be normal
 
@@ -53,14 +52,14 @@ class Points:
         share, whole_way = int(end.p) * above[0], int(end.q) * above[1]
         self.rows[-1] = above * (int(end.p) * limit[0]) + limit * (whole_way - share)
 
-    @lazy
+    @cached_property
     def floats(self) -> Array:
         return np.asarray(self.rows[:, 1:] / self.rows[:, :1], float)
 
     def fractions(self, points: Array, columns: Array, unit: Number) -> Array:
         """Return entries over their divisors, times a unit."""
         bottoms = np.fromiter(map(fmpz, self.rows[:, 0]), object)[points]
-        fractions = np.fromiter(map(fmpq, self.rows[points, columns], bottoms), object)
+        fractions = np.fromiter(map(fmpq, self.rows[points, columns], bottoms, strict=True), object)
         return fractions if unit == 1 else fractions * unit
 
 
@@ -71,7 +70,7 @@ class DeferredKnots:
         self.lams, self.null_vectors = shell.lams, shell.null_vectors
         self._shell, self._coefs = shell, coefs
 
-    @lazy
+    @cached_property
     def _knots(self) -> Knots:
         return self._shell._replace(coefs=self._coefs())
 
@@ -128,7 +127,7 @@ class Proposal:
         self.coef_unit, self.lam_unit = fmpq(above, below), fmpq(unit, below)
         self.floats = np.concatenate([part.astype(float) for part in (rows, xty, bounds)])
 
-    @lazy
+    @cached_property
     def triggers(self) -> Array:
         """For each point, a variable that reaches its limit there, and its side."""
         changed = (self.bases != 0) != (abs(self.marks) == BASIC)

@@ -12,6 +12,7 @@ from homotopy.engine.driver.routes import Decimals, DoubleDoubles, Exact, Floats
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.rounding.tolerances import AMPLE, EPSILON, HARMLESS, Reading
 from homotopy.engine.system import System
+lazy from homotopy.engine.driver.proposal import Certified, worth_proposing
 
 
 def first_route(
@@ -19,8 +20,6 @@ def first_route(
 ) -> Route:
     """Choose a route, and take over the products that an `old` one on this system has formed."""
     if system.exact:
-        from homotopy.engine.driver.proposal import Certified, worth_proposing
-
         return Certified(system) if worth_proposing(system, goal) else Exact(system)
     route = _in_floats(system, goal, several, "rounded")
     old = old.successor or old if type(old) is Floats else old

@@ -52,11 +52,11 @@ class Task(NamedTuple):
     start: Point | None = None  # a point of the first stage; by default, above lambda_max
     grams: Array | None = None  # one for each response, in place of that of a float Gram system
 
-    def plus(self, factor: Number, other: "Task") -> "Task":
+    def plus(self, factor: Number, other: Task) -> Task:
         floors = self.floors + other.floors * (abs(float(factor)) if other.floors.any() else 0)
         return Task(self.responses + other.responses * factor, floors)
 
-    def part(self, rows: slice | list[int]) -> "Task":
+    def part(self, rows: slice | list[int]) -> Task:
         slopes, grams = (None if part is None else part[rows] for part in (self.slopes, self.grams))
         return Task(self.responses[rows], self.floors[rows], slopes, self.start, grams)
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -19,7 +20,6 @@ from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.rounding.tolerances import Size
 from homotopy.engine.system import System
 from homotopy.engine.whole import WholeColumns
-from homotopy.lazy import lazy
 
 _LARGEST = 1e100  # of a float that is to be squared
 
@@ -61,7 +61,7 @@ class Certified(Route):
         with suppress(WrongProposalError, OverflowError):
             self._floats[0].share()
 
-    @lazy
+    @cached_property
     def _floats(self) -> tuple[Floats, Array]:
         """The float tracker, and the scales that bring its columns to a norm near 1."""
         system, columns = self.system, self.system.columns
@@ -86,7 +86,7 @@ class Certified(Route):
             try:
                 with np.errstate(all="ignore"):
                     traces.append(self._certified(response, goal))
-            except (WrongProposalError, OverflowError):
+            except WrongProposalError, OverflowError:
                 traces.append(Trace(NO_KNOTS, Status.IMPRECISE, Failure.WRONG_PROPOSAL))
         return traces
 

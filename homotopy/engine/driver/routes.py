@@ -7,6 +7,7 @@ import time
 from concurrent.futures import CancelledError
 from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -36,7 +37,6 @@ from homotopy.engine.rounding import tolerances
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.screening.coarse import NO_COARSE, Coarse, coarsened
 from homotopy.engine.system import System
-from homotopy.lazy import lazy
 
 # Ctrl-C reaches only the main thread, which passes it on to its workers through this.
 cancellation: ContextVar[threading.Event | None] = ContextVar("cancellation", default=None)
@@ -76,7 +76,7 @@ class Route:
 class Exact(Route):
     """The core alone, on exact numbers."""
 
-    @lazy
+    @cached_property
     def gram(self) -> Array:
         count = self.system.shape[1]
         gram = np.empty((count, count), object)
@@ -117,7 +117,7 @@ class Floats(Route):
     easy_trace: float = 0.0  # as in `job.Plan`
     most_active: int = UNLIMITED  # past which the rest is left to a route with no working set
     gram: Array | None = None  # kept from the first run
-    successor: "Floats | None" = None  # that route, once a run has needed it
+    successor: Floats | None = None  # that route, once a run has needed it
 
     roundoff: ClassVar[float] = tolerances.EPSILON
     gram_effort: ClassVar[int] = 10**10  # multiplications between two chances for Ctrl-C
@@ -128,7 +128,7 @@ class Floats(Route):
     def design(self) -> Design:
         return self.system.design
 
-    @lazy
+    @cached_property
     def coarse(self) -> Coarse:
         return coarsened(self.design.columns, self.compiled) if self.spare else NO_COARSE
 
@@ -234,7 +234,7 @@ class Decimals(Floats):
 
     roundoff, first_effort = 1e-90, 0
 
-    @lazy
+    @cached_property
     def design(self) -> Design:
         design = self.system.design
         names = ["bounds", "ridge", "ones", "columns", "entries", "shifts"]

@@ -72,7 +72,7 @@ class _Place:
         self.fewest_blocked = len(slacks) + 1
         self.seen: set[bytes] = set()
 
-    def advance(self, ahead: Array, errors: Array) -> tuple["_Place", Number]:
+    def advance(self, ahead: Array, errors: Array) -> tuple[_Place, Number]:
         """Go towards the next point until a slack is zero. Give the error of the share too."""
         face, signed = self.face, self.face.coordinates.signed
         falling = np.flatnonzero((ahead < 0) & signed)

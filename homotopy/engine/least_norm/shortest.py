@@ -118,7 +118,7 @@ def _correlation_change(system: System, before: Knots, shortest: Point) -> float
     return float(abs(change if system.is_gram else system.columns.correlate(change)).max())
 
 
-def _shorten_steps(knots: Knots, vectors: list[NullVector], faces: "_Faces", signed: bool) -> Knots:
+def _shorten_steps(knots: Knots, vectors: list[NullVector], faces: _Faces, signed: bool) -> Knots:
     """LAR and stagewise are defined by their directions, so it is each step that is made short."""
     index, used = _EntryIndex(knots, vectors), knots.used()
     entries = (knots.owners(), np.searchsorted(used, knots.variables))

@@ -1,7 +1,6 @@
 """A copy of dense X in 16-bit integers, for passes over all columns, which memory limits."""
 
 import math
-from typing import TypeAlias
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from homotopy.compiled import runnable
 from homotopy.engine.rounding.tolerances import LONGEST_COLUMN, SINGLE_EPSILON
 
 # X over a unit, in blocks of columns of which the last is filled up with zeros; and that unit.
-Coarse: TypeAlias = tuple[Array, float]
+type Coarse = tuple[Array, float]
 
 BLOCK = 64  # columns whose rows are stored together, so that a product reads memory in order
 NO_COARSE = np.zeros((0, 0, BLOCK), np.int16), 0.0
