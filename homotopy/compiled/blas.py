@@ -71,20 +71,16 @@ def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
     """out += sign * left @ right, with an inner loop that vectorises for any number type."""
     (height, depth), width = left.shape, right.shape[1]
     rows, factors = linear.blank(out, _DEPTH, width), linear.zeros(out, _DEPTH)
-    order, line = linear.indices(0, _DEPTH), linear.zeros(out, width)
+    order = linear.indices(0, _DEPTH)
     for first in range(0, depth, _DEPTH):
         count = min(_DEPTH, depth - first)
         for k in range(count):
-            for j in range(width):
-                rows[k, j] = right[first + k, j]
+            linear.copy(rows[k], np.ascontiguousarray(right[first + k]), width)
         for i in range(height):
             for k in range(count):
                 factors[k] = -sign * left[i, first + k]
-            for j in range(width):
-                line[j] = out[i, j]
-            linear.subtract_rows(line, factors[:count], rows, order)
-            for j in range(width):
-                out[i, j] = line[j]
+            # The entries of a row of `out` are adjacent, so this only tells the compiler so.
+            linear.subtract_rows(np.ascontiguousarray(out[i]), factors[:count], rows, order)
 
 
 @intrinsic

@@ -188,7 +188,9 @@ class _Face:
         self.weights = _weights(columns, variables) / sizes
         self.penalties = self.inverse_norms * features.penalties[variables] / sizes
         self.spread = abs(self.null.T)
+        # A singular value just above the noise leaks everywhere, and must not take away the walls.
         self.movable = _outside(self.null, self.leak, len(variables) * ROUNDING) > 0
+        self.movable |= np.linalg.norm(self.null, axis=0) > _SUSPECT_ENTRY
 
     def is_shortest(self, vectors: Array, sides: Array, error: float) -> bool:
         doubts = (_SHORTER * abs(vectors) + error * self.inverse_norms) * self.weights

@@ -236,15 +236,15 @@ class _Claim:
         """Look for a breakpoint at which the same variables go on, with the same slopes."""
         lams, coefs = self.lams, self.coefs
         if self.problem.features.options.method == "stagewise":
-            moving = coefs[:-1] != coefs[1:]
-            # Further down, true steps can be too short to change a float.
-            moving = moving[: np.count_nonzero(lams > np.spacing(lams[0]))]
+            # A true step that is shorter than a rounding of lambda_max may change no float.
+            moving, seen = coefs[:-1] != coefs[1:], -np.diff(lams) > np.spacing(lams[0])
         else:
-            moving = (coefs[:-1] != 0) | (coefs[1:] != 0)
+            moving, seen = (coefs[:-1] != 0) | (coefs[1:] != 0), np.ones(len(lams) - 1, bool)
         moving &= self.problem.features.penalties[self.variables] != 0
-        if len(moving) and not moving[0].any():
+        if len(moving) and seen[0] and not moving[0].any():
             yield Fault(NO_BEND, 0)
-        for point in np.flatnonzero((moving[:-1] == moving[1:]).all(axis=1)) + 1:
+        same = (moving[:-1] == moving[1:]).all(axis=1) & seen[:-1] & seen[1:]
+        for point in np.flatnonzero(same) + 1:
             (high, lam, low), three = lams[point - 1 : point + 2], coefs[point - 1 : point + 2]
             shares = np.array([(lam - low) / (high - low), -1, (high - lam) / (high - low)])
             if (abs(shares @ three) <= TOLERANCE * abs(shares) @ abs(three)).all():

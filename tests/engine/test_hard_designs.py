@@ -269,3 +269,22 @@ def test_a_tall_path_that_outgrew_its_working_set_is_extended_with_the_same_gram
     further = stopped.extend(lambda_min=whole.breakpoints[400])
     assert further._rest.route.gram is stopped._rest.route.successor.gram
     assert_allclose(further.extend().breakpoints, whole.breakpoints, rtol=1e-9)
+
+
+NEAR_THE_DIGITS = {
+    "nearly parallel time stamps do not tie": (20079, 50),
+    "nor does one ride along with the other in stagewise": (20415, 50),
+    "a tie on a steep segment leaves no visible gap": (30015, 100),
+    "a join that is all but dependent is refined first": (100339, 50),
+    "a coefficient that has just joined is not rounded to zero": (21327, 50),
+    "a dependent column has no event where the data count as exact": (109487, 50),
+    "lar ends on its last basis once y is fitted": (102116, 50),
+    "refinement hides no drift among copies under a faint ridge": (203419, 50),
+    "stagewise takes steps too short to change a float": (111106, 50),
+    "a singular value at the noise takes no constraint from verify": (100793, 50),
+}
+
+
+@pytest.mark.parametrize("case", NEAR_THE_DIGITS.values(), ids=NEAR_THE_DIGITS.keys())
+def test_a_path_near_the_limit_of_its_digits_is_sound(case):
+    assert_sound(*structured(*case)[1:])

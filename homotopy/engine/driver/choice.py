@@ -9,6 +9,7 @@ from homotopy.engine.core.log import BASIC
 from homotopy.engine.driver import tuning
 from homotopy.engine.driver.goal import Goal, Status, Task, Trace
 from homotopy.engine.driver.routes import Decimals, DoubleDoubles, Exact, Floats, Route
+from homotopy.engine.knots import interpolate
 from homotopy.engine.rounding.errors import Failure
 from homotopy.engine.rounding.tolerances import AMPLE, EPSILON, HARMLESS, Reading
 from homotopy.engine.system import System
@@ -86,7 +87,7 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int)
         return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
     if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
         return replace(route, reading="exact", easy_trace=0.0, gram=None)
-    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, trace):
+    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, goal, trace):
         return _on_last_basis(route, trace)
     if route.reading != "coarse":
         return _in_floats(system, goal, False, "coarse")
@@ -105,13 +106,21 @@ def _finer(route: Floats, goal: Goal, easy_trace: float) -> Route | None:
     return DoubleDoubles(system, route.spare, True, reading=reading, easy_trace=easy_trace)
 
 
-def _is_below_rounding(system: System, task: Task, trace: Trace) -> bool:
-    """Whether lambda is so small that a correlation's bound is lost in that of the coefficients."""
+def _is_below_rounding(system: System, task: Task, goal: Goal, trace: Trace) -> bool:
+    """Whether all correlations from the last sound basis on are lost in those of the coefficients.
+
+    They are of the size of lambda. But LAR goes straight on, so there only their ends can be off.
+    """
     if len(trace.knots.lams) < 3:
         return False
-    lam, variables, coefs, _ = trace.knots.point(len(trace.knots.lams) - 2)
-    size = np.linalg.norm(task.responses) + abs(coefs).sum()
-    return bool(lam * system.bounds[variables].max(initial=0) <= HARMLESS * size)
+    top, bottom = trace.knots.ends(len(trace.knots.lams) - 2)
+    left = top.lam * system.bounds[top.variables].max(initial=0)
+    if goal.rules.joins_on_touching and not system.is_gram:
+        end = np.zeros(system.shape[1])
+        end[top.variables] = interpolate(top.lam, top.coefs, bottom.lam, bottom.coefs, 0)
+        residual = task.responses[0] - system.columns.combine(end)
+        left = min(left, np.linalg.norm(residual))
+    return bool(left <= HARMLESS * (np.linalg.norm(task.responses) + abs(top.coefs).sum()))
 
 
 def _on_last_basis(route: Floats, trace: Trace) -> Route:

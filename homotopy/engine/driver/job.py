@@ -32,7 +32,13 @@ from homotopy.engine.driver.loading import (
     seat_all,
 )
 from homotopy.engine.rounding.audit import audited, is_due
-from homotopy.engine.rounding.errors import Failure, fresh_errors, give_up, raise_bounds
+from homotopy.engine.rounding.errors import (
+    Failure,
+    cause_of_failure,
+    fresh_errors,
+    give_up,
+    raise_bounds,
+)
 from homotopy.engine.rounding.judge import Rank, RoundingJudge
 from homotopy.engine.rounding.refinement import Data
 from homotopy.engine.rounding.tolerances import AMPLE, LONG_PATH, Tolerances
@@ -177,7 +183,7 @@ def begin(job: Job) -> None:
     judge.errors = fresh_errors(tolerances, size, slope, plan.spare > 0)
     data.y_floor, job.vouched, job.status = job.floors[job.done], log.first_point, Status.RUNNING
     job.passes_when_easy = avoidable_passes(data)
-    job.working.block = SHORTEST_BLOCK if plan.spare else plan.audit_every
+    job.working.block = SHORTEST_BLOCK if plan.spare or tolerances.is_fine else plan.audit_every
     start_at(job, start, widened(start.variables))
     if not judge.is_sound() or not (plan.spare or start.lam != 0):
         return
@@ -221,6 +227,8 @@ def audit(job: Job) -> None:
     traced = sound = points.size
     if job.plan.spare and traced > job.vouched:
         sound = check_outside(job)
+    elif not job.plan.spare:
+        job.working.block = min(2 * job.working.block, job.plan.audit_every)
     if judge.is_sound() and sound > job.log.first_point:
         going_on = job.status == Status.RUNNING
         state.segment = audited(judge.data, judge.errors, state, sound == traced, going_on)
@@ -314,6 +322,7 @@ def finish(job: Job) -> None:
     log, errors = job.log, job.judge.errors
     if errors.failure != Failure.NONE:
         job.status = Status.IMPRECISE
+        errors.failure = cause_of_failure(errors)
         truncate(log.points, min(job.vouched, log.points.size))
     reasons = job.status.value, errors.failure.value, errors.suspect
     close_path(log, *reasons, int(is_plain(job)), job.outcomes[job.done])

@@ -2,19 +2,21 @@
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import kernel
-from homotopy.arithmetic.linear import absolute_sum, squared
+from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.linear import absolute_sum, larger, squared
 from homotopy.engine.core.state import NONE, Segment, State, copy_of
 from homotopy.engine.rounding.errors import (
+    Bound,
     Errors,
     Failure,
     give_up,
     longest_regression,
     raise_bounds,
+    squared_error,
     whole_size,
 )
 from homotopy.engine.rounding.refinement import Data, correct, direction_fit, find_misses, point_fit
-from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, DRIFT, EPSILON
+from homotopy.engine.rounding.tolerances import DRIFT, EPSILON, OWN_ROOM
 
 
 @kernel
@@ -27,6 +29,29 @@ def is_due(errors: Errors, state: State) -> bool:
 
 
 @kernel
+def may_have_drifted(errors: Errors, state: State) -> bool:
+    """Whether errors of roundoff * tau^2 in the slopes could pass what an audit lets pass.
+
+    That takes nearly dependent columns high up the path, such as copies under a faint ridge.
+    """
+    bound, active, largest = state.bound, state.tableau.active, 0.0
+    for j in range(len(bound)):
+        largest = larger(largest, float(bound[j]) * active[j])
+    error = errors.tolerances.roundoff * squared(errors.tau) * float(state.segment.lam) * largest
+    return error > DRIFT * whole_size(errors, state.segment, state)
+
+
+@kernel
+def allowed_miss(data: Data, errors: Errors, state: State, coefs: Array) -> float:
+    """Return how far a correlation may be off its bound, with these coefficients."""
+    allowed = DRIFT * (errors.response + absolute_sum(coefs))
+    rounding, floors = EPSILON * np.sqrt(len(data.y)), data.design.floors
+    for slot in range(len(coefs)):  # a rider that joins brings the rounding of offsets with it
+        allowed += rounding * abs(float(coefs[slot])) * floors[state.variable[slot]]
+    return float(allowed)
+
+
+@kernel
 def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: bool) -> Segment:
     """Give up if the coefficients have drifted from the data, and otherwise refine all values.
 
@@ -35,10 +60,7 @@ def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: b
     segment, by_gram = copy_of(state.segment), len(data.gram) > 0
     fit = point_fit(segment)
     misses = find_misses(data, state, fit, by_gram)
-    allowed, excess = DRIFT * (errors.response + absolute_sum(fit.coefs)), 0
-    rounding, floors = EPSILON * np.sqrt(len(data.y)), data.design.floors
-    for slot in range(len(misses)):  # a rider that joins brings the rounding of offsets with it
-        allowed += rounding * abs(float(fit.coefs[slot])) * floors[state.variable[slot]]
+    allowed, excess = allowed_miss(data, errors, state, fit.coefs), 0
     for slot in range(len(misses)):
         excess += not abs(float(misses[slot])) <= allowed
     if excess:
@@ -47,7 +69,7 @@ def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: b
         return state.segment
     correct(state, fit, misses)
     if carried:
-        errors.drift = max(errors.drift / 2, 4 * largest_change(errors, state, segment))
+        measure_errors(errors, state, segment)
     fit = direction_fit(segment)
     correct(state, fit, find_misses(data, state, fit, by_gram))
     errors.size = errors.slope = 0.0
@@ -56,14 +78,23 @@ def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: b
 
 
 @kernel
-def largest_change(errors: Errors, state: State, refined: Segment) -> float:
-    """Return how far refinement has moved the values, in the units of `Tolerances.screen`."""
+def measure_errors(errors: Errors, state: State, refined: Segment) -> None:
+    """Let the bounds follow what refinement has changed, with room to spare."""
+    size, usual = errors.size, errors.usual_gain
+    of_inactive = longest_regression(errors) * size
+    change = largest_change(Bound(errors.tau * size, usual, of_inactive), state, refined)
+    errors.drift = max(errors.drift / 2, 4 * change)
+    if errors.tolerances.is_fine:
+        change = largest_change(Bound(np.inf, usual, of_inactive), state, refined)
+        errors.inactive_drift = max(errors.inactive_drift / OWN_ROOM, 4 * change)
+
+
+@kernel
+def largest_change(unit: Bound, state: State, refined: Segment) -> float:
     before, slope, after = state.segment.value, state.segment.slope, refined.value
-    diagonal, usual, largest = state.tableau.diagonal, errors.usual_gain, 0.0
-    of_fit, of_inactive = squared(errors.tau), squared(longest_regression(errors))
+    diagonal, largest = state.tableau.diagonal, 0.0
     for j in range(len(before)):
         if slope[j] != 0:  # a newcomer to the working set has had no value yet
-            pivot, change = float(diagonal[j]), float(after[j] - before[j]) / errors.size
-            gain = of_fit * (usual - pivot) if pivot < ACTIVE_DIAGONAL else of_inactive
-            largest = max(largest, squared(change) / gain)
+            change = squared(float(after[j] - before[j]))
+            largest = max(largest, change / squared_error(unit, float(diagonal[j])))
     return float(np.sqrt(largest))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from homotopy.engine.rounding.tolerances import (
     ACTIVE_DIAGONAL,
     FIRST_DRIFT,
     GROWTH_ROOM,
+    NEAR_DATA_LIMIT,
+    OWN_ROOM,
     USUAL_GAIN,
     Tolerances,
 )
@@ -51,6 +54,7 @@ class Errors:
     usual_gain: float  # a diagonal entry of that inverse that was usual at the peak
     growth: float  # the peak change that a pivot has made in an inactive column's regression
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
+    inactive_drift: float  # the same for inactive values alone, which mostly err far less
     failure: Failure
     suspect: int  # the variable at which the arithmetic gave out, if any
 
@@ -59,6 +63,14 @@ class Errors:
 def give_up(errors: Errors, failure: Failure, variable: int) -> None:
     if errors.failure == Failure.NONE:
         errors.failure, errors.suspect = failure, variable
+
+
+@kernel
+def cause_of_failure(errors: Errors) -> Failure:
+    """Near the limit of the data's digits, a contradiction is only a sign of that limit."""
+    contradicts = Failure.FALSE_TIE.value <= errors.failure.value <= Failure.CYCLE.value
+    is_near_limit = squared(errors.tau) > NEAR_DATA_LIMIT
+    return Failure.ILL_CONDITIONED if contradicts and is_near_limit else errors.failure
 
 
 @kernel
@@ -73,7 +85,9 @@ def raise_bounds(errors: Errors, segment: Segment, state: State) -> float:
     errors.slope = max(errors.slope, errors.response_slope + np.sqrt(slopes))
     size = errors.response + np.sqrt(values) + float(segment.lam) * errors.slope
     errors.size, errors.tau = max(errors.size, size), max(errors.tau, np.sqrt(1 + trace))
-    errors.usual_gain = squared(errors.tau) / max(state.members.size, 1)
+    # A worn tableau spoils even the slopes of slots with small gains. Steep slopes hide that.
+    shared_by = squared(errors.slope) if errors.tolerances.is_fine else 0.0
+    errors.usual_gain = squared(errors.tau) / max(state.members.size, 1, shared_by)
     return trace
 
 
@@ -108,25 +122,54 @@ def longest_regression(errors: Errors) -> float:
     return min(errors.tau, errors.growth)
 
 
-@kernel
-def fit_error_factor(errors: Errors) -> float:
-    """An active coefficient errs sqrt(-T[j, j]) times as much as this, or by a usual gain."""
-    return (errors.tolerances.screen + errors.drift) * errors.tau + errors.tolerances.frozen
+class Bound(NamedTuple):
+    """On the errors of all unrefined values, or of all slopes."""
+
+    of_fit: float  # an active coefficient errs sqrt(-T[j, j]) times as much, or by a usual gain
+    usual_gain: float
+    of_inactive: float
 
 
 @kernel
-def error_factor(errors: Errors, diagonal: float) -> float:
-    """Return what turns `size` or `slope` into a bound on the error of a slot with this T[j, j]."""
-    if diagonal < ACTIVE_DIAGONAL:
-        return float(fit_error_factor(errors) * np.sqrt(errors.usual_gain - diagonal))
-    tolerances = errors.tolerances
-    return (tolerances.screen + errors.drift) * longest_regression(errors) + tolerances.frozen
+def squared_error(bound: Bound, diagonal: float) -> float:
+    """Return the squared bound for a slot with this T[j, j]."""
+    of_active = squared(bound.of_fit) * (bound.usual_gain - diagonal)
+    return of_active if diagonal < ACTIVE_DIAGONAL else squared(bound.of_inactive)
+
+
+@kernel
+def error_of(bound: Bound, state: State, slot: int) -> float:
+    return float(np.sqrt(squared_error(bound, float(state.tableau.diagonal[slot]))))
+
+
+@kernel
+def whole_bound(errors: Errors, scale: float) -> Bound:
+    """Bound what rounding the data and the arithmetic do together. `scale` is `size` or `slope`."""
+    unit, frozen = errors.tolerances.screen + errors.drift, errors.tolerances.frozen
+    of_fit, of_inactive = unit * errors.tau + frozen, unit * longest_regression(errors) + frozen
+    return Bound(of_fit * scale, errors.usual_gain, of_inactive * scale)
+
+
+@kernel
+def own_bound(errors: Errors, scale: float) -> Bound:
+    """Bound the errors of a finer arithmetic alone, by what audits have found."""
+    roundoff = errors.tolerances.roundoff
+    of_fit = (roundoff + errors.drift) * errors.tau
+    of_inactive = OWN_ROOM * roundoff * measured_regression(errors)
+    return Bound(of_fit * scale, errors.usual_gain, of_inactive * scale)
+
+
+@kernel
+def measured_regression(errors: Errors) -> float:
+    """Return the length of a regression that would explain the errors of inactive values."""
+    share = errors.inactive_drift / (OWN_ROOM * errors.tolerances.roundoff)
+    return 1 + share * longest_regression(errors)
 
 
 @kernel
 def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened: bool) -> Errors:
     """Columns enter a working set by products with an inverse, and not by pivots."""
     growth = np.inf if screened else USUAL_GAIN
-    drift = FIRST_DRIFT * tolerances.roundoff * screened
+    drift = FIRST_DRIFT * tolerances.roundoff * (screened or tolerances.is_fine)
     sizes = response, slope, response, slope
-    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, Failure.NONE, NONE)
+    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, drift, Failure.NONE, NONE)

@@ -12,11 +12,12 @@ from homotopy.engine.core.log import Log, entries_at
 from homotopy.engine.core.state import NONE, Segment, State, approach, copy_of, lower, outward_side
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
+from homotopy.engine.rounding.audit import audited, may_have_drifted
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, raise_growth
-from homotopy.engine.rounding.margins import count_near, excess_at_end, lone_error, may_vanish
+from homotopy.engine.rounding.margins import count_near, is_small_at_end, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call
-from homotopy.engine.rounding.vanishing import has_faded
+from homotopy.engine.rounding.vanishing import has_faded, vanishes
 from homotopy.engine.rounding.zeros import (
     count_small,
     count_wrong_signs,
@@ -65,15 +66,18 @@ class RoundingJudge(Judge):
             return False
         if not has_event and needs_polish(errors):
             return False
-        is_small = has_event and excess_at_end(errors, segment, state, leader, 1.0) <= 0
-        if is_small and may_vanish(errors, segment, state, leader):
-            return False
         if self.has_free_coefs and count_small(errors, state, segment, lam, error, None):
+            return False
+        is_fine = errors.tolerances.is_fine
+        may_be_false = has_event and (is_fine or is_small_at_end(errors, segment, state, leader))
+        if may_be_false and vanishes(self.data, errors, state, leader):
             return False
         self.was_clear = not (errors.tolerances.fading and has_faded(self.data, errors, state))
         return self.was_clear
 
     def next_event(self, state: State, log: Log, end: Number) -> Event:
+        if may_have_drifted(self.errors, state):  # refinement would hide that from the next audit
+            audited(self.data, self.errors, state, False, False)
         return close_call(self.data, self.errors, state, log, end)
 
     def without_retreat(self, state: State, log: Log) -> Segment:

@@ -6,52 +6,62 @@ from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import squared
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach
-from homotopy.engine.rounding.errors import Errors, error_factor, fit_error_factor
-from homotopy.engine.rounding.tolerances import ACTIVE_DIAGONAL, SPLIT_TIE, WIDE_BERTH
+from homotopy.engine.rounding.errors import (
+    Errors,
+    error_of,
+    own_bound,
+    squared_error,
+    whole_bound,
+    whole_size,
+)
+from homotopy.engine.rounding.spans import may_be_dependent
+from homotopy.engine.rounding.tolerances import SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradient_size
 
 
 @kernel
-def narrowing(errors: Errors, lam: float) -> tuple[float, float]:
+def narrow_window(errors: Errors, lam: float) -> float:
     """A finer arithmetic merges only narrow ties, however far rounding the data could move a slack.
 
-    Return the share of a slack's error that is the arithmetic's own, and that window in lambda.
+    Return their width in lambda, or 0 where a tie may be of any width.
     """
-    own_share = (64 * errors.tolerances.roundoff + errors.drift) / errors.tolerances.screen
-    window = 2 * errors.tolerances.tie_window * lam
-    return own_share if errors.tolerances.is_fine and lam != 0 else 1.0, window
-
-
-@kernel
-def margin(errors: Errors, diagonal: float, lam: float, rate: float) -> float:
-    """Return the slack below which a slot may count as at a limit, if it closes in at this rate."""
-    noise, (share, window) = error_factor(errors, diagonal) * errors.size, narrowing(errors, lam)
-    return min(noise, noise * share + window * rate)
+    return 2 * errors.tolerances.tie_window * lam if errors.tolerances.is_fine else 0.0
 
 
 @kernel
 def root_error(errors: Errors, segment: Segment, state: State, leader: int, root: float) -> float:
+    """Return how far from its root the leader may count as at its limit."""
     if leader == NONE:
         return 0.0
     rate = abs(float(approach(segment, leader, crossed_limit(segment, leader))))
-    return margin(errors, float(state.tableau.diagonal[leader]), root, rate) / rate
+    error = error_of(whole_bound(errors, errors.size), state, leader) / rate
+    window = narrow_window(errors, root)
+    if window:
+        error = min(error, error_of(own_bound(errors, errors.size), state, leader) / rate + window)
+    return error
 
 
 @kernel
-def excess_at_end(errors: Errors, segment: Segment, state: State, slot: int, share: float) -> float:
-    """Return the size of a slot's value at lambda = 0, less a share of the bound on its error."""
-    at_zero = abs(float(segment.value[slot] - segment.lam * segment.slope[slot]))
-    return at_zero - share * error_factor(errors, float(state.tableau.diagonal[slot])) * errors.size
+def is_small_at_end(errors: Errors, segment: Segment, state: State, slot: int) -> bool:
+    """Whether a slot's value at lambda = 0 is within the bound on its error."""
+    return size_at_end(segment, slot) <= error_of(whole_bound(errors, errors.size), state, slot)
+
+
+@kernel
+def size_at_end(segment: Segment, slot: int) -> float:
+    return abs(float(segment.value[slot] - segment.lam * segment.slope[slot]))
 
 
 @kernel
 def may_vanish(errors: Errors, segment: Segment, state: State, slot: int) -> bool:
     """Whether a slot's value at lambda = 0 is too small to be sure of without refinement."""
-    is_small = excess_at_end(errors, segment, state, slot, 1.0) <= 0
-    if not (is_small and errors.tolerances.is_fine):
+    is_small, is_fine = is_small_at_end(errors, segment, state, slot), errors.tolerances.is_fine
+    if is_fine and may_be_dependent(errors, state, slot):  # as it may, even if the data are exact
+        return True
+    if not (is_small and is_fine):
         return is_small
-    excess = excess_at_end(errors, segment, state, slot, narrowing(errors, 1.0)[0])
-    return excess <= data_margin(errors, segment, state, slot)
+    own = error_of(own_bound(errors, errors.size), state, slot)
+    return size_at_end(segment, slot) <= own + data_margin(errors, segment, state, slot)
 
 
 @kernel
@@ -67,10 +77,9 @@ def data_margin(errors: Errors, segment: Segment, state: State, slot: int) -> fl
     if active[slot]:
         return SPLIT_TIE * size
     length, tolerances = gradient_size(state.tableau, slot, state.bound)[0], errors.tolerances
-    distance = (
-        np.sqrt(abs(float(state.tableau.diagonal[slot]))) + np.sqrt(tolerances.pivot) * length
-    )
-    return float(tolerances.distance * (length * errors.response + distance * size))
+    distance = np.sqrt(abs(float(state.tableau.diagonal[slot])))
+    distance += np.sqrt(tolerances.pivot) * length
+    return float(tolerances.normwise * (length * errors.response + distance * size))
 
 
 @kernel
@@ -94,20 +103,17 @@ def count_near(
 ) -> int:
     """Count the slots that could be at or past a limit at this lambda, and flag them in `near`."""
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
-    diagonal, usual, step = state.tableau.diagonal, errors.usual_gain, lam - float(segment.lam)
-    of_fit, count = squared(fit_error_factor(errors) * errors.size), 0
-    of_inactive = squared(error_factor(errors, 0.0) * errors.size)
-    share, window = narrowing(errors, lam)
+    diagonal, step, count = state.tableau.diagonal, lam - float(segment.lam), 0
+    whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
+    window = narrow_window(errors, lam)
     for j in range(len(value)):
-        # The test of `margin`, without a root.
+        # The margin of `root_error`, with no square root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
-        gap = max(slack(there, lam * room, watch[j]), 0.0)
-        pivot = float(diagonal[j])
-        noise = of_fit * (usual - pivot) if pivot < ACTIVE_DIAGONAL else of_inactive
-        is_near = gap * gap <= noise
-        if share < 1:
+        gap, pivot = max(slack(there, lam * room, watch[j]), 0.0), float(diagonal[j])
+        is_near = gap * gap <= squared_error(whole, pivot)
+        if window:
             beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)
-            is_near &= beyond * beyond <= noise * squared(share)
+            is_near &= beyond * beyond <= squared_error(own, pivot)
         if near is not None:
             near[j] = is_near
         count += is_near
@@ -119,4 +125,9 @@ def lone_error(errors: Errors, segment: Segment, state: State, leader: int, root
     """Return the error of the leader's lambda, or -1 if that is too large or reaches the last."""
     error, last = root_error(errors, segment, state, leader, root), float(segment.lam)
     vague = (error > errors.tolerances.accuracy * root) | ((last > 0) & (last <= root + error))
+    if errors.tolerances.is_fine and not (vague or state.tableau.active[leader]):
+        # Once it has joined, refinement would move its coefficient by its error over T[j, j].
+        jump = own_bound(errors, errors.size).of_inactive / errors.tolerances.accuracy
+        smallest = whole_size(errors, segment, state) / squared(state.members.size + 1.0)
+        vague = jump > smallest * float(state.tableau.diagonal[leader])
     return -1.0 if vague else error

@@ -38,10 +38,22 @@ from homotopy.engine.design import (
     subtract_fit,
     subtract_fits,
 )
-from homotopy.engine.rounding.errors import Errors, Failure, give_up, longest_regression
+from homotopy.engine.rounding.errors import (
+    Errors,
+    Failure,
+    give_up,
+    longest_regression,
+    measured_regression,
+)
 from homotopy.engine.rounding.magnitudes import add_magnitudes
-from homotopy.engine.rounding.refinement import Data, settled_move
-from homotopy.engine.rounding.tolerances import HARMLESS, MOTION_ROOM, PIVOT_ROOM, SLOW_CROSSING
+from homotopy.engine.rounding.refinement import Data
+from homotopy.engine.rounding.tolerances import (
+    HARMLESS,
+    MOTION_ROOM,
+    PIVOT_ROOM,
+    SETTLED,
+    SLOW_CROSSING,
+)
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
@@ -60,6 +72,7 @@ def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
     # The slot's own regression is mostly far shorter than that, and its errors are smaller with it.
     own = PIVOT_ROOM * tolerances.roundoff
     length = gradient_size(state.tableau, slot, state.bound)[0]
+    longest = max(measured_regression(errors), length)
     return square <= own * longest * length + (tolerances.pivot - own) * squared(length)
 
 
@@ -177,6 +190,8 @@ def refine_regressions(
     design, (count, size), worst = data.design, coefs.shape, np.inf
     distances, minus_one = zeros(np.float64, count), zeros(coefs, 1)
     minus_one[0], basis = -1, active_slots(tableau)
+    # A squared distance is a difference, which errs by roundoff * tau^2 of the squared move.
+    enough = SETTLED * errors.tolerances.slack * np.sqrt(errors.tolerances.roundoff) / errors.tau
     while True:
         data.passes += count
         residuals = cleared(coefs, count, len(data.y))
@@ -198,7 +213,7 @@ def refine_regressions(
                 distances[i] = np.sqrt(max(float(square), 0.0))
             else:
                 distances[i] = np.sqrt(max(squared(norm(residuals[i])) - moved, 0.0))
-        if worst <= settled_move(errors) * errors.tolerances.roundoff or not worst < before / 4:
+        if worst <= enough or not worst < before / 4:
             return distances
 
 

@@ -3,11 +3,13 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, Number, kernel
-from homotopy.arithmetic.linear import nonzero, zeros
+from homotopy.arithmetic.linear import indices, nonzero, squared, zeros
 from homotopy.engine.core.judge import Event
 from homotopy.engine.core.log import Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach, copy_of, move
+from homotopy.engine.core.tableau import block_of
+from homotopy.engine.rounding.audit import allowed_miss
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
 from homotopy.engine.rounding.margins import count_near, root_error
 from homotopy.engine.rounding.refinement import (
@@ -19,8 +21,8 @@ from homotopy.engine.rounding.refinement import (
     refine,
     sharpen,
 )
-from homotopy.engine.rounding.tolerances import HARMLESS, ONE_ROUND, TIE_WINDOW
-from homotopy.engine.rounding.uncertainty import uncertainties
+from homotopy.engine.rounding.tolerances import EPSILON, HARMLESS, ONE_ROUND, SPLIT_TIE, TIE_WINDOW
+from homotopy.engine.rounding.uncertainty import gradient_size, uncertainties
 from homotopy.engine.rounding.vanishing import (
     doubt_small_residual,
     has_faded,
@@ -37,7 +39,10 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     if has_faded(data, errors, state):
         fit = move_to_end(data, errors, state, segment, end)
         clear_coefs(
-            errors, state, segment, nonzero(passing_zeros(data, errors, state, segment, fit, NONE))
+            errors,
+            state,
+            segment,
+            nonzero(passing_zeros(data, errors, state, log, segment, fit, NONE)),
         )
         return Event(segment, limits, False)
     vanishing = set_aside_vanishing(data, errors, state, segment, float(end))
@@ -63,7 +68,7 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     for slot in vanishing:
         if active[slot] and (segment.lam == 0 or int(state.side[slot]) * value[slot] <= 0):
             limits[slot] = -state.side[slot]
-    are_zero = passing_zeros(data, errors, state, segment, fit, leader)
+    are_zero = passing_zeros(data, errors, state, log, segment, fit, leader)
     for slot in range(len(limits)):
         are_zero[slot] |= active[slot] & (limits[slot] != 0)
     clear_coefs(errors, state, segment, nonzero(are_zero))
@@ -164,10 +169,38 @@ def gather_ties(
             is_wide = errors.tolerances.is_fine and gap > window * float(rate)
             count += gap <= 0 or (rate > 0 and not is_wide)
     noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
+    allowed = allowed_miss(data, errors, state, fit.coefs)
     for i in range(count):
-        pace = lam * abs(float(ratios[i] * lead_rate))
-        if is_tie(errors, state.variable[slots[i]], gaps[i], noises[i], pace):
-            limits[slots[i]] = sides[i]
+        slot, pace = slots[i], lam * abs(float(ratios[i] * lead_rate))
+        tied = is_tie(errors, state.variable[slot], gaps[i], noises[i], pace)
+        if tied and errors.tolerances.is_fine and not state.tableau.active[slot]:
+            tied = not would_show(data, errors, state, leader, slot, gaps[i], allowed)
+        limits[slot] = sides[i] * tied
+
+
+@kernel
+def would_show(
+    data: Data, errors: Errors, state: State, leader: int, slot: int, gap: float, allowed: float
+) -> bool:
+    """Whether closing an inactive slot's gap would show in the path, though it is narrow in lambda.
+
+    On a steep segment the gap itself can be large. And a column that is nearly parallel to the
+    leader closes its gap only slowly after the pivot, so its coefficient would jump.
+    """
+    tableau, size = state.tableau, whole_size(errors, state.segment, state)
+    offset = EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]]
+    if gap > allowed + offset * size:
+        return True
+    if not tableau.diagonal[leader] > 0:
+        return False
+    entry = block_of(tableau, indices(slot, slot + 1), indices(leader, leader + 1))[0, 0]
+    share = entry / tableau.diagonal[leader]
+    square = float(tableau.diagonal[slot] - share * entry)
+    if not 0 < square * SPLIT_TIE * size < gap:
+        return False
+    length = gradient_size(tableau, slot, state.bound)[0]
+    length += abs(float(share)) * gradient_size(tableau, leader, state.bound)[0]
+    return bool(square > errors.tolerances.pivot * squared(length))  # so it is no rider
 
 
 @kernel

@@ -37,8 +37,10 @@ MOTION_ROOM = 16
 # Standardising leaves copies with lengths that differ by a long sum's error. Up to this many times
 # the data's tolerance the tracker would let one ride along with the other, so they are twins.
 STRETCH_ROOM = MOTION_ROOM
-# The errors of a working set are taken to be this much larger until audits have measured them.
+# Until audits have measured them, a working set or a finer arithmetic errs by this many roundings.
 FIRST_DRIFT = 128
+# In a finer arithmetic a correlation with a short regression errs by fewer than this many.
+OWN_ROOM = 64
 # An entry of the tableau is off by at most this many roundings, times tau^2.
 PIVOT_ROOM = 256
 # Few regressions on the active columns are longer than this, however large tau is.
@@ -50,7 +52,8 @@ WIDE_BERTH = 0.05
 # Limits on roundoff * tau^2 in float64: where a finer arithmetic is at hand, and where it is dear.
 AMPLE, LAST_RESORT = 1e-8, 1e-4
 # The limit on tau^2 in any arithmetic. Columns beyond it are dependent, for all that the data tell.
-DATA_LIMIT = 1e26
+# Its grey zone begins at the second number.
+DATA_LIMIT, NEAR_DATA_LIMIT = 1e26, 1e25
 # Data whose dependences hold nearly so well, but not to rounding error, are read with this error.
 COARSE = 4e-12
 # Data that count as exact still take this many roundings of the arithmetic for their tolerance.
@@ -134,7 +137,7 @@ def choose(
     normwise, is_fine = 2 * data * (1 + floor), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
     by_measure = size == "large" and reading == "rounded" and not gram
-    distance = 8 * rank * (1 + floor)
+    distance, of_span = 8 * rank * (1 + floor), rank * (LONGEST_COLUMN + floor)
     floor_error = min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH / 2) * (reading != "exact")
     return Tolerances(
         roundoff=roundoff,
@@ -146,7 +149,7 @@ def choose(
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,
-        pivot=PIVOT_ROOM * roundoff + (distance if gram else distance**2),
+        pivot=PIVOT_ROOM * roundoff + (distance if gram else of_span**2),
         accuracy=0.1 if size == "large" else 1e-7,
         largest_trace=DATA_LIMIT
         if is_fine

@@ -7,12 +7,12 @@ active ones. Rounding gives each a false root.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import as_floats, gathered, nonzero, norm, zeros
+from homotopy.arithmetic.linear import as_floats, gathered, indices, nonzero, norm, zeros
 from homotopy.engine.core.log import Entries
 from homotopy.engine.core.ratio_test import ratio_test
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, move
 from homotopy.engine.design import Form
-from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
+from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_bound, whole_size
 from homotopy.engine.rounding.margins import count_near, is_well_inside, may_vanish, root_error
 from homotopy.engine.rounding.refinement import (
     Data,
@@ -61,6 +61,16 @@ def set_aside_vanishing(
 
 
 @kernel
+def vanishes(data: Data, errors: Errors, state: State, slot: int) -> bool:
+    if not may_vanish(errors, state.segment, state, slot):
+        return False
+    end = copy_of(state.segment)
+    move(end, end.lam * 0)
+    fit = refine(data, errors, state, point_fit(end))
+    return bool(are_zero_at_end(data, errors, state, fit, indices(slot, slot + 1))[0])
+
+
+@kernel
 def are_zero_at_end(data: Data, errors: Errors, state: State, fit: Fit, slots: Array) -> Array:
     values, doubtful = as_floats(gathered(fit.values, slots)), zeros(np.bool_, len(slots))
     verdicts = are_zero(data, errors, state, fit, slots, values)
@@ -96,7 +106,7 @@ def late_riders(
     for slot in vanishing:
         side = 1 if segment.slope[slot] > 0 or not state.two_sided[state.variable[slot]] else -1
         rate = float(approach(segment, slot, side))
-        if listed[slot] or rate > MOTION_ROOM * error_factor(errors, 0.0) * errors.slope:
+        if listed[slot] or rate > whole_bound(errors, MOTION_ROOM * errors.slope).of_inactive:
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
         if rate > slow * float(state.bound[slot]):

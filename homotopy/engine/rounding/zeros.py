@@ -12,12 +12,21 @@ from homotopy.arithmetic.linear import (
     squared,
     zeros,
 )
-from homotopy.engine.core.log import BASIC, Entries
+from homotopy.engine.core.log import BASIC, Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, outward_side
 from homotopy.engine.core.tableau import block_of, read_column, set_image
-from homotopy.engine.rounding.errors import Errors, Failure, error_factor, give_up, whole_size
-from homotopy.engine.rounding.margins import narrowing, root_error
+from homotopy.engine.rounding.errors import (
+    Errors,
+    Failure,
+    error_of,
+    give_up,
+    own_bound,
+    squared_error,
+    whole_bound,
+    whole_size,
+)
+from homotopy.engine.rounding.margins import root_error
 from homotopy.engine.rounding.refinement import Data, Fit, direction_fit, new_fit, refine
 from homotopy.engine.rounding.spans import may_be_dependent, swept
 from homotopy.engine.rounding.tolerances import (
@@ -25,6 +34,7 @@ from homotopy.engine.rounding.tolerances import (
     HARMLESS,
     MOTION_ROOM,
     SLOW_CROSSING,
+    SPLIT_TIE,
     TIE_WINDOW,
 )
 from homotopy.engine.rounding.uncertainty import are_zero, uncertainties
@@ -35,9 +45,11 @@ def plain_motion(errors: Errors, state: State, slot: int) -> int:
     """Return how a tied slot moves, if that is clear without refinement."""
     outward, diagonal = outward_side(state, slot), float(state.tableau.diagonal[slot])
     rate = float(approach(state.segment, slot, outward))
-    noise = MOTION_ROOM * error_factor(errors, diagonal) * errors.slope
-    slow = SLOW_CROSSING * float(state.bound[slot]) * max(-diagonal, 1.0)
-    if abs(rate) <= min(noise, noise * narrowing(errors, 1.0)[0] + slow):
+    noise = narrow = error_of(whole_bound(errors, MOTION_ROOM * errors.slope), state, slot)
+    if errors.tolerances.is_fine:
+        narrow = error_of(own_bound(errors, MOTION_ROOM * errors.slope), state, slot)
+        narrow += SLOW_CROSSING * float(state.bound[slot]) * max(-diagonal, 1.0)
+    if abs(rate) <= min(noise, narrow):
         return Motion.UNCLEAR.value
     # The rate of a dependent column is all rounding, however fast.
     stays_out = rate < -noise and not state.rules.joins_on_touching
@@ -59,25 +71,26 @@ def refined_motions(
     data: Data, errors: Errors, state: State, segment: Segment, slots: Array, limits: Array
 ) -> Array:
     """Refine a segment's slopes, and return how slots move that are at these limits."""
-    tableau, count = state.tableau, len(slots)
+    tableau, count, tolerances = state.tableau, len(slots), errors.tolerances
     direction, rates = refine(data, errors, state, direction_fit(segment)), zeros(np.float64, count)
     motions, doubtful = zeros(np.int8, count), zeros(np.bool_, count)
     for i in range(count):
-        rates[i] = float(approach(segment, slots[i], int(limits[i])))
+        active, bound = tableau.active[slots[i]], float(state.bound[slots[i]])
         # Judge an active slot by the rate that it would have outside, or it could go in and out.
-        gain = -float(tableau.diagonal[slots[i]]) if tableau.active[slots[i]] else 1.0
-        rates[i] *= 2 if tableau.active[slots[i]] else 1  # nor should it at the threshold
-        slow = abs(rates[i]) <= gain * SLOW_CROSSING * float(state.bound[slots[i]])
-        motions[i], doubtful[i] = np.sign(rates[i]), slow or not errors.tolerances.is_fine
+        gain = -float(tableau.diagonal[slots[i]]) if active else 1.0
+        rates[i] = float(approach(segment, slots[i], int(limits[i])))
+        rates[i] *= 2 if active else 1  # nor should it at the threshold
+        slow = abs(rates[i]) <= gain * SLOW_CROSSING * bound
+        slow = slow and not moves_visibly(errors, state, slots[i], abs(rates[i]))
+        motions[i], doubtful[i] = np.sign(rates[i]), slow or not tolerances.is_fine
     rows = nonzero(doubtful)
-    rows = gathered(
-        rows,
-        nonzero(
-            are_zero(data, errors, state, direction, gathered(slots, rows), gathered(rates, rows))
-        ),
-    )
+    still = are_zero(data, errors, state, direction, gathered(slots, rows), gathered(rates, rows))
+    rows = gathered(rows, nonzero(still))
     for row in rows:
-        motions[row] = 0
+        motions[row], slot = 0, slots[row]
+        rate = abs(rates[row]) + tolerances.roundoff * float(state.bound[slot])
+        if state.rules.freezes_on_turning and moves_visibly(errors, state, slot, rate):
+            give_up(errors, Failure.WIDE_TIE, state.variable[slot])
     # A coefficient that freezes is not zero at its limit, so only the direction can tell.
     if not len(rows) or state.rules.freezes_on_turning:
         return motions
@@ -93,6 +106,14 @@ def refined_motions(
     for i in range(len(rows)):
         motions[rows[i]] = 0 if still[i] else np.sign(rates[i])
     return motions
+
+
+@kernel
+def moves_visibly(errors: Errors, state: State, slot: int, rate: float) -> bool:
+    """Whether a slot's rate, however slow, would show in its coefficient once it is active."""
+    square = 1.0 if state.tableau.active[slot] else abs(float(state.tableau.diagonal[slot]))
+    visible = SPLIT_TIE * whole_size(errors, state.segment, state)
+    return rate * float(state.segment.lam) > square * visible
 
 
 @kernel
@@ -150,14 +171,11 @@ def count_small(
         state.tableau.diagonal,
         not state.rules.leaves_at_zero,
     )
-    cap, count = np.inf, 0
+    whole, cap, count = whole_bound(errors, errors.size), np.inf, 0
     if state.rules.freezes_on_turning or errors.tolerances.is_fine:
         cap = widest_zero(errors, state, segment)
     for j in range(len(value)):
-        error = (
-            error_factor(errors, float(diagonal[j])) * errors.size
-            + abs(float(slope[j])) * lam_error
-        )
+        error = np.sqrt(squared_error(whole, float(diagonal[j]))) + abs(float(slope[j])) * lam_error
         there = abs(float(value[j]) + step * float(slope[j]))
         is_small = active[j] & (free | (bound[j] == 0)) & (there <= min(error, cap))
         if small is not None:
@@ -168,7 +186,7 @@ def count_small(
 
 @kernel
 def passing_zeros(
-    data: Data, errors: Errors, state: State, segment: Segment, fit: Fit, leader: int
+    data: Data, errors: Errors, state: State, log: Log, segment: Segment, fit: Fit, leader: int
 ) -> Array:
     """Flag the free coefficients that are zero where a refined segment stands.
 
@@ -185,11 +203,11 @@ def passing_zeros(
         for i in range(len(slots)):
             ratios[i] = -side * segment.slope[slots[i]] / approach(segment, leader, side)
     noises = uncertainties(data, errors, state, fit, slots, coefs, ratios, leader)
-    resting = zeros(np.bool_, len(slots))
+    resting, was_zero = zeros(np.bool_, len(slots)), zeros_at_last_point(state, log)
     for i in range(len(slots)):
         pace = lam * abs(float(segment.slope[slots[i]]))
         small[slots[i]] = abs(coefs[i]) <= noises[i] + 8 * errors.tolerances.roundoff * pace
-        resting[i] = small[slots[i]] and state.segment.value[slots[i]] == 0
+        resting[i] = small[slots[i]] and was_zero[slots[i]]
     # One that was zero at the last point is so here just if it has no slope, however short the way.
     resting_slots = gathered(slots, nonzero(resting))
     if len(resting_slots):
@@ -205,6 +223,17 @@ def passing_zeros(
             if not can_resolve:
                 give_up(errors, Failure.UNSURE_ZERO, state.variable[slots[i]])
     return small
+
+
+@kernel
+def zeros_at_last_point(state: State, log: Log) -> Array:
+    """Go by the log, since an audit may have refined the state's own values since."""
+    flags = zeros(np.bool_, len(state.side))
+    if log.points.size > log.first_point:
+        last = entries_at(log, log.points.size - 1)
+        for k in range(len(last.variables)):
+            flags[state.slot_of[last.variables[k]]] = last.coefs[k] == 0
+    return flags
 
 
 @kernel
