@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import numpy as np
 
-from homotopy.compiled import background
+from homotopy.arithmetic.normal import fill_tests
+from homotopy.compiled import background, runnable
 from homotopy.compute.single import compute_path
 
 
@@ -23,9 +24,11 @@ def precompile() -> None:
 
 
 def _use_floats() -> None:
-    """A wide design with copies, and a limit on the active variables."""
+    """A wide design with copies and a limit on the active variables, and a truncated normal."""
     X = np.random.default_rng(0).normal(size=(30, 900))
     compute_path(np.hstack([X, X]), X.sum(axis=1), max_active=10, progress=False).coefs  # noqa: B018
+    pieces, one = np.array([[-1.0, 1.0]]), np.ones(1)
+    runnable(fill_tests, True)(pieces, np.arange(2), one, one, np.empty((1, 2)))
 
 
 def _use_finer_numbers() -> None:

@@ -64,7 +64,7 @@ def entry_tests(
     p_values = np.full(len(groups), np.nan)
     if tested:
         table = np.array([outcomes[place] for place in tested]) / noise.sigma
-        p_values[tested] = Truncated(list(table[:, None, 1:])).upper_tails(table[:, 0])
+        p_values[tested] = Truncated(table[:, 1:], np.arange(len(table)), table[:, 0]).upper_tails()
     owners = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
     variables, frozen = [int(j) for group in groups for j in group], features.field.export_array
     return EntryTests(

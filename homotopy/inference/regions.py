@@ -4,6 +4,8 @@ The lasso has the support M just where the lasso on M alone has it and no other 
 its bound. So each line is followed on the few columns of M, and the others are only checked.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
@@ -17,6 +19,11 @@ from homotopy.regression.least_squares import restricted
 _BATCH = 2**13  # lines that are followed at once, times the numbers that each of them needs
 
 
+class Reaches(NamedTuple):
+    pieces: Array  # intervals of changes, in rows
+    owners: Array  # the place of the estimate that each belongs to, rising
+
+
 class Selection:
     """The support of a solution, or if `signed` its signs, in the engine's units."""
 
@@ -26,8 +33,8 @@ class Selection:
         self.coefs = np.zeros(features.count)  # of the penalised variables
         self.coefs[point.variables] = point.coefs * (point.marks != OFF)
 
-    def reaches(self, fit: Fit) -> list[Array]:
-        """Return for each estimate the intervals of changes to it that keep the selection."""
+    def reaches(self, fit: Fit) -> Reaches:
+        """Find the changes to each identified estimate that keep the selection."""
         # Row j has the changes in all estimates that go with a change of 1 in the jth.
         variables, spreads = fit.variables, np.sqrt(fit.covariance.diagonal())
         unrelated = abs(fit.covariance) <= rounding_of(self.system) * np.outer(spreads, spreads)
@@ -37,7 +44,7 @@ class Selection:
         if self.signed and unique and not self.system.ridge.any():
             # The residual stays as it is, so nothing joins before a coefficient reaches 0.
             coefs = self.coefs[variables]
-            return list(room(abs(coefs), slopes * np.sign(coefs))[:, None])
+            return Reaches(room(abs(coefs), slopes * np.sign(coefs)), np.arange(len(coefs)))
         found: list[Array] = []
         if len(slopes):
             self._track(np.union1d(variables, self.point.variables))
@@ -46,7 +53,8 @@ class Selection:
             while len(found) < len(slopes):
                 found += self._reaches(variables, slopes[len(found) :][:batch])
                 progress.show(len(found))
-        return [found.pop(0) if known else np.empty((0, 2)) for known in fit.identified]
+        owners = np.flatnonzero(fit.identified).repeat([len(pieces) for pieces in found])
+        return Reaches(np.concatenate([np.empty((0, 2)), *found]), owners)
 
     def _track(self, tracked: Array) -> None:
         """Solve the problem on these variables, and form their products with all others."""

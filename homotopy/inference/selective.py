@@ -4,8 +4,7 @@ Hold fixed all of y that is independent of one least-squares estimate. What rema
 which the estimate is normal, and known to lie where the lasso makes the same choice.
 """
 
-import math
-from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from homotopy.inference.reading import (
     read_settings,
     read_share,
 )
-from homotopy.inference.regions import Selection
+from homotopy.inference.regions import Reaches, Selection
 from homotopy.inference.selective_result import SelectiveInference
 from homotopy.inference.truncated import Truncated, normal_quantile
 from homotopy.problem.model import Features, Responses
@@ -79,10 +78,11 @@ def selective_inference(
         naive = Fit.of(system, response, variables)
         fit = Fit.of(system, response - added, variables)
         fit = fit._replace(covariance=2 * fit.covariance)
-        reaches = [np.array([[-np.inf, np.inf]])] * len(variables)
+        known = np.flatnonzero(fit.identified)
+        reaches = Reaches(np.full((len(known), 2), [-np.inf, np.inf]), known)
     else:
         lam = read_positive(lam, "lam")
-        features = replace(features, goal=features.goal._replace(end=lam))
+        features.goal = features.goal._replace(end=lam)
         point = follow(features, responses)._knots.at(lam)
         variables = fitted_variables(features, point)
         fit = naive = Fit.of(system, response, variables)
@@ -93,18 +93,13 @@ def selective_inference(
     errors, naive_errors = (
         noise.sigma * np.sqrt(each.covariance.diagonal()) * scales for each in (fit, naive)
     )
-    reaches = [
-        np.empty((0, 2)) if math.isnan(scale) else reach * scale
-        for reach, scale in zip(reaches, scales, strict=True)
-    ]
-    tested = [j for j, reach in enumerate(reaches) if any(a < 0 < b for a, b in reach.tolist())]
-    p_values, limits = np.full(len(variables), np.nan), np.full((len(variables), 2), np.nan)
-    if tested:
-        law = Truncated([reaches[j] / errors[j] for j in tested])
-        p_values[tested] = law.two_sided((estimates / errors)[tested])
-        limits[tested] = law.limits(level)
+    owners, pieces = reaches.owners, reaches.pieces * scales[reaches.owners, None]
+    in_errors = Reaches(pieces / errors[owners, None], owners)
+    p_values, limits = _tests(in_errors, estimates / errors, level)
     frozen, reasons = features.field.export_array, np.where(fit.identified, _ON_EDGE, _UNIDENTIFIED)
-    reasons[tested] = ""
+    reasons[~np.isnan(p_values)] = ""
+    regions = frozen(pieces + estimates[owners, None])
+    firsts = owners.searchsorted(np.arange(len(variables) + 1)).tolist()
     half = normal_quantile(level) * np.outer(naive_errors, [-1, 1])
     return SelectiveInference(
         lam=lam,
@@ -117,11 +112,23 @@ def selective_inference(
         p_values=frozen(p_values),
         intervals=frozen(estimates[:, None] + errors[:, None] * limits),
         naive_intervals=frozen((naive.coefs * scales)[:, None] + half),
-        regions=tuple(frozen(reach + at) for reach, at in zip(reaches, estimates, strict=True)),
+        regions=tuple([regions[first:end] for first, end in pairwise(firsts)]),
         reasons=tuple(reasons.tolist()),
         _noise=noise,
         _options=features.options,
     )
+
+
+def _tests(reaches: Reaches, scores: Array, level: float) -> tuple[Array, Array]:
+    """Return p-values and the ends of intervals, in standard errors. On an edge they are NaN."""
+    (pieces, owners), tested = reaches, np.zeros(len(scores), bool)
+    tested[owners[(pieces[:, 0] < 0) & (pieces[:, 1] > 0)]] = True
+    p_values, limits = np.full(len(scores), np.nan), np.full((len(scores), 2), np.nan)
+    if tested.any():
+        kept = tested[owners]
+        law = Truncated(pieces[kept], tested.cumsum()[owners[kept]] - 1, scores[tested])
+        p_values[tested], limits[tested] = law.tests(level)
+    return p_values, limits
 
 
 def _select_with_noise(

@@ -22,7 +22,9 @@ class LeastSquares(NamedTuple):
 
 def fitted_variables(features: Features, point: Point) -> Array:
     """Return the support and the unpenalised variables, which are fitted even where they are 0."""
-    return np.union1d(point.variables[point.coefs != 0], features.unpenalised)
+    fitted = np.zeros(features.count, bool)
+    fitted[point.variables[point.coefs != 0]] = fitted[features.unpenalised] = True
+    return np.flatnonzero(fitted)
 
 
 def least_squares(problem: Problem, variables: Array) -> LeastSquares:
