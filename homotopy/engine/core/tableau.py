@@ -18,6 +18,7 @@ from homotopy.arithmetic.linear import (
     clear,
     copied,
     copy,
+    dot,
     indices,
     nonzero,
     set_symmetric_product,
@@ -180,9 +181,15 @@ def flush(tableau: Tableau) -> None:
 
 @kernel
 def set_image(tableau: Tableau, vector: Array, out: Array) -> None:
-    """out = T @ vector."""
-    flush(tableau)
-    set_symmetric_product(out, tableau.entries, vector)
+    """out = T @ vector. The waiting pivots go on waiting, as they do for a column."""
+    waiting, rest = tableau.waiting, copied(vector)
+    for i in range(waiting):
+        tableau.factors[i] = dot(tableau.vectors[i, : len(vector)], vector) * tableau.inverses[i]
+        rest[tableau.pivots[i]] = 0
+    set_symmetric_product(out, tableau.entries, rest)
+    for i in range(waiting):
+        out[tableau.pivots[i]] = 0
+    subtract_rows(out, tableau.factors[:waiting], tableau.vectors, tableau.order)
 
 
 @kernel

@@ -196,10 +196,11 @@ class _EntryIndex:
         touched = np.zeros(knots.variables.max() + 1, bool)
         touched[np.concatenate([vector.variables for vector in vectors])] = True
         entries = np.flatnonzero(touched[knots.variables])
-        self.knots, self.stride = knots, len(knots.lams) + 1
-        keys = knots.variables[entries].astype(np.int64) * self.stride + knots.owners()[entries]
-        order = np.argsort(keys)
-        self.keys, self.entries = keys[order], entries[order]
+        # They are in the order of their points, and numpy sorts short integers in linear time.
+        variables = knots.variables[entries].astype(np.min_scalar_type(len(touched)))
+        order = np.argsort(variables, kind="stable")
+        self.knots, self.stride, self.entries = knots, len(knots.lams) + 1, entries[order]
+        self.keys = variables[order].astype(np.int64) * self.stride + knots.owners()[self.entries]
 
     def places(self, block: Block) -> Array:
         """Return the entry of each of a block's variables at each of its points."""

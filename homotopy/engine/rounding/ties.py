@@ -21,7 +21,14 @@ from homotopy.engine.rounding.refinement import (
     refine,
     sharpen,
 )
-from homotopy.engine.rounding.tolerances import EPSILON, HARMLESS, ONE_ROUND, SPLIT_TIE, TIE_WINDOW
+from homotopy.engine.rounding.tolerances import (
+    AMPLE,
+    EPSILON,
+    HARMLESS,
+    ONE_ROUND,
+    SPLIT_TIE,
+    TIE_WINDOW,
+)
 from homotopy.engine.rounding.uncertainty import gradient_size, uncertainties
 from homotopy.engine.rounding.vanishing import (
     doubt_small_residual,
@@ -103,7 +110,10 @@ def refined_leader(
     if float(root) + root_error(errors, segment, state, leader, float(root)) < end:
         leader = NONE
     if leader != NONE:
-        sharpen(data, errors, state, direction_fit(segment), ONE_ROUND * errors.tolerances.slack)
+        # Refinement moves the root only a little, so most slopes are good enough for that.
+        if errors.tolerances.roundoff * squared(errors.tau) > AMPLE:
+            enough = ONE_ROUND * errors.tolerances.slack
+            sharpen(data, errors, state, direction_fit(segment), enough)
         move(segment, root)
         fit = refine(data, errors, state, point_fit(segment))
         leader, root = ratio_test(segment, roots)
