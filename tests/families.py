@@ -21,6 +21,13 @@ def cubic_hinges(n, rng):
     return hinges(n, rng, 3)
 
 
+def mirrored_hinges(n, rng):
+    """The pairs that MARS uses. Their differences are straight lines, so most are dependent."""
+    t = np.sort(rng.random(n))
+    gaps = t[:, None] - t[::2]
+    return np.hstack([np.maximum(gaps, 0), np.maximum(-gaps, 0)])
+
+
 def splines(n, rng):
     """Cubic B-splines at two resolutions, so that the coarse ones depend on the fine ones."""
     t, blocks = np.linspace(0, 1, n), []
@@ -98,9 +105,9 @@ FAMILIES = [
 ]
 
 
-def structured(seed, n):
-    """Return a description, X, y and options. The seed runs through the families."""
-    rng, family = np.random.default_rng(seed), FAMILIES[seed % len(FAMILIES)]
+def structured(seed, n, family=None):
+    """Return a description, X, y and options. By default the seed runs through the families."""
+    rng, family = np.random.default_rng(seed), family or FAMILIES[seed % len(FAMILIES)]
     X, noise = family(n, rng), rng.choice([0, 0.3])
     y = X[:, rng.choice(X.shape[1], 4)] @ [2, -1, 1, 3] + noise * rng.normal(size=len(X))
     storage = ["raw", "float32", int(rng.integers(4, 15))][rng.choice(3, p=[0.5, 0.15, 0.35])]
@@ -131,7 +138,8 @@ def assert_sound(X, y, options):
     Far down, where events fit the rounding of the data, other units round them another way.
     """
     path = compute_path(X, y, progress=False, **options)
-    assert path.complete and path.verify().ok
+    report = path.verify()
+    assert path.complete and report.ok, f"{report.problem}, by {report.worst:.2g}"
     order, moved = np.random.default_rng(0).permutation(X.shape[1]), dict(options)
     if "penalty_factor" in options:
         moved["penalty_factor"] = options["penalty_factor"][order]

@@ -183,8 +183,9 @@ def renumbered(vectors: Sequence[NullVector], places: Array) -> list[NullVector]
 
 def bends(knots: Knots) -> Array:
     """Mark the ends, and where a least-norm path bends: a coefficient reaches zero or leaves it."""
-    used, signs = knots.signs()
-    nonzero = signs[:, np.isin(used, knots.variables[knots.marks == OFF], invert=True)] != 0
+    (used, signs), first = knots.signs(), knots.point(0)
+    # Further down, a variable that a last basis leaves out is off the boundary too.
+    nonzero = signs[:, np.isin(used, first.variables[first.marks == OFF], invert=True)] != 0
     kept = np.ones(len(knots.lams), bool)
     kept[1:-1] = (~nonzero[1:-1] & (nonzero[:-2] | nonzero[2:])).any(axis=1)
     return kept

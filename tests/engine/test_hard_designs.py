@@ -14,7 +14,7 @@ from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests import hard_cases
 from tests.checks import backward_error, event_list
-from tests.families import FAMILIES, assert_sound, offsets, structured
+from tests.families import FAMILIES, assert_sound, mirrored_hinges, offsets, structured
 from tests.problems import correlated, degenerate
 
 
@@ -288,3 +288,19 @@ NEAR_THE_DIGITS = {
 @pytest.mark.parametrize("case", NEAR_THE_DIGITS.values(), ids=NEAR_THE_DIGITS.keys())
 def test_a_path_near_the_limit_of_its_digits_is_sound(case):
     assert_sound(*structured(*case)[1:])
+
+
+def test_a_variable_that_the_last_basis_leaves_out_keeps_its_earlier_events():
+    _, X, y, options = structured(143, 50, mirrored_hinges)
+    path = compute_path(X, y, **options)
+    early = compute_path(X, y, lambda_min=0.1, **options).breakpoints[:-1]
+    assert_allclose(path.breakpoints[: len(early)], early, rtol=1e-6)
+    assert path.verify().ok
+
+
+@pytest.mark.parametrize("seed", [751, 2687, 3007])
+def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(seed):
+    _, X, y, options = structured(seed, 50, mirrored_hinges)
+    path = compute_path(X, y, **options)
+    assert path.complete and path.verify().ok
+    assert 0 < path.uncertain_below < 1e-6 and "may have" in str(path)

@@ -20,7 +20,7 @@ from homotopy.engine.driver.goal import (
 )
 from homotopy.engine.driver.loading import plain_ends
 from homotopy.engine.driver.routes import Floats, Route
-from homotopy.engine.knots import NO_KNOTS, Knots, end_at, first_crowded
+from homotopy.engine.knots import NO_KNOTS, Knots, end_at, first_crowded, renumbered
 from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import least_norm_path
 from homotopy.engine.rounding.errors import Failure
@@ -82,6 +82,9 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
             try:
                 result = _finished(system, trace, goal)
             except UnresolvedError as error:
+                if trace.status != Status.IMPRECISE:
+                    doubted = _partly_finished(system, trace, goal, error.args[1])
+                    doubted = _resolved_to(route, doubted)
                 trace = _cut(trace, error.args[1], Failure.LEAST_NORM, int(error.args[0]))
                 continue
             split = _first_split_tie(trace, result) if type(route) is Floats else None
@@ -101,9 +104,13 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
         result = doubted or result
-    elif route.resolved_to:
-        result = result._replace(knots=result.knots._replace(resolved_to=route.resolved_to))
+    else:
+        result = _resolved_to(route, result)
     return result._replace(attempts=tuple(attempts))
+
+
+def _resolved_to(route: Route, result: Result) -> Result:
+    return result._replace(knots=result.knots._replace(resolved_to=route.resolved_to))
 
 
 def _resumed(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Trace:
@@ -205,6 +212,23 @@ def _finished(system: System, trace: Trace, goal: Goal) -> Result:
     if status == Status.STOPPED and not system.exact:
         knots = end_at(knots, goal.end)
     return Result(knots, status, None if status == Status.COMPLETE else tracked, trace.suspect)
+
+
+def _partly_finished(system: System, trace: Trace, goal: Goal, point: int) -> Result:
+    """Keep the first stage's solutions below a point, or from the last with no null vector."""
+    tracked = trace.knots
+    for vector in sorted(tracked.null_vectors, key=lambda vector: -vector.birth):
+        point = min(point, vector.birth) if vector.death >= point else point
+    above = tracked._replace(null_vectors=[v for v in tracked.null_vectors if v.birth < point])
+    try:
+        result = _finished(system, trace._replace(knots=above), goal)
+    except UnresolvedError as error:
+        return _partly_finished(system, trace, goal, min(error.args[1], point - 1))
+    knots, below = result.knots, [v for v in tracked.null_vectors if v.birth >= point]
+    places = np.append(np.searchsorted(-knots.lams, -tracked.lams), len(knots.lams))
+    vectors = [*knots.null_vectors, *renumbered(below, places)]
+    knots = knots._replace(null_vectors=vectors, uncertain_below=tracked.lams[max(point, 0)])
+    return result._replace(knots=knots, tracked=result.tracked and tracked)
 
 
 def _is_undercounted(trace: Trace, result: Result) -> bool:

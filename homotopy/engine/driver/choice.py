@@ -87,7 +87,8 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int)
         return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
     if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
         return replace(route, reading="exact", easy_trace=0.0, gram=None)
-    if failure != Failure.UNSURE_ZERO and _is_below_rounding(system, task, goal, trace):
+    is_of_basis = failure not in (Failure.UNSURE_ZERO, Failure.LEAST_NORM)
+    if is_of_basis and _is_below_rounding(system, task, goal, trace):
         return _on_last_basis(route, trace)
     if route.reading != "coarse":
         return _in_floats(system, goal, False, "coarse")
