@@ -22,7 +22,6 @@ from homotopy.engine.rounding.refinement import (
     sharpen,
 )
 from homotopy.engine.rounding.tolerances import (
-    AMPLE,
     EPSILON,
     HARMLESS,
     ONE_ROUND,
@@ -110,10 +109,7 @@ def refined_leader(
     if float(root) + root_error(errors, segment, state, leader, float(root)) < end:
         leader = NONE
     if leader != NONE:
-        # Refinement moves the root only a little, so most slopes are good enough for that.
-        if errors.tolerances.roundoff * squared(errors.tau) > AMPLE:
-            enough = ONE_ROUND * errors.tolerances.slack
-            sharpen(data, errors, state, direction_fit(segment), enough)
+        sharpen(data, errors, state, direction_fit(segment), ONE_ROUND * errors.tolerances.slack)
         move(segment, root)
         fit = refine(data, errors, state, point_fit(segment))
         leader, root = ratio_test(segment, roots)
