@@ -181,7 +181,7 @@ class _Face:
         features, (_, values, right) = columns.features, np.linalg.svd(root)
         noise = _rank_tolerance(columns) * max(values[0], 1)
         rank = np.count_nonzero(values > noise)
-        self.null = right[rank:]
+        self.rows, self.null = right[:rank], right[rank:]
         # Rounding the columns moves null @ v by up to |leak @ v|.
         self.leak = right[:rank] * (noise / values[:rank, None])
         self.method, self.inverse_norms = features.options.method, columns.inverse_norms[variables]
@@ -198,18 +198,23 @@ class _Face:
         leaning = self._excess(pulls.T) > allowances
         if not leaning.any():
             return True
-        normals = self._normals(sides, (vectors == 0).all(axis=0))
-        rests = self._beyond_cone(normals, pulls[leaning].T)
-        return not (self._excess(rests) > allowances[leaning]).any()
+        held, pulls, allowances = (vectors == 0).all(axis=0), pulls[leaning].T, allowances[leaning]
+        walls = held & self.movable & (sides != 0) & (self.method != "lar")
+        # Mostly the other variables settle the multipliers, and that is far quicker than a search.
+        rests = pulls - self.rows.T @ np.linalg.lstsq(self.rows.T[~walls], pulls[~walls])[0]
+        rests[walls[:, None] & (sides[:, None] * rests > 0)] = 0
+        if (self._excess(rests) <= allowances).all():
+            return True
+        rests = self._beyond_cone(self._normals(sides, np.flatnonzero(walls)), pulls)
+        return not (self._excess(rests) > allowances).any()
 
     def _excess(self, vectors: Array) -> Array:
         """Return how far vectors, in columns, lie outside the row space, beyond rounding."""
         rounding = len(vectors) * ROUNDING * np.linalg.norm(vectors, axis=0)
         return _outside(self.null @ vectors, self.leak @ vectors, rounding)
 
-    def _normals(self, sides: Array, held: Array) -> Array:
+    def _normals(self, sides: Array, walls: Array) -> Array:
         """Return, in columns, the constraints on a move along the null space."""
-        walls = np.flatnonzero(held & self.movable & (sides != 0) & (self.method != "lar"))
         signs = sides[:, None] * (np.arange(len(sides))[:, None] == walls)
         # A move changes the l1 norm only if a variable was near its bound without being on it.
         slopes = np.outer(sides * self.penalties, [-1] if self.method == "lasso" else [-1, 1])
