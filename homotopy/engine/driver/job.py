@@ -151,7 +151,7 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
             return NONE, 0, 0.0
     steps, count = -_STEPS_PER_PASS * data.passes, len(job.responses)
     while steps + _STEPS_PER_PASS * data.passes < effort and job.done < count:
-        steps += 1
+        steps, passes = steps + 1, data.passes
         if job.status == Status.RUNNING:
             step(state, log, judge, end)
         else:
@@ -160,7 +160,8 @@ def work(job: Job, effort: int) -> tuple[int, int, float]:
         going_on = job.status == Status.RUNNING and judge.is_sound()
         is_slow = avoidable_passes(data) - job.passes_when_easy > job.plan.most_passes
         has_block = points.size - job.vouched >= working.block
-        if not going_on or is_slow or has_block or is_due(judge.errors, state):
+        was_close = data.passes > passes
+        if not going_on or is_slow or has_block or is_due(judge.errors, state, was_close):
             audit(job)
             if job.status.value > Status.RUNNING.value or not judge.is_sound():
                 finish(job)

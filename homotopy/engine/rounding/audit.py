@@ -16,12 +16,17 @@ from homotopy.engine.rounding.errors import (
     whole_size,
 )
 from homotopy.engine.rounding.refinement import Data, correct, direction_fit, find_misses, point_fit
-from homotopy.engine.rounding.tolerances import DRIFT, EPSILON, OWN_ROOM
+from homotopy.engine.rounding.tolerances import DRIFT, EPSILON, HARMLESS, OWN_ROOM
 
 
 @kernel
-def is_due(errors: Errors, state: State) -> bool:
-    """Whether the errors that a steep segment has left could grow past what an audit lets pass."""
+def is_due(errors: Errors, state: State, was_close: bool) -> bool:
+    """Whether errors could grow past what an audit lets pass.
+
+    A steep segment leaves such, and so do the ill-conditioned bases on the way through a tie.
+    """
+    if was_close and may_have_drifted(errors, state):
+        return True
     error = errors.tolerances.roundoff * longest_regression(errors) * errors.size
     if error <= DRIFT * errors.response:  # which is quicker to see
         return False
@@ -30,7 +35,7 @@ def is_due(errors: Errors, state: State) -> bool:
 
 @kernel
 def may_have_drifted(errors: Errors, state: State) -> bool:
-    """Whether errors of roundoff * tau^2 in the slopes could pass what an audit lets pass.
+    """Whether errors of roundoff * tau^2 in the slopes could add up to what fails an audit.
 
     That takes nearly dependent columns high up the path, such as copies under a faint ridge.
     """
@@ -38,7 +43,7 @@ def may_have_drifted(errors: Errors, state: State) -> bool:
     for j in range(len(bound)):
         largest = larger(largest, float(bound[j]) * active[j])
     error = errors.tolerances.roundoff * squared(errors.tau) * float(state.segment.lam) * largest
-    return error > DRIFT * whole_size(errors, state.segment, state)
+    return error > HARMLESS * whole_size(errors, state.segment, state)
 
 
 @kernel
