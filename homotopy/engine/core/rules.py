@@ -11,8 +11,8 @@ from typing import NamedTuple
 class Rules(NamedTuple):
     # Zero is the limit of an active coefficient. Read by `state.set_limits` and `state.tie`.
     leaves_at_zero: bool
-    # Its present value is, at every breakpoint: one that would move against its correlation leaves,
-    # and keeps that value. Read by `direction.choose_direction`.
+    # An active coefficient's limit is its present value: one that would move against its
+    # correlation leaves, and keeps that value. Read by `choose_direction` and `step`.
     freezes_on_turning: bool
     # A variable that touches its bound joins even if it would fall back inside, and none leaves. So
     # this excludes the other two. Read by `direction.is_misdirected`.

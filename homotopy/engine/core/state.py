@@ -58,7 +58,7 @@ class State:
     segment: Segment
     members: SlotSet  # those that the next point lists: on the boundary, unpenalised or nonzero
     tied: SlotSet  # those at a limit, even if only one, whose next move is open
-    two_sided: Array  # whether a penalised coefficient may be negative
+    two_sided: Array  # whether a penalised variable may join with a negative correlation
     slot_of: Array  # these two are by variable, and every other array is by slot
     variable: Array
     bound: Array  # the correlation stays within lam * bound
@@ -127,17 +127,22 @@ def seat(state: State, variables: Array, slots: Array, bounds: Array, eligible: 
     for i in range(len(variables)):
         j, slot = variables[i], slots[i]
         slot_of[j], variable[slot], bound[slot], reach[slot] = slot, j, bounds[j], bounds[j]
-        watch[slot] = UPPER | LOWER * two_sided[j] if eligible[j] and bounds[j] != 0 else 0
+        watch[slot] = joining_sides(two_sided[j], bounds[j]) if eligible[j] else 0
         slope[slot], frozen[slot], side[slot] = 0, 0, 0
         riding[slot], null_vector[slot] = False, NONE
 
 
 @kernel
+def joining_sides(two_sided: bool, bound: Number) -> int:
+    """Return the limits that an inactive slot watches."""
+    return UPPER | LOWER * two_sided if bound != 0 else 0
+
+
+@kernel
 def set_limits(state: State, slot: int) -> None:
     """Give a slot the limits of its role. This says which events there are."""
-    reach, watch = state.bound[slot], UPPER | LOWER * state.two_sided[state.variable[slot]]
-    if reach == 0 or state.riding[slot]:
-        watch = 0
+    reach, two_sided = state.bound[slot], state.two_sided[state.variable[slot]]
+    watch = 0 if state.riding[slot] else joining_sides(two_sided, reach)
     if state.tableau.active[slot]:
         towards_zero = LOWER if state.side[slot] > 0 else UPPER
         reach, watch = reach * 0, towards_zero if watch and state.rules.leaves_at_zero else 0
