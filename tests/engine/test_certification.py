@@ -151,3 +151,9 @@ def test_the_exact_path_of_diabetes_has_the_float_path_as_its_rounding(load, tra
     exact, floats = (compute_path(data["X"], data["y"], exact=flag) for flag in (True, False))
     assert not tracked and exact.verify().ok and event_list(exact) == event_list(floats)
     np.testing.assert_allclose(exact.breakpoints.astype(float), floats.breakpoints, rtol=1e-7)
+
+
+def test_a_certified_path_reduces_its_fractions_only_when_they_are_read(tracked):
+    path = compute_path(*integers(30, 12), exact=True)
+    assert "_knots" not in vars(path._knots)
+    assert path.coefs.any() and "_knots" in vars(path._knots)

@@ -104,7 +104,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
         result = doubted or result
-    else:
+    elif route.resolved_to:  # any `_replace` would reduce the fractions of an exact path
         result = _resolved_to(route, result)
     return result._replace(attempts=tuple(attempts))
 
