@@ -7,6 +7,8 @@ The shortest solution is continuous in lambda, so the insides of the segments se
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +49,13 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
     # A path comes back to the same columns again and again. They are factored only once.
     runs: dict[tuple[int, ...], list[int]] = defaultdict(list)
     suspects = _Suspects(np.arange(len(faces)), np.arange(len(places)), faces, pulls, null)
-    for run, face in suspects.leaning().by_face():
+    root = _Root(columns, variables)
+    for run, face in suspects.leaning().by_face(root):
         runs[tuple(face.tolist())] += run.tolist()
     runs.pop((), None)
-    if not runs:
-        return
-    root = columns.gram(variables) if columns.features.is_gram else columns.triangle(variables)
     for members, rows in runs.items():
         face = np.array(members)
-        judge = _dependent_face(columns, variables[face], root[:, face])
+        judge = root.dependent_face(face)
         if judge is None:
             continue
         for row in rows:
@@ -64,13 +64,39 @@ def longer_stretches(columns: UnitColumns, stretches: Stretches) -> Iterator[int
                 yield row
 
 
-def _dependent_face(columns: UnitColumns, variables: Array, root: Array) -> _Face | None:
-    sizes = np.hypot(1, columns.cancelled[variables])
-    triangle = np.asarray(np.linalg.qr(root / sizes, mode="r"))
-    if _is_independent(triangle, _rank_tolerance(columns)):
-        return None
-    face = _Face(columns, variables, sizes, triangle)
-    return face if len(face.null) else None
+@dataclass
+class _Root:
+    """Columns with few rows, which have the dependences of these variables."""
+
+    columns: UnitColumns
+    variables: Array
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.asarray(np.hypot(1, self.columns.cancelled[self.variables]))
+
+    @cached_property
+    def matrix(self) -> Array:
+        columns, variables = self.columns, self.variables
+        root = columns.gram(variables) if columns.features.is_gram else columns.triangle(variables)
+        return np.asarray(root / self.sizes)
+
+    def triangle_if_doubtful(self, places: Array) -> Array | None:
+        triangle = np.asarray(np.linalg.qr(self.matrix[:, places], mode="r"))
+        return None if _is_independent(triangle, _rank_tolerance(self.columns)) else triangle
+
+    def clears(self, places: Array, null: Array) -> bool:
+        """Whether suspects are independent after all. A suspicion that holds spares the test."""
+        vector = np.zeros(len(self.variables))
+        vector[places] = null[0] * self.sizes[places]
+        holds = np.linalg.norm(self.matrix @ vector) <= _SUSPECT_PIVOT * np.linalg.norm(vector)
+        return not holds and self.triangle_if_doubtful(places) is None
+
+    def dependent_face(self, places: Array) -> _Face | None:
+        if (triangle := self.triangle_if_doubtful(places)) is None:
+            return None
+        face = _Face(self.columns, self.variables[places], self.sizes[places], triangle)
+        return face if len(face.null) else None
 
 
 def _is_independent(triangle: Array, tolerance: float) -> bool:
@@ -127,19 +153,21 @@ class _Suspects(NamedTuple):
     pulls: Array  # by stretch, vector and column: the gradient of the norm
     null: Array
 
-    def by_face(self) -> Iterator[tuple[Array, Array]]:
+    def by_face(self, root: _Root) -> Iterator[tuple[Array, Array]]:
         """Yield stretches that have the same dependent columns, with those columns' places.
 
         Half a run uses fewer columns, and keeps the null vectors that vanish on the others. So the
         bases shrink as the run is halved, and no stretch with independent columns is ever factored.
         """
+        if not len(self.run) or (len(self.run) > 1 and root.clears(self.places, self.null)):
+            return
         whole = self.faces.all(axis=1)
         if whole.any():
             yield self.run[whole], self.places[_concerned(self.pulls[whole], self.null)]
         rest = np.flatnonzero(~whole)
         for half in (rest[: len(rest) // 2], rest[len(rest) // 2 :]):
             if len(half):
-                yield from self._narrowed(half).by_face()
+                yield from self._narrowed(half).by_face(root)
 
     def _narrowed(self, rows: Array) -> _Suspects:
         """Keep some stretches, and the null vectors that lie within their columns."""
@@ -200,11 +228,12 @@ class _Face:
             return True
         held, pulls, allowances = (vectors == 0).all(axis=0), pulls[leaning].T, allowances[leaning]
         walls = held & self.movable & (sides != 0) & (self.method != "lar")
-        # Mostly the other variables settle the multipliers, and that is far quicker than a search.
-        rests = pulls - self.rows.T @ np.linalg.lstsq(self.rows.T[~walls], pulls[~walls])[0]
-        rests[walls[:, None] & (sides[:, None] * rests > 0)] = 0
-        if (self._excess(rests) <= allowances).all():
-            return True
+        if len(self.null) > len(self.rows):
+            # Then a search is slow, and mostly the other variables settle the multipliers.
+            rests = pulls - self.rows.T @ np.linalg.lstsq(self.rows.T[~walls], pulls[~walls])[0]
+            rests[walls[:, None] & (sides[:, None] * rests > 0)] = 0
+            if (self._excess(rests) <= allowances).all():
+                return True
         rests = self._beyond_cone(self._normals(sides, np.flatnonzero(walls)), pulls)
         return not (self._excess(rests) > allowances).any()
 

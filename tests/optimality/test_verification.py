@@ -11,7 +11,7 @@ from homotopy.optimality import shortest
 from homotopy.optimality.verification import verify_floats
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
-from tests.hard_cases import grid_graph, nearly_singular
+from tests.hard_cases import blurred_spikes, grid_graph, nearly_singular
 from tests.oracle import Oracle
 from tests.problems import correlated, degenerate, random_options
 
@@ -84,17 +84,36 @@ def test_a_forgotten_copy_fails_among_many_columns(shape):
     assert "least norm" in verdict(copied, y, path.breakpoints, coefs).problem
 
 
-@pytest.mark.parametrize("case", [nearly_singular(150), grid_graph(7)], ids=["singular", "grid"])
-def test_no_set_of_columns_is_factored_twice(monkeypatch, case):
-    factored, face = [], shortest._dependent_face
+def factored_by_verify(monkeypatch, method, path):
+    factored, factor = [], getattr(shortest._Root, method)
 
-    def counted(columns, variables, root):
-        factored.append(tuple(variables))
-        return face(columns, variables, root)
+    def counted(root, places):
+        factored.append(tuple(places))
+        return factor(root, places)
 
-    monkeypatch.setattr(shortest, "_dependent_face", counted)
-    assert compute_path(*case[:2]).verify().ok
+    monkeypatch.setattr(shortest._Root, method, counted)
+    assert path.verify().ok
+    return factored
+
+
+def test_no_face_is_factored_twice(monkeypatch):
+    factored = factored_by_verify(monkeypatch, "dependent_face", compute_path(*grid_graph(7)[:2]))
     assert len(factored) == len(set(factored)) > 0
+
+
+@pytest.mark.parametrize("case", [nearly_singular(150), blurred_spikes()], ids=["one", "many"])
+def test_nearly_dependent_columns_are_cleared_for_many_segments_at_once(monkeypatch, case):
+    path = compute_path(*case[:2])
+    factored = factored_by_verify(monkeypatch, "triangle_if_doubtful", path)
+    assert 0 < len(factored) < len(path.breakpoints) / 10
+
+
+def test_a_forgotten_copy_fails_among_nearly_dependent_columns():
+    X, y, _ = blurred_spikes()
+    path = compute_path(X, y)
+    copied = np.column_stack([X, X[:, path.events[0].variables[0]]])
+    coefs = np.column_stack([path.coefs, path.breakpoints * 0])
+    assert "least norm" in verdict(copied, y, path.breakpoints, coefs).problem
 
 
 def test_a_flow_fails_from_the_first_breakpoint_at_which_it_is_not_the_shortest():
