@@ -85,7 +85,7 @@ def _ends(route: Route, task: Task, goal: Goal) -> _Ends | _Failed:
     results = solve(route, task.part(rest), goal) if rest else []
     for place, result in zip(rest, results, strict=True):
         if result.failed:
-            return _Failed(place, result)
+            return _Failed(place, result._replace(fallback=None))  # codes could not state a doubt
         _, variables, coefs, _ = result.knots.point(len(result.knots.lams) - 1)
         parts.append((np.full(len(coefs), place), variables, coefs))
     places, variables, coefs = map(np.concatenate, zip(*parts, strict=True))

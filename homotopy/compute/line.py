@@ -65,6 +65,7 @@ def response_path(
     features, route = replace(features, goal=goal), first_route(features.system, goal)
     start = responses.plus(origin, moves) if origin else responses
     [result] = solve(route, start.task, goal)
+    result = result._replace(fallback=None)  # a line could not state a doubt
     path_of(start.problem(features, 0), result, start.task, route)  # raises if it ended early
     task = start.task._replace(start=last_basis(result, lam))
     lengths = [None if end is None else abs(end - origin) for end in (low, high)]

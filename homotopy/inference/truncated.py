@@ -10,6 +10,7 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.arithmetic.normal import fill_tests
 from homotopy.compiled import runnable, worth_compiling
 
+_FAR = 1e150  # as good as infinite, but its square does not overflow
 _FEW_PIECES = 2000  # which are interpreted sooner than compiled code is loaded
 
 
@@ -31,7 +32,8 @@ class Truncated(NamedTuple):
 
     def _table(self, odds: list[float]) -> Array:
         firsts = self.owners.searchsorted(np.arange(len(self.scores) + 1))
-        pieces, scores = np.array(self.pieces, float, order="C"), np.array(self.scores, float)
+        pieces = np.ascontiguousarray(np.clip(self.pieces, -_FAR, _FAR), float)
+        scores = np.clip(np.array(self.scores, float), -_FAR, _FAR)
         table = np.empty((len(scores), 1 + len(odds)))
         fill = runnable(fill_tests, worth_compiling(len(pieces) < _FEW_PIECES))
         fill(pieces, firsts, scores, np.array(odds, float), table)

@@ -39,7 +39,7 @@ def outline(path: Any) -> Document:
         template = "below $lambda = {}$ the data run out of digits; the path ends as lstsq does"
         notes.append(Note(Phrase(template, knots.resolved_to)))
     if knots.uncertain_below:
-        template = "below $lambda = {}$ rounding may have split or merged events"
+        template = "below $lambda = {}$ rounding may have changed events or hidden the least norm"
         notes.append(Note(Phrase(template, knots.uncertain_below)))
     return Document(title, [events, *notes])
 

@@ -89,7 +89,7 @@ class Path(Shown):
 
     @property
     def uncertain_below(self) -> Any:
-        """The lambda below which rounding may have changed events, though not optimality; or 0.
+        """The lambda below which rounding may have changed events or hidden the least norm; or 0.
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).uncertain_below
@@ -507,6 +507,8 @@ def path_of(
     problem: Problem, result: Result, task: Task, route: Route, column: int | None = None
 ) -> Path:
     """Wrap a result, or raise the error that ended it early. In a batch, give its `column` of Y."""
+    if result.fallback and result.fallback.knots.uncertain_below:  # a path can say so
+        result = result.fallback
     rest = None if result.tracked is None else Rest(result.tracked, task, column or 0, route)
     path = Path(problem, result.knots, rest)
     if result.failed:

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from homotopy import compute_path, cross_validate
+from homotopy import PrecisionError, compute_path, cross_validate, response_path, sparse_codes
 from homotopy.engine import first_route, solve
 from homotopy.estimators import HomotopyLasso
 from homotopy.problem.options import Options
@@ -304,3 +304,11 @@ def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(
     path = compute_path(X, y, **options)
     assert path.complete and path.verify().ok
     assert 0 < path.uncertain_below < 1e-6 and "may have" in str(path)
+
+
+def test_a_result_that_cannot_state_such_a_doubt_is_refused():
+    _, X, y, _ = structured(2687, 50, mirrored_hinges)
+    with pytest.raises(PrecisionError):
+        sparse_codes(X, y[:, None], 1e-8)
+    with pytest.raises(PrecisionError):
+        response_path(X, y, y[::-1], 1e-8)

@@ -179,3 +179,10 @@ def test_wide_data_are_pointed_to_the_scaled_lasso_estimate():
 def test_a_bad_argument_is_named(given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         selective_inference(*problem(0)[:2], **{"lam": 1} | given)
+
+
+@pytest.mark.parametrize("sigma", [1e-60, 1e-160])
+def test_a_score_whose_square_overflows_has_the_p_value_zero(sigma):
+    result = selective_inference([[1], [-1], [0]], [3, -3, 0], lam=4, sigma=sigma)
+    assert result.p_values.tolist() == [0]
+    assert result.intervals.tolist() == [[*result.estimates] * 2]

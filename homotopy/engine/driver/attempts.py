@@ -71,6 +71,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     system, further = route.system, goal
     attempts: list[Attempt] = []
     doubted: Result | None = None
+    fallback: Result | None = None
     furthest = NO_KNOTS  # of the readings that failed
     while True:
         trace, following = _checked(system, trace), None
@@ -83,8 +84,8 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
                 result = _finished(system, trace, goal)
             except UnresolvedError as error:
                 if trace.status != Status.IMPRECISE:
-                    doubted = _partly_finished(system, trace, goal, error.args[1])
-                    doubted = _resolved_to(route, doubted)
+                    fallback = _partly_finished(system, trace, goal, error.args[1])
+                    fallback = _resolved_to(route, fallback)
                 trace = _cut(trace, error.args[1], Failure.LEAST_NORM, int(error.args[0]))
                 continue
             split = _first_split_tie(trace, result) if type(route) is Floats else None
@@ -103,7 +104,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
-        result = doubted or result
+        result = doubted or result._replace(fallback=fallback)
     elif route.resolved_to:  # any `_replace` would reduce the fractions of an exact path
         result = _resolved_to(route, result)
     return result._replace(attempts=tuple(attempts))
@@ -223,11 +224,12 @@ def _partly_finished(system: System, trace: Trace, goal: Goal, point: int) -> Re
     try:
         result = _finished(system, trace._replace(knots=above), goal)
     except UnresolvedError as error:
-        return _partly_finished(system, trace, goal, min(error.args[1], point - 1))
+        latest = max(vector.birth for vector in above.null_vectors)
+        return _partly_finished(system, trace, goal, min(error.args[1], latest))
     knots, below = result.knots, [v for v in tracked.null_vectors if v.birth >= point]
     places = np.append(np.searchsorted(-knots.lams, -tracked.lams), len(knots.lams))
     vectors = [*knots.null_vectors, *renumbered(below, places)]
-    knots = knots._replace(null_vectors=vectors, uncertain_below=tracked.lams[max(point, 0)])
+    knots = knots._replace(null_vectors=vectors, uncertain_below=tracked.lams[point])
     return result._replace(knots=knots, tracked=result.tracked and tracked)
 
 

@@ -87,6 +87,8 @@ class Result(NamedTuple):
     tracked: Knots | None  # the first stage, from which a stopped path can go on
     suspect: int = NONE
     attempts: tuple[Attempt, ...] = ()
+    # If the second stage failed: a whole path, maybe not of least norm from `uncertain_below`.
+    fallback: Result | None = None
 
     @property
     def failed(self) -> bool:
