@@ -8,13 +8,12 @@ lazy from scipy.linalg import blas, lapack
 from homotopy.arithmetic.kernels import Array
 from homotopy.engine import EPSILON, Columns, System, data_tolerance
 
+COEFFICIENT_ROOM = 64  # for the errors of coefficients, beyond those of the data
+
 
 def rounding_of(system: System) -> float:
-    """Return the share of its terms below which a combination of columns counts as 0.
-
-    The factor allows for the errors of coefficients, beyond those of the data.
-    """
-    return 64 * data_tolerance(system.shape[0]) * (1 + system.largest_floor)
+    """Return the share of its terms below which a combination of columns counts as 0."""
+    return COEFFICIENT_ROOM * data_tolerance(system.shape[0]) * (1 + system.largest_floor)
 
 
 def as_rows(system: System, response: Array, variables: Array | slice) -> tuple[Columns, Array]:

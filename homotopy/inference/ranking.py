@@ -3,12 +3,13 @@
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.engine import EPSILON, interpolate
-from homotopy.inference.linear import rounding_of
+from homotopy.engine import EPSILON, data_tolerance, interpolate
+from homotopy.inference.linear import COEFFICIENT_ROOM
 from homotopy.inference.lines import Lines, Ray, place_of
 from homotopy.problem.model import Problem
 from homotopy.regression.criteria import row_weights
 
+_OFFSET_ROUNDINGS = 8  # of a column's offset, in two residuals and through the coefficients
 _BLOCK = 2**16  # residuals that are held at once
 
 
@@ -26,8 +27,10 @@ class Ranking:
         # The residuals at each point are its terms times `rows`.
         columns = features.columns.restricted(self.line.used).dense()
         self.rows = np.vstack([problem.response, move, -columns])
-        self.roundings = rounding_of(features.system) * abs(self.rows).max(axis=1)
+        self.roundings = COEFFICIENT_ROOM * data_tolerance(len(move)) * abs(self.rows).max(axis=1)
+        # What centring took off was rounded once, and went through no sum.
         self.roundings[0] += EPSILON * abs(problem.offset)
+        self.roundings[2:] += _OFFSET_ROUNDINGS * EPSILON * features.system.floors[self.line.used]
 
     def intervals(self) -> Array:
         """Return the intervals of t in which `needed` old residuals are as large as the new."""

@@ -145,3 +145,13 @@ def test_the_plot_has_a_line_for_each_piece():
 def test_a_bad_argument_is_named(given, message):
     with pytest.raises((TypeError, ValueError), match=message):
         conformal_sets(*problem(0)[:2], **{"X_new": np.ones(8), "lam": 1} | given)
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (30, 60)])
+@pytest.mark.parametrize("offset", [1e6, 1e9])
+def test_an_offset_moves_the_ends_by_little_more_than_its_rounding(shape, offset):
+    rng = np.random.default_rng(0)
+    X, new = (np.round(rng.normal(size=size) * 1024) / 1024 for size in (shape, (4, shape[1])))
+    y = X[:, :3].sum(axis=1) + rng.normal(size=len(X))
+    plain, moved = (conformal_sets(X + by, y, new + by, 2).intervals for by in (0, offset))
+    assert moved == pytest.approx(plain, abs=3e-13 * offset)
