@@ -8,14 +8,14 @@ import math
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 lazy from scipy import sparse
 
 from homotopy.arithmetic.kernels import Array
 from homotopy.compute import follow, spell_out_options
-from homotopy.engine import EPSILON, Task, first_route
+from homotopy.engine import EPSILON, Knots, Point, Task, first_route
 from homotopy.inference.conformal_result import ConformalSets
 from homotopy.inference.lines import follow_rays, started
 from homotopy.inference.ranking import Ranking
@@ -72,18 +72,42 @@ def conformal_sets(
     new.require_finite()
     values = (new.values.tocsr() if new.sparse else new.values)[:, order or slice(None)]
     features = replace(features, goal=features.goal._replace(end=lam))
-    predictions = follow(features, responses).predict(values, lam)
+    path = follow(features, responses)
+    predictions, basis = path.predict(values, lam), _Basis.of(features, path._knots, lam)
     # Rounding must not put 1 - 0.9 below a tenth.
     needed = math.floor(min((1 - level + EPSILON) * (weights.sum() + 1), weights.sum()))
     leverages = _leverages(features, values)
     parts = np.array_split(np.arange(len(predictions)), min(len(predictions), _MOST_CHUNKS))
     chunks = [(values[part], predictions[part], leverages[part]) for part in parts]
     found = Workforce(executor, workers, inputs.options.progress).map(
-        partial(_sets_of, inputs, lam, needed), chunks, "rows", [*map(len, parts)]
+        partial(_sets_of, inputs, lam, needed, basis), chunks, "rows", [*map(len, parts)]
     )
     frozen = features.field.export_array
     sets = tuple(frozen(each) for chunk in found for each in chunk)
     return ConformalSets(lam, level, frozen(predictions), sets, new.index, features.options)
+
+
+class _Basis(NamedTuple):
+    """The old rows' solution. A new row with its prediction for a response leaves that optimal."""
+
+    point: Point  # with coefficients in the user's units
+    eligible: Array
+
+    @staticmethod
+    def of(features: Features, knots: Knots, lam: float) -> _Basis | None:
+        """Return None if a new row changes the penalties, or the solution may be no basis."""
+        options, system, point = features.options, features.system, knots.at(lam)
+        if options.standardize or options.loss == "mean" or system.twins or knots.null_vectors:
+            return None
+        coefs = point.coefs * features.scales[point.variables]
+        return _Basis(point._replace(lam=lam, coefs=coefs), system.eligible)
+
+    def for_longer(self, features: Features) -> Point | None:
+        """Return None if the new row has made a constant column vary."""
+        point = self.point
+        if (features.system.eligible != self.eligible).any():
+            return None
+        return point._replace(coefs=point.coefs / features.scales[point.variables])
 
 
 def _leverages(features: Features, rows: Any) -> Array:
@@ -99,7 +123,9 @@ def _leverages(features: Features, rows: Any) -> Array:
     return np.asarray((parts**2).sum(axis=1) + 1 / features.total_weight)
 
 
-def _sets_of(inputs: Inputs, lam: float, needed: int, chunk: tuple[Any, ...]) -> list[Array]:
+def _sets_of(
+    inputs: Inputs, lam: float, needed: int, basis: _Basis | None, chunk: tuple[Any, ...]
+) -> list[Array]:
     """Return the sets in which at least `needed` old residuals are as large as the new one."""
     (rows, predictions, leverages), sets = chunk, []
     assert inputs.responses is not None
@@ -111,16 +137,22 @@ def _sets_of(inputs: Inputs, lam: float, needed: int, chunk: tuple[Any, ...]) ->
             for old, own in ((y, prediction), (0 * y, 1))
         )
         features.goal = features.goal._replace(end=lam, least_norm=False)
-        sets.append(prediction + _set_of(features, start, move, leverage, needed))
+        point = basis.for_longer(features) if basis else None
+        sets.append(prediction + _set_of(features, start, move, point, leverage, needed))
     return sets
 
 
 def _set_of(
-    features: Features, start: Responses, move: Responses, leverage: float, needed: int
+    features: Features,
+    start: Responses,
+    move: Responses,
+    point: Point | None,
+    leverage: float,
+    needed: int,
 ) -> Array:
     """Return the set for the last row, as changes to its response."""
     problem, route = start.problem(features, 0), first_route(features.system, features.goal)
-    task = started(route, start.task, features.goal)
+    task = start.task._replace(start=point) if point else started(route, start.task, features.goal)
     reach = _reach(problem, task, leverage, needed)
     trace = partial(follow_rays, route, task, features.goal, move.task)
     rank, right = partial(Ranking, problem, move.centred[0], needed), trace([1], reach)

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from benchmarks import published
 from homotopy import PathLimitError, compute_path, conformal_sets
+from homotopy.inference import conformal
 from tests.inference.designs import problem
 from tests.problems import degenerate
 
@@ -155,3 +156,18 @@ def test_an_offset_moves_the_ends_by_little_more_than_its_rounding(shape, offset
     y = X[:, :3].sum(axis=1) + rng.normal(size=len(X))
     plain, moved = (conformal_sets(X + by, y, new + by, 2).intervals for by in (0, offset))
     assert moved == pytest.approx(plain, abs=3e-13 * offset)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_starting_from_the_old_solution_changes_no_set(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    X, y = rng.integers(0, 3, (12, rng.integers(2, 20))) * 1.0, rng.integers(0, 5, 10)
+    X[:10, 0] *= seed % 3  # constant among the old rows alone
+    factors = rng.choice([0, 1, 1, 1, 1, 2], X.shape[1]) if seed % 2 else None
+    options = {"penalty_factor": factors, "positive": seed % 5 == 0, "ridge": seed % 4 // 3}
+    lam = rng.choice([0.5, 1, 2, 100])
+    warm = conformal_sets(X[:10], y, X[10:], lam, level=0.7, **options)
+    monkeypatch.setattr(conformal._Basis, "of", lambda *_: None)
+    cold = conformal_sets(X[:10], y, X[10:], lam, level=0.7, **options)
+    for found, expected in zip(warm.sets, cold.sets, strict=True):
+        assert found == pytest.approx(expected, rel=1e-7, abs=1e-7)
