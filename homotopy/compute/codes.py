@@ -15,7 +15,7 @@ from homotopy.parallel import Workforce
 from homotopy.problem.options import read_options
 from homotopy.problem.penalties import read_nonnegative
 from homotopy.problem.prepare import prepare
-from homotopy.results.path import path_of
+from homotopy.results.path import require_finished
 
 _WITHOUT_MEANING = ("lambda_min", "max_active", "exact")
 
@@ -64,8 +64,8 @@ def sparse_codes(
     done, parts = 0, []
     for chunk in chunks:
         if isinstance(chunk, _Failed):
-            i = done + chunk.place  # `path_of` raises the error that ended this path
-            path_of(responses.problem(features, i), chunk.result, responses.task, route, i)
+            i = done + chunk.place
+            require_finished(responses.problem(features, i), chunk.result, responses.task, route, i)
         else:
             parts.append((done + chunk.places, chunk.variables, chunk.coefs))
             done += chunk.size
@@ -85,7 +85,7 @@ def _ends(route: Route, task: Task, goal: Goal) -> _Ends | _Failed:
     results = solve(route, task.part(rest), goal) if rest else []
     for place, result in zip(rest, results, strict=True):
         if result.failed:
-            return _Failed(place, result._replace(fallback=None))  # codes could not state a doubt
+            return _Failed(place, result)
         _, variables, coefs, _ = result.knots.point(len(result.knots.lams) - 1)
         parts.append((np.full(len(coefs), place), variables, coefs))
     places, variables, coefs = map(np.concatenate, zip(*parts, strict=True))

@@ -13,7 +13,7 @@ from homotopy.problem.options import read_options
 from homotopy.problem.penalties import read_nonnegative
 from homotopy.problem.prepare import prepare_line
 from homotopy.results.early_end import early_line_end
-from homotopy.results.path import path_of
+from homotopy.results.path import require_finished
 from homotopy.results.response import ResponsePath
 
 _WITHOUT_MEANING = ("lambda_min", "max_active", "method")
@@ -65,8 +65,7 @@ def response_path(
     features, route = replace(features, goal=goal), first_route(features.system, goal)
     start = responses.plus(origin, moves) if origin else responses
     [result] = solve(route, start.task, goal)
-    result = result._replace(fallback=None)  # a line could not state a doubt
-    path_of(start.problem(features, 0), result, start.task, route)  # raises if it ended early
+    require_finished(start.problem(features, 0), result, start.task, route)
     task = start.task._replace(start=last_basis(result, lam))
     lengths = [None if end is None else abs(end - origin) for end in (low, high)]
     with Progress(features.options.progress, "breakpoints") as progress:

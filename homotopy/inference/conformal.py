@@ -96,9 +96,10 @@ class _Basis(NamedTuple):
     @staticmethod
     def of(features: Features, knots: Knots, lam: float) -> _Basis | None:
         """Return None if a new row changes the penalties, or the solution may be no basis."""
-        options, system, point = features.options, features.system, knots.at(lam)
+        options, system = features.options, features.system
         if options.standardize or options.loss == "mean" or system.twins or knots.null_vectors:
             return None
+        point = knots.at(lam)
         coefs = point.coefs * features.scales[point.variables]
         return _Basis(point._replace(lam=lam, coefs=coefs), system.eligible)
 

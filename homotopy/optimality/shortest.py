@@ -157,7 +157,7 @@ class _Suspects(NamedTuple):
         """Yield stretches that have the same dependent columns, with those columns' places.
 
         Half a run uses fewer columns, and keeps the null vectors that vanish on the others. So the
-        bases shrink as the run is halved, and no stretch with independent columns is ever factored.
+        bases shrink as the run is halved. One factor clears a whole run of nearly dependent ones.
         """
         if not len(self.run) or (len(self.run) > 1 and root.clears(self.places, self.null)):
             return

@@ -509,9 +509,22 @@ def path_of(
     """Wrap a result, or raise the error that ended it early. In a batch, give its `column` of Y."""
     if result.fallback and result.fallback.knots.uncertain_below:  # a path can say so
         result = result.fallback
-    rest = None if result.tracked is None else Rest(result.tracked, task, column or 0, route)
-    path = Path(problem, result.knots, rest)
+    require_finished(problem, result, task, route, column)
+    return _wrapped(problem, result, task, route, column)
+
+
+def require_finished(
+    problem: Problem, result: Result, task: Task, route: Route, column: int | None = None
+) -> None:
+    """Raise the error that ended a result early, if any. It carries the sound part."""
     if result.failed:
+        sound = _wrapped(problem, result, task, route, column) if len(result.knots.lams) else None
         whose = "path" if column is None else f"path of response {column}"
-        raise early_end(problem.features, result, path if len(result.knots.lams) else None, whose)
-    return path
+        raise early_end(problem.features, result, sound, whose)
+
+
+def _wrapped(
+    problem: Problem, result: Result, task: Task, route: Route, column: int | None
+) -> Path:
+    rest = None if result.tracked is None else Rest(result.tracked, task, column or 0, route)
+    return Path(problem, result.knots, rest)

@@ -96,8 +96,13 @@ def factored_by_verify(monkeypatch, method, path):
     return factored
 
 
-def test_no_face_is_factored_twice(monkeypatch):
-    factored = factored_by_verify(monkeypatch, "dependent_face", compute_path(*grid_graph(7)[:2]))
+@pytest.mark.parametrize(
+    ("case", "method"),
+    [(nearly_singular(150), "triangle_if_doubtful"), (grid_graph(7), "dependent_face")],
+    ids=["singular", "grid"],
+)
+def test_no_face_is_factored_twice(monkeypatch, case, method):
+    factored = factored_by_verify(monkeypatch, method, compute_path(*case[:2]))
     assert len(factored) == len(set(factored)) > 0
 
 
