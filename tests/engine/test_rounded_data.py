@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from homotopy import compute_path
 from tests.checks import backward_error, event_list
+from tests.families import graph
 from tests.problems import correlated
 
 
@@ -87,3 +88,40 @@ def test_coefficients_that_leave_together_move_no_correlation_past_its_bound():
     X = (rng.random((rng.choice([20, 40, 100]), 1000)) < rng.choice([0.03, 0.1, 0.5])).astype(float)
     beta[rng.choice(1000, 5, replace=False)] = rng.choice([-1, 1, 1, 2], 5)
     assert compute_path(*stored(X, X @ beta, 4), positive=True, loss="mean").verify().worst < 1e-11
+
+
+def with_means(seed, rows, count):
+    """The last three columns are means of others, so they tie with those."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, count))
+    X = np.c_[X, (X[:, 0] + X[:, 1]) / 2, X[:, 2:5].mean(axis=1), (X[:, 5] - X[:, 6]) / 2]
+    return X, X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=rows)
+
+
+@pytest.mark.parametrize("shape", [(30, 12), (60, 26), (260, 26)])
+@pytest.mark.parametrize("seed", range(4))
+def test_means_saved_with_13_decimals_share_their_weight_wherever_the_path_stops(seed, shape):
+    X, y = with_means(seed, *shape)
+    clean = compute_path(X, y)
+    for lam in clean.breakpoints[0] * np.array([0.3, 0.1, 0.02]):
+        for end in (0, lam):
+            solution = compute_path(X.round(13), y, lambda_min=end).at(lam)
+            assert_allclose(solution.coef, clean.coef(lam), atol=1e-9)
+            assert solution.is_unique == clean.at(lam).is_unique
+
+
+def test_a_tie_whose_gap_rivals_lambda_spoils_no_later_point():
+    X, y = with_means(5, 30, 12)
+    assert compute_path(X.round(12), y, fit_intercept=True).verify().ok
+
+
+@pytest.mark.parametrize("seed", [3, 7])
+def test_leaves_on_a_steep_segment_stay_apart(seed):
+    rng = np.random.default_rng(seed)
+    X = np.linalg.qr(rng.normal(size=(30, 30)))[0] @ graph(30, rng)
+    y = X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=30)
+    path = compute_path(X.round(11), y, fit_intercept=True)
+    lam = path.breakpoints[0] * 0.02
+    stopped = compute_path(X.round(11), y, fit_intercept=True, lambda_min=lam)
+    assert path.verify().ok
+    assert_allclose(path.coef(lam), stopped.coef(lam), atol=1e-6)

@@ -146,8 +146,8 @@ def error_of(bound: Bound, state: State, slot: int) -> float:
 def whole_bound(errors: Errors, scale: float) -> Bound:
     """Bound what rounding the data and the arithmetic do together. `scale` is `size` or `slope`."""
     unit, frozen = errors.tolerances.screen + errors.drift, errors.tolerances.frozen
-    of_fit, of_inactive = unit * errors.tau + frozen, unit * longest_regression(errors) + frozen
-    return Bound(of_fit * scale, errors.usual_gain, of_inactive * scale)
+    of_inactive = max(unit * longest_regression(errors), errors.tolerances.distance) + frozen
+    return Bound((unit * errors.tau + frozen) * scale, errors.usual_gain, of_inactive * scale)
 
 
 @kernel

@@ -49,6 +49,7 @@ from homotopy.engine.rounding.magnitudes import add_magnitudes
 from homotopy.engine.rounding.refinement import Data
 from homotopy.engine.rounding.tolerances import (
     HARMLESS,
+    LEAST_DISTANCE,
     MOTION_ROOM,
     PIVOT_ROOM,
     SETTLED,
@@ -232,6 +233,8 @@ def explained(
     floor = add_magnitudes(design, parents, terms[: len(coefs)], magnitude)
     floor += add_magnitudes(design, own, terms[len(coefs) :], magnitude)
     error = rank * (norm(magnitude) + floor * np.sqrt(len(magnitude)))
+    if distance > error:  # then only coarser rounding can, and it could not join in any case
+        error = LEAST_DISTANCE * norm(terms)
     return error if distance <= error else -1.0
 
 

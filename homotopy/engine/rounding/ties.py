@@ -8,7 +8,7 @@ from homotopy.engine.core.judge import Event
 from homotopy.engine.core.log import Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach, copy_of, move
-from homotopy.engine.core.tableau import block_of
+from homotopy.engine.core.tableau import Tableau, block_of
 from homotopy.engine.rounding.audit import allowed_miss
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
 from homotopy.engine.rounding.margins import count_near, root_error
@@ -25,6 +25,7 @@ from homotopy.engine.rounding.tolerances import (
     EPSILON,
     HARMLESS,
     ONE_ROUND,
+    PIVOT_ROOM,
     SPLIT_TIE,
     TIE_WINDOW,
 )
@@ -179,9 +180,27 @@ def gather_ties(
     for i in range(count):
         slot, pace = slots[i], lam * abs(float(ratios[i] * lead_rate))
         tied = is_tie(errors, state.variable[slot], gaps[i], noises[i], pace)
-        if tied and errors.tolerances.is_fine and not state.tableau.active[slot]:
-            tied = not would_show(data, errors, state, leader, slot, gaps[i], allowed)
+        if tied and errors.tolerances.is_fine and state.tableau.active[slot]:
+            tied = gaps[i] <= allowed * least_gain(errors, state.tableau, leader, slot)
+        elif tied and errors.tolerances.is_fine:
+            # Far down, lambda itself is less than what an audit allows.
+            unseen = min(allowed, SPLIT_TIE * lam * float(state.bound[slot]))
+            tied = not would_show(data, errors, state, leader, slot, gaps[i], unseen)
         limits[slot] = sides[i] * tied
+
+
+@kernel
+def least_gain(errors: Errors, tableau: Tableau, leader: int, slot: int) -> float:
+    """Return how far a coefficient can move, at the leader's event, for a unit move of the fit.
+
+    On a steep segment all leaves are close in lambda, yet taking two together may spoil the fit.
+    """
+    gain = -tableau.diagonal[slot]
+    error = PIVOT_ROOM * errors.tolerances.roundoff * squared(errors.tau) * float(gain)
+    if tableau.active[leader]:
+        entry = block_of(tableau, indices(slot, slot + 1), indices(leader, leader + 1))[0, 0]
+        gain += entry * entry / tableau.diagonal[leader]
+    return float(np.sqrt(max(float(gain) - error, 1.0)))
 
 
 @kernel

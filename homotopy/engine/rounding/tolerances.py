@@ -54,6 +54,8 @@ AMPLE, LAST_RESORT = 1e-8, 1e-4
 # The limit on tau^2 in any arithmetic. Columns beyond it are dependent, for all that the data tell.
 # Its grey zone begins at the second number.
 DATA_LIMIT, NEAR_DATA_LIMIT = 1e26, 1e25
+# A column this near the span, relative to its regression, would pass that limit by joining.
+LEAST_DISTANCE = DATA_LIMIT**-0.5
 # Data whose dependences hold nearly so well, but not to rounding error, are read with this error.
 COARSE = 4e-12
 # Data that count as exact still take this many roundings of the arithmetic for their tolerance.
@@ -137,7 +139,8 @@ def choose(
     normwise, is_fine = 2 * data * (1 + floor), roundoff < EPSILON
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
     by_measure = size == "large" and reading == "rounded" and not gram
-    distance, of_span = 8 * rank * (1 + floor), rank * (LONGEST_COLUMN + floor)
+    least = 0.0 if gram else LEAST_DISTANCE * (LONGEST_COLUMN + LEAST_ENTRY)
+    distance, of_span = 8 * rank * (1 + floor) + least, rank * (LONGEST_COLUMN + floor) + least
     floor_error = min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH / 2) * (reading != "exact")
     return Tolerances(
         roundoff=roundoff,

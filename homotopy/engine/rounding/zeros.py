@@ -123,13 +123,13 @@ def clear_coefs(errors: Errors, state: State, segment: Segment, slots: Array) ->
     for slot in slots:
         rests += abs(float(value[slot]))
     if rests > errors.tolerances.roundoff * size:
-        compensate(errors, state, segment, slots, size)
+        compensate(errors, state, segment, slots)
     for slot in slots:
         value[slot] = 0
 
 
 @kernel
-def compensate(errors: Errors, state: State, segment: Segment, slots: Array, size: float) -> None:
+def compensate(errors: Errors, state: State, segment: Segment, slots: Array) -> None:
     """Let the correlations of some active slots miss by just what makes their coefficients 0."""
     tableau, value = state.tableau, segment.value
     rests = gathered(value, slots)
@@ -144,6 +144,7 @@ def compensate(errors: Errors, state: State, segment: Segment, slots: Array, siz
     for j in range(len(value)):
         value[j] += changes[j]
         worst = max(worst, 0.0 if tableau.active[j] else abs(float(changes[j])))
+    size = whole_size(errors, segment, state)  # without what was cleared, which may be huge
     if not (abs(moved) <= squared(DRIFT * errors.response) or worst <= DRIFT * size):
         give_up(errors, Failure.FALSE_TIE, state.variable[slots[0]])
 
