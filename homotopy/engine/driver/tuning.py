@@ -80,11 +80,12 @@ def plan_for(
 
 
 def most_passes(system: System, goal: Goal, spare: int) -> int:
-    """Return how many passes over the columns cost as much as a start in double-doubles."""
+    """Return how many passes over the columns and the tableau cost a start in double-doubles."""
     slots = slots_of(system, goal, spare)
     if work_of(system, slots) > DOUBLE_DOUBLE_WORK:
         return UNLIMITED
-    return max(2 * slots, LEAST_DEAR_WORK // (system.shape[0] * slots))
+    rows = system.shape[0]
+    return max(2 * min(rows, slots), LEAST_DEAR_WORK // ((rows + slots // 2) * slots))
 
 
 def expected_entries(system: System, goal: Goal) -> int:

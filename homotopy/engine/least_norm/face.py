@@ -7,11 +7,12 @@ pinned. With the weights W, and F for the nonbasic variables that are free, the 
     K = inv(inv(W[basic]) + R[:, F] inv(W[F]) R[:, F]'),
 
 and the rest of R'u holds the multipliers of the pins. K has a row for each basic variable, however
-many others depend on them. It is updated as pins change, and as variables come and go.
+many others depend on them. It is updated as pins change, and as variables come and go. But while F
+is small beside a large basis, it costs less to write K afresh each time by Woodbury's identity.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,9 @@ from homotopy.arithmetic.kernels import Array
 from homotopy.engine.knots import NullVector
 from homotopy.engine.rounding.tolerances import LARGEST_RATE, LEAST_NORM_RESIDUAL
 
+# Woodbury's form is the quicker while len(F)^2 < _THIN * (len(basic) - _SMALL_BASIS).
+_THIN, _SMALL_BASIS = 30, 128
+
 
 class Coordinates(NamedTuple):
     """Variables in increasing order. Times its flip, each signed one must not be negative."""
@@ -36,6 +40,20 @@ class Coordinates(NamedTuple):
     signed: Array
     weights: Array  # in the norm
     errors: Array  # of the tracker's coefficients, relatively
+
+
+class _Woodbury(NamedTuple):
+    """The matrix diag(weights) + left @ right.T. Its `abs` is a bound on the true one."""
+
+    weights: Array
+    left: Array
+    right: Array
+
+    def __matmul__(self, vectors: Array) -> Array:
+        return np.asarray(self.weights * vectors + self.left @ (self.right.T @ vectors))
+
+    def __abs__(self) -> _Woodbury:
+        return _Woodbury(self.weights, abs(self.left), abs(self.right))
 
 
 class Face:
@@ -105,7 +123,7 @@ class Face:
         self.coordinates = Coordinates(*(part[~leaving] for part in self.coordinates))
         self.basic, self.nonbasic = places[self.basic[rows]] - 1, places[self.nonbasic[columns]] - 1
         self.rates, self.pinned = self.rates[rows].compress(columns, 1), self.pinned[columns]
-        if not rows.all():
+        if not (self.stale or rows.all()):
             self.inverse = self.inverse[rows].compress(rows, 1)
 
     def extend(self, coordinates: Coordinates, vectors: Sequence[NullVector]) -> None:
@@ -123,24 +141,36 @@ class Face:
         old_rows = cleaned_sum(moves[np.searchsorted(others, self.basic)], -rates @ carried, sizes)
         basic, count = others[new[others]], len(self.nonbasic)
         self.rates = _enlarged(self.rates, old_rows, moves[new[others]])
-        if len(basic):
+        if len(basic) and not self.stale:
             beside = np.zeros((len(self.basic), len(basic)), moves.dtype)
             self.inverse = _enlarged(self.inverse, beside, np.diag(coordinates.weights[basic]))
         self.basic, self.nonbasic = np.append(self.basic, basic), np.append(self.nonbasic, owners)
         self.pinned = np.append(self.pinned, np.ones(len(owners), bool))
         self.toggle((count + np.flatnonzero(~coordinates.signed[owners])).tolist())
 
-    def _invert(self) -> None:
+    def _is_thin(self) -> bool:
+        free = np.count_nonzero(~self.pinned)
+        return bool(free**2 < _THIN * (len(self.basic) - _SMALL_BASIS))
+
+    def _inverted(self) -> Array | _Woodbury:
         """Form K afresh. Heavy variables go out of the basis, so that weights cost no accuracy."""
-        self.stale, roots = True, np.sqrt(self.coordinates.weights)
+        self.stale, free = True, np.flatnonzero(~self.pinned)
+        roots = np.sqrt(self.coordinates.weights)
         while True:
-            scaled = self.rates * np.outer(roots[self.basic], ~self.pinned / roots[self.nonbasic])
+            scaled = self.rates.take(free, axis=1)
+            scaled *= roots[self.basic, None]
+            scaled *= 1 / roots[self.nonbasic[free]]
             if abs(scaled).max(initial=0) <= LARGEST_RATE:
                 break
-            self._exchange(*divmod(int(np.argmax(abs(scaled))), len(self.nonbasic)))
-        scaled, roots = scaled[:, ~self.pinned], roots[self.basic]
-        self.inverse = inverse(np.identity(len(roots)) + scaled @ scaled.T) * np.outer(roots, roots)
+            row, place = divmod(int(np.argmax(abs(scaled))), len(free))
+            self._exchange(row, free[place])
+        roots = roots[self.basic, None]
+        if self._is_thin():
+            inner, right = inverse(np.identity(len(free)) + scaled.T @ scaled), scaled * roots
+            return _Woodbury(roots**2, right @ -inner, right)
+        self.inverse = inverse(np.identity(len(roots)) + scaled @ scaled.T) * (roots * roots.T)
         self.stale = False
+        return self.inverse
 
     def solve(self, points: Array) -> tuple[Array, Array]:
         """Return slacks and bounds on their errors, for the b in each column.
@@ -150,14 +180,13 @@ class Face:
         if self.exact:
             slacks = self._slacks(self.inverse @ self._residuals(points))
             return slacks, np.zeros(points.shape, int)
-        if self.stale:
-            self._invert()
-        sizes = np.linalg.norm(points, axis=0)
-        slacks, residuals, solved = self._refined(points, sizes)
-        if not solved:  # updates have worn K out
-            self._invert()
-            slacks, residuals, _ = self._refined(points, sizes)
-        errors = self._errors(abs(points) + abs(self.values(slacks)), residuals, sizes)
+        is_fresh, sizes = self.stale or self._is_thin(), np.linalg.norm(points, axis=0)
+        matrix = self._inverted() if is_fresh else self.inverse
+        slacks, residuals, solved = self._refined(matrix, points, sizes)
+        if not (solved or is_fresh):  # updates have worn K out
+            matrix = self._inverted()
+            slacks, residuals, _ = self._refined(matrix, points, sizes)
+        errors = self._errors(matrix, abs(points) + abs(self.values(slacks)), residuals, sizes)
         slacks[abs(slacks) <= errors] = 0
         return slacks, errors
 
@@ -173,23 +202,23 @@ class Face:
         slacks[free] /= -weights[free]
         return slacks
 
-    def _refined(self, points: Array, sizes: Array) -> tuple[Array, Array, bool]:
+    def _refined(self, matrix: Any, points: Array, sizes: Array) -> tuple[Array, Array, bool]:
         """Return the slacks, the residuals, and whether one round of refinement was enough."""
         duals, residuals = 0, self._residuals(points)
         for _ in range(2):
-            duals = duals + self.inverse @ residuals
+            duals = duals + matrix @ residuals
             slacks = self._slacks(duals)
             residuals = self._residuals(points - self.values(slacks))
             if solved := bool((abs(residuals) <= LEAST_NORM_RESIDUAL * sizes).all()):
                 break
         return slacks, residuals, solved
 
-    def _errors(self, terms: Array, residuals: Array, norms: Array) -> Array:
+    def _errors(self, matrix: Any, terms: Array, residuals: Array, norms: Array) -> Array:
         """Carry the error of each entry through `solve`. A projection lengthens none in norm."""
         basic, nonbasic, sizes = self.basic, self.nonbasic, abs(self.rates)
         error, weights = self.coordinates.errors.max(), self.coordinates.weights
         errors, whole = error * terms, error * norms
-        duals = abs(self.inverse) @ (errors[basic] + sizes @ errors[nonbasic] + 2 * abs(residuals))
+        duals = abs(matrix) @ (errors[basic] + sizes @ errors[nonbasic] + 2 * abs(residuals))
         errors[basic] = np.minimum(duals / weights[basic, None], whole)
         multipliers = sizes.T @ (errors[basic] * weights[basic, None])
         errors[nonbasic] = np.minimum(multipliers / weights[nonbasic, None], whole)

@@ -9,11 +9,22 @@ from homotopy.arithmetic.kernels import Array, Number, kernel, record
 from homotopy.arithmetic.linear import gathered, squared, zeros
 from homotopy.engine.core.judge import Event, Judge, Regressions
 from homotopy.engine.core.log import Log, entries_at
-from homotopy.engine.core.state import NONE, Segment, State, approach, copy_of, lower, outward_side
+from homotopy.engine.core.ratio_test import ratio_test
+from homotopy.engine.core.state import (
+    NONE,
+    Segment,
+    State,
+    approach,
+    copy_of,
+    lower,
+    move,
+    outward_side,
+)
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.audit import audited, may_have_drifted
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, raise_growth
+from homotopy.engine.rounding.joint_ties import joint_limits
 from homotopy.engine.rounding.margins import count_near, is_small_at_end, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call
@@ -66,19 +77,32 @@ class RoundingJudge(Judge):
             return False
         if not has_event and needs_polish(errors):
             return False
-        if self.has_free_coefs and count_small(errors, state, segment, lam, error, None):
-            return False
-        is_fine = errors.tolerances.is_fine
-        may_be_false = has_event and (is_fine or is_small_at_end(errors, segment, state, leader))
-        if may_be_false and vanishes(self.data, errors, state, leader):
-            return False
-        self.was_clear = not (errors.tolerances.fading and has_faded(self.data, errors, state))
+        self.was_clear = self.is_plain_at(state, leader if has_event else NONE, lam, error)
         return self.was_clear
 
+    def is_plain_at(self, state: State, leader: int, lam: float, error: float) -> bool:
+        """Whether, ties apart, nothing at the next event needs refinement."""
+        errors, segment = self.errors, state.segment
+        if self.has_free_coefs and count_small(errors, state, segment, lam, error, None):
+            return False
+        if leader != NONE:
+            doubtful = errors.tolerances.is_fine or is_small_at_end(errors, segment, state, leader)
+            if doubtful and vanishes(self.data, errors, state, leader):
+                return False
+        return not (errors.tolerances.fading and has_faded(self.data, errors, state))
+
     def next_event(self, state: State, log: Log, end: Number) -> Event:
-        if may_have_drifted(self.errors, state):  # refinement would hide that from the next audit
-            audited(self.data, self.errors, state, False, False)
-        return close_call(self.data, self.errors, state, log, end)
+        data, errors, segment = self.data, self.errors, copy_of(state.segment)
+        if may_have_drifted(errors, state):  # refinement would hide that from the next audit
+            audited(data, errors, state, False, False)
+        leader, root = ratio_test(segment, state.roots)
+        error = lone_error(errors, segment, state, leader, float(root)) if root > end else -1.0
+        if error >= 0:
+            limits = joint_limits(data, errors, state, leader, float(root) - error)
+            if len(limits) and self.is_plain_at(state, leader, float(root), error):
+                move(segment, root)
+                return Event(segment, limits, False)
+        return close_call(data, errors, state, log, end)
 
     def without_retreat(self, state: State, log: Log) -> Segment:
         return without_retreat(self.errors, state, entries_at(log, log.points.size - 1))

@@ -13,6 +13,7 @@ from homotopy.arithmetic.linear import (
     gathered,
     nonzero,
     norm,
+    rows_of,
     set_product,
     squared,
     zeros,
@@ -58,6 +59,7 @@ from homotopy.engine.rounding.tolerances import (
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
+_FEW_PARENTS = 4  # a regression has few terms if their number squared is this many times all
 _WORTH_COPYING = 16  # vectors, for which one product pays for a copy of the tableau
 
 
@@ -142,14 +144,10 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
         chosen = gathered(slots, some)
         lines = block_of(tableau, chosen, basis)
         own, parents = gathered(variable, chosen), gathered(variable, basis)
-        before = data.passes
-        distances = refine_regressions(data, errors, own, parents, tableau, lines)
-        rounds = (data.passes - before) // len(some)
+        bounds = refine_dependent(data, errors, own, parents, tableau, lines)
         for i in range(len(some)):
-            error = explained(data.design, errors, own[i : i + 1], parents, lines[i], distances[i])
-            if error >= 0:
-                slot, side, line = chosen[i], int(sides[some[i]]), coefs[some[i]]
-                data.needed_passes += rounds
+            if bounds[i] >= 0:
+                slot, side, line, error = chosen[i], int(sides[some[i]]), coefs[some[i]], bounds[i]
                 copy(line, lines[i], len(basis))
                 if drop_noise(tableau, basis, line, error) > HARMLESS * (1 + absolute_sum(line)):
                     refit(data, errors, own[i : i + 1], parents, line)
@@ -157,6 +155,53 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
                     errors, state, slot, side, basis, lines[i], line, error
                 )
     return Regressions(basis, coefs, motions)
+
+
+@kernel
+def refine_dependent(
+    data: Data, errors: Errors, own: Array, parents: Array, tableau: Tableau, lines: Array
+) -> Array:
+    """Refine the rows of `lines`, and return `explained` for each."""
+    design, size = data.design, len(parents)
+    bounds, is_open = zeros(np.float64, len(own)), zeros(np.bool_, len(own))
+    for i in range(len(own)):
+        bounds[i] = explained_by_few(data, errors, own[i : i + 1], parents, lines[i])
+        is_open[i] = bounds[i] < 0
+    rest, before = nonzero(is_open), data.passes
+    if len(rest):
+        others = rows_of(lines, rest, size)
+        distances = refine_regressions(data, errors, gathered(own, rest), parents, tableau, others)
+        for k in range(len(rest)):
+            i = rest[k]
+            copy(lines[i], others[k], size)
+            bounds[i] = explained(design, errors, own[i : i + 1], parents, lines[i], distances[k])
+            data.needed_passes += (data.passes - before) // len(rest) * (bounds[i] >= 0)
+    return bounds
+
+
+@kernel
+def explained_by_few(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> float:
+    """As `explained`, for a regression with few terms, which is refined in place if it holds.
+
+    Most dependences are such, and to confirm one takes no pass over the other columns.
+    """
+    few, passes = leading_terms(coefs), data.passes
+    if squared(len(nonzero(few))) > _FEW_PARENTS * len(few) or data.design.form == Form.GRAM:
+        return -1.0
+    distance = refit(data, errors, own, parents, few)
+    error, data.passes = explained(data.design, errors, own, parents, few, distance), passes
+    if error >= 0:
+        copy(coefs, few, len(few))
+    return error
+
+
+@kernel
+def leading_terms(coefs: Array) -> Array:
+    """Return a regression without its smallest entries, which are mostly noise."""
+    terms, least = zeros(coefs, len(coefs)), SLOW_CROSSING * (1 + absolute_sum(coefs))
+    for k in range(len(coefs)):
+        terms[k] = coefs[k] if abs(float(coefs[k])) > least else 0
+    return terms
 
 
 @kernel
@@ -170,17 +215,23 @@ def drop_noise(tableau: Tableau, basis: Array, coefs: Array, error: float) -> fl
 
 
 @kernel
-def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> None:
-    """Regress a column again on the parents that it still has, to make up for those dropped."""
+def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> float:
+    """Regress a column again on the parents that it still has. Return its distance from those."""
     places = nonzero(coefs)
+    if not len(places):
+        return np.inf
     kept, gram = gathered(parents, places), blank(coefs, len(places), len(places))
-    if len(places):
+    if len(data.gram):
+        for k in range(len(kept)):
+            copy(gram[k], gathered(data.gram[kept[k]], kept), len(kept))
+    else:
         cross_products(data.design, kept, kept, gram)
-        line = blank(coefs, 1, len(places))
-        copy(line[0], gathered(coefs, places), len(places))
-        refine_regressions(data, errors, own, kept, swept(gram), line)
-        for k in range(len(places)):
-            coefs[places[k]] = line[0, k]
+    line = blank(coefs, 1, len(places))
+    copy(line[0], gathered(coefs, places), len(places))
+    distances = refine_regressions(data, errors, own, kept, swept(gram), line)
+    for k in range(len(places)):
+        coefs[places[k]] = line[0, k]
+    return float(distances[0])
 
 
 @kernel
@@ -226,15 +277,14 @@ def explained(
     rank, size = errors.tolerances.rank, 1 + absolute_sum(coefs)
     if design.form == Form.GRAM:
         return rank * size * errors.tau if squared(distance / size) <= rank else -1.0
-    magnitude, terms = zeros(np.float64, len(design.ones)), zeros(coefs, len(coefs) + 1)
-    for k in range(len(coefs)):  # most entries are noise, and would only cost time
-        terms[k] = coefs[k] if abs(float(coefs[k])) > SLOW_CROSSING * size else 0
-    terms[len(coefs)] = 1
-    floor = add_magnitudes(design, parents, terms[: len(coefs)], magnitude)
-    floor += add_magnitudes(design, own, terms[len(coefs) :], magnitude)
+    magnitude, terms = zeros(np.float64, len(design.ones)), leading_terms(coefs)
+    one = zeros(coefs, 1)
+    one[0] = 1
+    floor = add_magnitudes(design, parents, terms, magnitude)
+    floor += add_magnitudes(design, own, one, magnitude)
     error = rank * (norm(magnitude) + floor * np.sqrt(len(magnitude)))
     if distance > error:  # then only coarser rounding can, and it could not join in any case
-        error = LEAST_DISTANCE * norm(terms)
+        error = LEAST_DISTANCE * np.sqrt(1 + squared(norm(terms)))
     return error if distance <= error else -1.0
 
 
