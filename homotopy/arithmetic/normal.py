@@ -10,8 +10,8 @@ import math
 from homotopy.arithmetic.kernels import Array, kernel
 
 _FARTHEST = math.asinh(1e100)  # of scores, whose squares must not overflow
-_NUDGE = 1e-7  # for a difference quotient, in asinh(score)
-_SETTLED = 1e-9  # a Newton step this short leaves an error near rounding
+_NUDGE = 1e-7  # for the first secant, in asinh(score)
+_SETTLED = 1e-9  # a step this short leaves an error near rounding
 _FAR_TAIL = 30.0  # from here six terms of Laplace's fraction give all digits, and erfc underflows
 _WIDEST = 40.0  # further on, the density is below the smallest float
 
@@ -31,7 +31,8 @@ def mills_ratio(z: float) -> float:
 @kernel
 def falling_mass(start: float, width: float) -> float:
     """Return P(start < Z < start + width) over the density at the start, which is not below 0."""
-    width = min(width, _WIDEST)
+    if width == 0 or width >= _WIDEST:
+        return mills_ratio(start) if width else 0.0
     first, last = mills_ratio(start), mills_ratio(start + width)
     decay = width * (start + width / 2) + math.log(first / last)
     # That is the integral of a rising hazard, whose bounds are sharper on a narrow piece.
@@ -62,17 +63,18 @@ def log_odds(pieces: Array, score: float) -> float:
 
 @kernel
 def score_at(pieces: Array, odds: float) -> float:
-    """Solve for these log odds by Newton's method, and bisect where it strays or fails to shrink.
+    """Solve for these log odds by secants, and bisect where they stray or fail to shrink.
 
     They are quadratic, linear or logarithmic in the score, and asinh on both straightens that.
     """
     low, high, x, aim = -_FARTHEST, _FARTHEST, -math.asinh(odds), math.asinh(odds)
     latest = earlier = high - low
+    step, value = -_NUDGE, math.asinh(log_odds(pieces, math.sinh(x + _NUDGE)))
     while latest > _SETTLED:
-        value = math.asinh(log_odds(pieces, math.sinh(x)))
-        fall = value - math.asinh(log_odds(pieces, math.sinh(x + _NUDGE)))
+        before, value = value, math.asinh(log_odds(pieces, math.sinh(x)))
         low, high = (x, high) if value > aim else (low, x)
-        step = (value - aim) * _NUDGE / fall if fall > 0 else math.inf
+        fall = (before - value) / step
+        step = (value - aim) / fall if fall > 0 else math.inf
         if not (low <= x + step <= high and abs(step) < earlier):
             step = (low + high) / 2 - x
             latest = abs(step)

@@ -4,13 +4,13 @@ import inspect
 from typing import Any
 
 from homotopy.display.progress import Progress
-from homotopy.engine import Report, Route, first_route, solve
+from homotopy.engine import Knots, Report, Route, first_route, solve
 from homotopy.problem.chunks import is_chunked
 from homotopy.problem.gram import chunked_grams
 from homotopy.problem.model import Features, Responses
 from homotopy.problem.options import Options, read_options
 from homotopy.problem.prepare import prepare
-from homotopy.results.path import Path, path_of
+from homotopy.results.path import Path, path_of, require_finished
 
 
 def compute_path(X: Any, y: Any = None, **options: Any) -> Path:
@@ -69,6 +69,14 @@ def follow(
     route = route or first_route(features.system, features.goal)
     [result] = solve(route, responses.task, features.goal, report)
     return path_of(responses.problem(features, 0), result, responses.task, route)
+
+
+def finished_knots(features: Features, responses: Responses, route: Route | None = None) -> Knots:
+    """`follow`, for a result that has no `uncertain_below`: it raises if least norm is in doubt."""
+    route = route or first_route(features.system, features.goal)
+    [result] = solve(route, responses.task, features.goal)
+    require_finished(responses.problem(features, 0), result, responses.task, route)
+    return result.knots
 
 
 def spell_out_options(function: Any, without: tuple[str, ...] = (), **defaults: Any) -> None:

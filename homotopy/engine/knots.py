@@ -134,6 +134,8 @@ class Knots(NamedTuple):
 
     def at(self, lam: Number) -> Point:
         """Return the point at a lambda that is not below the end."""
+        if lam == self.lams[-1]:  # as is usual for a path that was stopped there
+            return self.point(len(self.lams) - 1)
         [index], [hit] = self.locate(np.array([lam], self.lams.dtype))
         if hit:
             return self.point(index)

@@ -51,10 +51,10 @@ class Fit(NamedTuple):
         inverse[order[:rank]] = blas.dtrsm(1, factors[:rank, :rank], np.eye(rank))
         shares, left = inverse @ factors[:rank, rank:], order[rank:] < count
         # A column is identified unless it has a share, beyond rounding, in one that was left out.
-        lengths = np.linalg.norm(inverse, axis=1)
-        leaks = abs(shares[:, left]) / (1 + np.linalg.norm(shares[:, left], axis=0))
-        identified = leaks.max(axis=1, initial=0) < rounding * lengths
-        return Fit(variables, shares[:, ~left][:, 0] / shrink, inverse @ inverse.T, identified)
+        covariance, squares = inverse @ inverse.T, shares[:, left] ** 2
+        leaks = (squares / (1 + np.sqrt(squares.sum(axis=0))) ** 2).max(axis=1, initial=0)
+        identified = leaks < rounding**2 * covariance.diagonal()
+        return Fit(variables, shares[:, left.argmin()] / shrink, covariance, identified)
 
 
 def room(slacks: Array, slopes: Array) -> Array:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.compute import follow, spell_out_options
+from homotopy.compute import finished_knots, spell_out_options
 from homotopy.inference.linear import Fit
 from homotopy.inference.noise import Noise
 from homotopy.inference.reading import (
@@ -83,7 +83,7 @@ def selective_inference(
     else:
         lam = read_positive(lam, "lam")
         features.goal = features.goal._replace(end=lam)
-        point = follow(features, responses)._knots.at(lam)
+        point = finished_knots(features, responses).at(lam)
         variables = fitted_variables(features, point)
         fit = naive = Fit.of(system, response, variables)
         reaches = Selection(features, responses.task, point, condition == "signs").reaches(fit)

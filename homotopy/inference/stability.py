@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array
-from homotopy.compute import follow, spell_out_options
+from homotopy.compute import finished_knots, spell_out_options
 from homotopy.engine import first_route
 from homotopy.errors import IncompletePathError
 from homotopy.inference.reading import WITHOUT_MEANING, generator, read_settings
@@ -98,7 +98,7 @@ def _first_entries(inputs: Inputs, total_weight: float, halves: Array) -> Array:
         features, responses = build_problem(half._replace(options=options._replace(ridge=ridge)))
         try:
             route = first_route(features.system, features.goal, several=True)
-            knots = follow(features, responses, route=route)._knots
+            knots = finished_knots(features, responses, route)
         except IncompletePathError as error:
             raise type(error)(f"On one half of the rows: {error}", error.path) from None
         used, signs = knots.signs()

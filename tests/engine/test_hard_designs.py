@@ -7,14 +7,29 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from homotopy import PrecisionError, compute_path, cross_validate, response_path, sparse_codes
+from homotopy import (
+    PrecisionError,
+    compute_path,
+    cross_validate,
+    response_path,
+    selective_inference,
+    sparse_codes,
+)
 from homotopy.engine import first_route, solve
 from homotopy.estimators import HomotopyLasso
 from homotopy.problem.options import Options
 from homotopy.problem.prepare import prepare
 from tests import hard_cases
 from tests.checks import backward_error, event_list
-from tests.families import FAMILIES, assert_sound, mirrored_hinges, offsets, structured
+from tests.families import (
+    FAMILIES,
+    assert_sound,
+    graph,
+    leaves,
+    mirrored_hinges,
+    offsets,
+    structured,
+)
 from tests.problems import correlated, degenerate
 
 
@@ -312,3 +327,23 @@ def test_a_result_that_cannot_state_such_a_doubt_is_refused():
         sparse_codes(X, y[:, None], 1e-8)
     with pytest.raises(PrecisionError):
         response_path(X, y, y[::-1], 1e-8)
+    with pytest.raises(PrecisionError):
+        selective_inference(X, y, 1e-8, sigma=1, condition="signs", fit_intercept=False)
+
+
+@pytest.mark.parametrize("gap", [0, 2**-28, -(2**-28)])
+@pytest.mark.parametrize("seed", range(6))
+def test_a_mean_ties_with_its_parts_just_if_the_penalties_add_up(seed, gap):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(-9, 10, (40, 20)) * 2.0
+    X = np.c_[X, (X[:, :6] + X[:, 6:12]) / 2]
+    factors = [Fraction(1)] * 20 + [1 + Fraction(gap)] * 6
+    assert_as_exact(X, X[:, :12].sum(axis=1) + rng.integers(-9, 10, 40), penalty_factor=factors)
+
+
+@pytest.mark.parametrize(("family", "rows"), [(leaves, 300), (graph, 400)])
+def test_a_few_moves_among_hundreds_of_variables_get_the_least_norm(family, rows):
+    rng = np.random.default_rng(0)
+    X = family(rows, rng)
+    y = X[:, :4].sum(axis=1) + rng.normal(size=rows)
+    assert compute_path(X, y, standardize=family is graph).verify().ok
