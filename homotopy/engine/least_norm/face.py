@@ -170,7 +170,7 @@ class Face:
             return _Woodbury(roots**2, right @ -inner, right)
         self.inverse = inverse(np.identity(len(roots)) + scaled @ scaled.T) * (roots * roots.T)
         self.stale = False
-        return self.inverse
+        return np.asarray(self.inverse)
 
     def solve(self, points: Array) -> tuple[Array, Array]:
         """Return slacks and bounds on their errors, for the b in each column.
