@@ -313,7 +313,7 @@ def test_a_variable_that_the_last_basis_leaves_out_keeps_its_earlier_events():
     assert path.verify().ok
 
 
-@pytest.mark.parametrize("seed", [751, 2687, 3007])
+@pytest.mark.parametrize("seed", [201, 647, 683])
 def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(seed):
     _, X, y, options = structured(seed, 50, mirrored_hinges)
     path = compute_path(X, y, **options)
@@ -322,13 +322,13 @@ def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(
 
 
 def test_a_result_that_cannot_state_such_a_doubt_is_refused():
-    _, X, y, _ = structured(2687, 50, mirrored_hinges)
+    _, X, y, _ = structured(683, 50, mirrored_hinges)
     with pytest.raises(PrecisionError):
-        sparse_codes(X, y[:, None], 1e-8)
+        sparse_codes(X, y[:, None], 1e-10)
     with pytest.raises(PrecisionError):
-        response_path(X, y, y[::-1], 1e-8)
+        response_path(X, y, y[::-1], 1e-10)
     with pytest.raises(PrecisionError):
-        selective_inference(X, y, 1e-8, sigma=1, condition="signs", fit_intercept=False)
+        selective_inference(X, y, 1e-10, sigma=1, condition="signs", fit_intercept=False)
 
 
 @pytest.mark.parametrize("gap", [0, 2**-28, -(2**-28)])
@@ -347,3 +347,17 @@ def test_a_few_moves_among_hundreds_of_variables_get_the_least_norm(family, rows
     X = family(rows, rng)
     y = X[:, :4].sum(axis=1) + rng.normal(size=rows)
     assert compute_path(X, y, standardize=family is graph).verify().ok
+
+
+@pytest.mark.parametrize("seed", [103647, 200143, 201919, 204543, 910511, 922943, 1010479, 1046351])
+def test_a_duration_whose_penalty_adds_up_ties_with_its_time_stamps(seed):
+    """With no intercept, the same stamps in whole seconds are exact, and give the same path."""
+    _, X, y, options = structured(seed, 50, offsets)
+    assert_sound(X, y, options)
+    if "fit_intercept" not in options:
+        path, exact = (
+            compute_path(X * 60, y, **options),
+            compute_path((X * 60).round(), y, exact=True, **options),
+        )
+        expected = exact.coef(20).astype(float)
+        assert_allclose(path.coef(20), expected, atol=1e-6 * abs(expected).max())

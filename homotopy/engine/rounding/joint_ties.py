@@ -7,10 +7,10 @@ that of l. So j reaches its bound with l, whatever the errors in both.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import gathered, indices, nonzero, squared, zeros
+from homotopy.arithmetic.linear import gathered, indices, nonzero, resized, squared, zeros
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import State
-from homotopy.engine.core.tableau import block_of
+from homotopy.engine.core.tableau import active_slots, block_of
 from homotopy.engine.rounding.errors import Errors, longest_regression
 from homotopy.engine.rounding.margins import count_near
 from homotopy.engine.rounding.refinement import Data
@@ -22,35 +22,58 @@ from homotopy.engine.rounding.uncertainty import gradients_of
 @kernel
 def joint_limits(data: Data, errors: Errors, state: State, leader: int, lam: float) -> Array:
     """Return each slot's limit at a join, if all that are near one at `lam` tie so. Else none."""
-    segment, tableau, bound = state.segment, state.tableau, state.bound
+    segment, bound = state.segment, state.bound
     near, limits = zeros(np.bool_, len(bound)), zeros(np.int8, len(bound))
     count_near(errors, segment, state, lam, near)
     near[leader], limits[leader] = False, crossed_limit(segment, leader)
-    slots = nonzero(near)
-    if not len(slots) or tableau.active[leader] or may_be_dependent(errors, state, leader):
-        return limits[:0]
-    shares = block_of(tableau, indices(leader, leader + 1), slots)[0]
-    noise = errors.tolerances.pivot * squared(longest_regression(errors))
-    for i in range(len(slots)):
-        entry, shares[i] = shares[i], shares[i] / tableau.diagonal[leader]
-        left = float(tableau.diagonal[slots[i]] - shares[i] * entry)
-        is_ridged = data.design.ridge[state.variable[slots[i]]] != 0
-        if tableau.active[slots[i]] or is_ridged or left > noise * (1 + squared(float(shares[i]))):
+    slots, basis = nonzero(near), with_leader(state, leader)
+    for slot in slots:
+        coefs, error = regression_with(data, errors, state, leader, slot)
+        if not 0 <= error <= HARMLESS:
             return limits[:0]
-    shared, lines, _ = gradients_of(tableau, slots, shares, leader)
-    own, parents = gathered(state.variable, slots), gathered(state.variable, shared)
-    for i in range(len(slots)):
-        line, total, size = lines[i], 0.0, 0.0
-        for k in range(len(line)):
-            line[k] = -line[k]
-        if not 0 <= explained_by_few(data, errors, own[i : i + 1], parents, line) <= HARMLESS:
-            return limits[:0]
-        for k in range(len(line)):
-            side = limits[leader] if shared[k] == leader else state.side[shared[k]]
-            term = float(line[k] * bound[shared[k]]) * side
+        total = size = 0.0
+        for k in nonzero(coefs):
+            side = limits[leader] if basis[k] == leader else state.side[basis[k]]
+            term = float(coefs[k] * bound[basis[k]]) * side
             total, size = total + term, size + abs(term)
-        keeps_penalty = abs(abs(total) - float(bound[slots[i]])) <= errors.tolerances.rank * size
-        if not keeps_penalty or line[-1] == 0:  # without the leader, it would have tied earlier
+        if abs(abs(total) - float(bound[slot])) > errors.tolerances.rank * size:
             return limits[:0]
-        limits[slots[i]] = 1 if total > 0 else -1
-    return limits
+        limits[slot] = 1 if total > 0 else -1
+    return limits if len(slots) else limits[:0]
+
+
+@kernel
+def with_leader(state: State, leader: int) -> Array:
+    basis = active_slots(state.tableau)
+    basis = resized(basis, len(basis) + 1)
+    basis[-1] = leader
+    return basis
+
+
+@kernel
+def regression_with(
+    data: Data, errors: Errors, state: State, leader: int, slot: int
+) -> tuple[Array, float]:
+    """Regress a column on the basis and then a leader that joins it.
+
+    Give `explained_by_few` too, or -1 unless the column depends on them and needs the leader.
+    """
+    tableau, own = state.tableau, indices(slot, slot + 1)
+    share, variables = block_of(tableau, own, indices(leader, leader + 1))[0], state.variable
+    is_barred = tableau.active[leader] or tableau.active[slot]
+    if (
+        is_barred
+        or data.design.ridge[variables[slot]] != 0
+        or may_be_dependent(errors, state, leader)
+    ):
+        return share, -1.0
+    entry, share[0] = share[0], share[0] / tableau.diagonal[leader]
+    noise = errors.tolerances.pivot * squared(longest_regression(errors))
+    if float(tableau.diagonal[slot] - share[0] * entry) > noise * (1 + squared(float(share[0]))):
+        return share, -1.0
+    shared, lines, _ = gradients_of(tableau, own, share, leader)
+    coefs, parents = lines[0], gathered(variables, shared)
+    for k in range(len(coefs)):
+        coefs[k] = -coefs[k]
+    error = explained_by_few(data, errors, gathered(variables, own), parents, coefs)
+    return coefs, error if coefs[-1] != 0 else -1.0

@@ -27,7 +27,8 @@ from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_boun
 from homotopy.engine.rounding.joint_ties import joint_limits
 from homotopy.engine.rounding.margins import count_near, is_small_at_end, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
-from homotopy.engine.rounding.ties import close_call
+from homotopy.engine.rounding.ties import close_call, offset_error
+from homotopy.engine.rounding.tolerances import EPSILON
 from homotopy.engine.rounding.vanishing import has_faded, vanishes
 from homotopy.engine.rounding.zeros import (
     count_small,
@@ -40,7 +41,6 @@ from homotopy.engine.rounding.zeros import (
 _HASH_FACTOR, _HASH_PRIME = 48271, 2**31 - 1
 _MOST_RETURNS = 4  # refinement between two visits to a basis may break a cycle
 _RANK_SHARE = 16
-_TINY = float(np.finfo(float).tiny)
 
 
 class Rank(IntEnum):
@@ -50,10 +50,14 @@ class Rank(IntEnum):
 
 
 @kernel
-def turn_of(state: State, slot: int) -> float:
-    """Return the squared change that a pivot on a tied slot would make in the slope of the fit."""
+def turn_of(data: Data, errors: Errors, state: State, slot: int) -> float:
+    """Return the least change that a pivot on a tied slot could make in the slope of the fit.
+
+    Dependent columns turn it alike, so of those the one that rounding blurs least comes first.
+    """
     rate = float(approach(state.segment, slot, outward_side(state, slot)))
-    return squared(rate) / max(abs(float(state.tableau.diagonal[slot])), _TINY)
+    blur = errors.tolerances.rank * (1 + offset_error(data, state, slot) / EPSILON)
+    return abs(rate) / float(np.sqrt(abs(float(state.tableau.diagonal[slot]))) + blur)
 
 
 @record
@@ -171,7 +175,8 @@ class RoundingJudge(Judge):
         """Far fewer pivots do if each turns the fit most. But that could cycle, unlike Murty's."""
         if self.returns:
             return lower(state, first, second)
-        return second if turn_of(state, second) > turn_of(state, first) else first
+        turn = turn_of(self.data, self.errors, state, first)
+        return second if turn_of(self.data, self.errors, state, second) > turn else first
 
     def first_of(self, state: State, slots: Array) -> int:
         """The farthest column first, so that the basis is as well conditioned as it can be."""

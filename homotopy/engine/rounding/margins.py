@@ -105,14 +105,14 @@ def count_near(
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
     diagonal, step, count = state.tableau.diagonal, lam - float(segment.lam), 0
     whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
-    window = narrow_window(errors, lam)
+    window, wide = narrow_window(errors, lam), errors.tolerances.slow_crossing * lam
     for j in range(len(value)):
         # The margin of `root_error`, with no square root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
         gap, pivot = max(slack(there, lam * room, watch[j]), 0.0), float(diagonal[j])
         is_near = gap * gap <= squared_error(whole, pivot)
         if window:
-            beyond = max(gap - window * (room + abs(float(slope[j]))), 0.0)
+            beyond = max(gap - wide * room - window * abs(float(slope[j])), 0.0)
             is_near &= beyond * beyond <= squared_error(own, pivot)
         if near is not None:
             near[j] = is_near

@@ -319,7 +319,7 @@ def dependent_motion(
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
     rate, widest = side * float(change), errors.tolerances.slow_crossing * size
-    if rate < -widest:
+    if rate < -max(min(noise, widest), SLOW_CROSSING * size):
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
         give_up(errors, Failure.WIDE_TIE, state.variable[slot])

@@ -11,6 +11,7 @@ from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, appro
 from homotopy.engine.core.tableau import Tableau, block_of
 from homotopy.engine.rounding.audit import allowed_miss
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
+from homotopy.engine.rounding.joint_ties import regression_with
 from homotopy.engine.rounding.margins import count_near, root_error
 from homotopy.engine.rounding.refinement import (
     Data,
@@ -65,7 +66,7 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
         return Event(state.segment, limits, errors.failure == Failure.NONE)
     if leader != NONE and float(root) >= float(end) * (1 - TIE_WINDOW):
         gather_ties(data, errors, state, segment, fit, leader, root, limits)
-        move(segment, root)
+        move(segment, tie_lambda(data, errors, state, segment, leader, root, limits))
     else:
         leader, fit = NONE, move_to_end(data, errors, state, segment, end)
         polish(data, errors, state, segment)
@@ -155,7 +156,7 @@ def gather_ties(
     """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
     lead_side, lam = crossed_limit(segment, leader), float(root)
     lead_rate, limits[leader] = approach(segment, leader, lead_side), lead_side
-    window = errors.tolerances.tie_window * lam
+    window, wide = errors.tolerances.tie_window * lam, errors.tolerances.slow_crossing * lam
     probe = max(lam - root_error(errors, segment, state, leader, lam), 0.0)
     here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
     count_near(errors, segment, state, lam, here)
@@ -173,7 +174,8 @@ def gather_ties(
             )
             slots[count], sides[count], gaps[count] = slot, side, gap
             ratios[count] = side * lead_side * rate / lead_rate
-            is_wide = errors.tolerances.is_fine and gap > window * float(rate)
+            widest = max(window * float(rate), wide * float(segment.reach[slot]))
+            is_wide = errors.tolerances.is_fine and gap > widest
             count += gap <= 0 or (rate > 0 and not is_wide)
     noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
     allowed = allowed_miss(data, errors, state, fit.coefs)
@@ -186,7 +188,42 @@ def gather_ties(
             # Far down, lambda itself is less than what an audit allows.
             unseen = min(allowed, SPLIT_TIE * lam * float(state.bound[slot]))
             tied = not would_show(data, errors, state, leader, slot, gaps[i], unseen)
+        if not tied and gaps[i] <= min(noises[i], wide * float(segment.reach[slot])):
+            tied = regression_with(data, errors, state, leader, slot)[1] >= 0
         limits[slot] = sides[i] * tied
+
+
+@kernel
+def tie_lambda(
+    data: Data,
+    errors: Errors,
+    state: State,
+    segment: Segment,
+    leader: int,
+    root: Number,
+    limits: Array,
+) -> Number:
+    """Return the leader's root, or a later one whose gap would show where the leader's does not.
+
+    A duration ties with two time stamps, and rounding moves their roots far more than its own.
+    """
+    lam, active, size = root, state.tableau.active, whole_size(errors, segment, state)
+    lead_rate = approach(segment, leader, int(limits[leader]))
+    for slot in nonzero(limits[: 0 if active[leader] else len(limits)]):
+        side, rate = int(limits[slot]), approach(segment, slot, int(limits[slot]))
+        there = segment.value[slot] + (lam - segment.lam) * segment.slope[slot]
+        gap = lam * segment.reach[slot] - side * there
+        if not active[slot] and float(gap) > size * (HARMLESS + offset_error(data, state, slot)):
+            overshoot = float((root - lam + gap / rate) * lead_rate)
+            if 0 < overshoot <= size * (HARMLESS + offset_error(data, state, leader)):
+                lam = lam - gap / rate
+    return lam
+
+
+@kernel
+def offset_error(data: Data, state: State, slot: int) -> float:
+    """Return the rounding that a column had from its offset, relative to its centred length."""
+    return float(EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]])
 
 
 @kernel
@@ -213,8 +250,7 @@ def would_show(
     leader closes its gap only slowly after the pivot, so its coefficient would jump.
     """
     tableau, size = state.tableau, whole_size(errors, state.segment, state)
-    offset = EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]]
-    if gap > allowed + offset * size:
+    if gap > allowed + offset_error(data, state, slot) * size:
         return True
     if not tableau.diagonal[leader] > 0:
         return False

@@ -32,6 +32,8 @@ TIE_WINDOW = 2e-10
 WIDE_TIE = 32
 # A dependent column that crosses its bound more slowly than this, relatively, was rightly tied.
 SLOW_CROSSING = 1e-9
+# One that rounding could put on its bound is there, if it is this near, relatively.
+RIDER_WINDOW = 1e-7
 # Audits do not measure the errors of slopes, and tied slots are few, so their screen is wider.
 MOTION_ROOM = 16
 # Standardising leaves copies with lengths that differ by a long sum's error. Up to this many times
@@ -148,7 +150,7 @@ def choose(
         rank=rank,
         floor_share=EPSILON / data_tolerance(shape[0]),
         tie_window=TIE_WINDOW + floor_error,
-        slow_crossing=SLOW_CROSSING + floor_error,
+        slow_crossing=RIDER_WINDOW + floor_error,
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,
