@@ -4,6 +4,7 @@ import argparse
 from functools import partial
 
 import numpy as np
+from scipy.special import comb
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import best_time, best_times, gaussian, load, print_header, print_row
@@ -26,6 +27,14 @@ def hard_row(name, X, y, options):
     usual = seconds_a_breakpoint(*gaussian(*X.shape, correlation=0))[1]
     shape, verified = "x".join(map(str, X.shape)), "yes" if path.verify().ok else "no"
     print_row(name, shape, len(path.breakpoints), seconds, each / usual, verified)
+
+
+def trend(order, n=500):
+    """Trend filtering: each penalised coefficient is a difference of the fit, of one order more."""
+    i, free = np.arange(n)[:, None], np.arange(order + 1)
+    X = np.c_[comb(i, free), comb(np.maximum(i - np.arange(1, n - order), 0), order)]
+    y = np.sin(np.arange(n) / n * 12) + np.random.default_rng(0).normal(scale=0.3, size=n)
+    return X, y, {"penalty_factor": 1.0 * (np.arange(n) > order)}
 
 
 def starts():
@@ -53,6 +62,8 @@ def main():
     print_header("design", "shape", "breakpoints", "s", "over Gaussian, a breakpoint", "verified")
     for name in CASES.split() if arguments.part == "cases" else ():
         hard_row(name, *getattr(hard_cases, name)())
+    for order in (1, 3) if arguments.part == "cases" else ():
+        hard_row(f"trend of order {order}", *trend(order))
     for family in FAMILIES if arguments.part == "families" else ():
         rng = np.random.default_rng(0)
         X = family(arguments.rows, rng)
