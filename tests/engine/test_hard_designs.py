@@ -94,8 +94,10 @@ def test_unpenalised_coefficients_have_exact_zeros(seed):
 
 
 @pytest.mark.parametrize("accurate", [False, True])
-def test_a_dependence_that_holds_to_thirteen_digits_is_read_as_one_in_any_order(accurate):
-    X, y, _ = hard_cases.comb_in_spikes_and_waves(accurate=accurate)
+@pytest.mark.parametrize("root", [6, 10, 12, 14, 20])
+def test_a_dependence_that_holds_to_thirteen_digits_is_read_as_one_in_any_order(root, accurate):
+    X, y, _ = hard_cases.comb_in_spikes_and_waves(root, accurate)
+    assert_allclose(compute_path(X, y).breakpoints, [3, 0])
     order = np.random.default_rng(0).permutation(X.shape[1])
     solution, permuted = (compute_path(design, y).at(1.5) for design in (X, X[:, order]))
     assert_allclose(permuted.coef, solution.coef[order], atol=1e-9)

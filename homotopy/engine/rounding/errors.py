@@ -55,6 +55,7 @@ class Errors:
     growth: float  # the peak change that a pivot has made in an inactive column's regression
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
     inactive_drift: float  # the same for inactive values alone, which mostly err far less
+    has_riders: bool  # whether a column on the boundary has been taken for dependent
     failure: Failure
     suspect: int  # the variable at which the arithmetic gave out, if any
 
@@ -172,4 +173,4 @@ def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened
     growth = np.inf if screened else USUAL_GAIN
     drift = FIRST_DRIFT * tolerances.roundoff * (screened or tolerances.is_fine)
     sizes = response, slope, response, slope
-    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, drift, Failure.NONE, NONE)
+    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, drift, False, Failure.NONE, NONE)

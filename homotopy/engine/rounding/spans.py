@@ -154,6 +154,7 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
                 motions[some[i]] = dependent_motion(
                     errors, state, slot, side, basis, lines[i], line, error
                 )
+                errors.has_riders |= side != 0 and motions[some[i]] == Motion.ALONG
     return Regressions(basis, coefs, motions)
 
 

@@ -13,6 +13,7 @@ from homotopy.arithmetic.linear import (
     cleared,
     gathered,
     nonzero,
+    norm,
     rows_of,
     squared,
     zeros,
@@ -22,8 +23,8 @@ from homotopy.engine.core.tableau import Tableau, active_slots, block_of, read_c
 from homotopy.engine.design import Form, subtract_fit, subtract_fits
 from homotopy.engine.rounding.errors import Errors
 from homotopy.engine.rounding.magnitudes import correlate_sizes
-from homotopy.engine.rounding.refinement import Data, Fit
-from homotopy.engine.rounding.tolerances import SETTLED
+from homotopy.engine.rounding.refinement import Data, Fit, response_size
+from homotopy.engine.rounding.tolerances import LEAST_DISTANCE, SETTLED
 
 ENTRIES_AT_ONCE = 2**22  # in a block of vectors as long as the columns
 _ROWS_PER_PASS = 4  # of a product of matrices, which cost as much as one product with a vector
@@ -39,11 +40,16 @@ def weighted_sum(weights: Array, vector: Array) -> float:
 
 @kernel
 def fits_exactly(errors: Errors, fit: Fit) -> bool:
-    """Whether every entry of the residual is rounding error."""
+    """Whether every entry of the residual is rounding error.
+
+    A rider may be LEAST_DISTANCE off the span. Then so may a y that is made of such columns.
+    """
     residual, magnitude, data, excess = fit.residual, fit.magnitude, errors.tolerances.data, 0
     for i in range(len(residual)):
         excess += abs(float(residual[i])) > data * (magnitude[i] + fit.floor)
-    return len(residual) > 0 and excess == 0
+    size = response_size(errors, fit) + norm(fit.coefs)
+    is_near = errors.has_riders and fit.residual_norm <= LEAST_DISTANCE * size
+    return len(residual) > 0 and (excess == 0 or is_near)
 
 
 @kernel
