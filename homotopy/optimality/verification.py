@@ -185,8 +185,10 @@ class _Claim:
         rows, variables = np.divmod(np.flatnonzero(near), features.count)
         # Far down a path, every gradient is within rounding of its bound.
         middles = gradients[rows, variables] + gradients[rows + 1, variables]
-        lams = self.lams[first + rows] + self.lams[first + rows + 1]
-        on = abs(abs(middles) / (lams * features.penalties[variables]) - 1) < _ON_BOUND
+        high, low = self.lams[first + rows], self.lams[first + rows + 1]
+        # And where lambda hardly moves, one that is near its bound by chance is so at both ends.
+        width = np.where(low < high * (1 - _ON_BOUND), _ON_BOUND, TOLERANCE)
+        on = abs(abs(middles) / ((high + low) * features.penalties[variables]) - 1) < width
         riders = np.column_stack([first + rows, variables, np.where(middles > 0, 1, -1)])
         return np.asarray(riders[on])
 

@@ -193,3 +193,9 @@ def test_ill_conditioned_paths_pass_whole_and_fail_without_their_last_step(load,
     lams, coefs = exact_path(X, y, **options)
     assert verdict(X, y, lams, coefs, **options).ok
     assert not verdict(X, y, [*lams[:-2], 0], coefs[:-1], **options).ok
+
+
+def test_a_variable_that_is_near_its_bound_by_chance_on_a_steep_segment_is_no_rider():
+    rng = np.random.default_rng(28)
+    X, y = rng.normal(size=(150, 400)), rng.normal(size=150)
+    assert compute_path(((X - X.mean(axis=0)) / X.std(axis=0)).round(7), y).verify().ok
