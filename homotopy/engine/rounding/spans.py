@@ -74,9 +74,9 @@ def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
         return True
     # The slot's own regression is mostly far shorter than that, and its errors are smaller with it.
     own = PIVOT_ROOM * tolerances.roundoff
-    length = gradient_size(state.tableau, slot, state.bound)[0]
-    longest = max(measured_regression(errors), length)
-    return square <= own * longest * length + (tolerances.pivot - own) * squared(length)
+    length, _, squares = gradient_size(state.tableau, slot, state.bound)
+    noise = own * max(measured_regression(errors), length) * length
+    return square <= noise + tolerances.span * squared(length) + squared(LEAST_DISTANCE) * squares
 
 
 @kernel

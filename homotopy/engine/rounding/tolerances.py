@@ -109,7 +109,8 @@ class Tolerances(NamedTuple):
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
-    pivot: float  # and a squared one in the tableau above pivot * tau^2
+    span: float  # rounding the data explains a squared one of up to span * |h|_1^2
+    pivot: float  # one in the tableau is nonzero above pivot * tau^2
     accuracy: float  # refine a breakpoint whose relative error could exceed this
     largest_trace: float  # refinement gains a factor roundoff * tau^2 each time, so limit that
     slack: float  # refinement may stop at this many times more roundings, with digits to spare
@@ -142,7 +143,8 @@ def choose(
     # Measured against refined values, errors stay below 3 roundoff * tau * size.
     by_measure = size == "large" and reading == "rounded" and not gram
     least = 0.0 if gram else LEAST_DISTANCE * (LONGEST_COLUMN + LEAST_ENTRY)
-    distance, of_span = 8 * rank * (1 + floor) + least, rank * (LONGEST_COLUMN + floor) + least
+    distance = 8 * rank * (1 + floor) + least
+    span = distance if gram else (rank * (LONGEST_COLUMN + floor)) ** 2
     floor_error = min(USUAL_GAIN * EPSILON * floor, WIDE_BERTH / 2) * (reading != "exact")
     return Tolerances(
         roundoff=roundoff,
@@ -154,7 +156,8 @@ def choose(
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,
-        pivot=PIVOT_ROOM * roundoff + (distance if gram else of_span**2),
+        span=span,
+        pivot=PIVOT_ROOM * roundoff + span + least**2,
         accuracy=0.1 if size == "large" else 1e-7,
         largest_trace=DATA_LIMIT
         if is_fine

@@ -53,15 +53,16 @@ def fits_exactly(errors: Errors, fit: Fit) -> bool:
 
 
 @kernel
-def gradient_size(tableau: Tableau, slot: int, weights: Array) -> tuple[float, float]:
-    """Return |h|_1 for an inactive slot, and that sum with a weight for each slot."""
+def gradient_size(tableau: Tableau, slot: int, weights: Array) -> tuple[float, float, float]:
+    """Return |h|_1 for an inactive slot, that sum with a weight for each slot, and |h|_2^2."""
     column, active = zeros(tableau.diagonal, tableau.size), tableau.active
     read_column(tableau, slot, column)
-    total, weighted = 1.0, abs(float(weights[slot]))
+    total, weighted, squares = 1.0, abs(float(weights[slot])), 1.0
     for j in range(len(column)):
         total += abs(float(column[j])) * active[j]
         weighted += abs(float(column[j] * weights[j])) * active[j]
-    return total, weighted
+        squares += squared(float(column[j])) * active[j]
+    return total, weighted, squares
 
 
 @kernel

@@ -112,7 +112,7 @@ def late_riders(
         if rate > slow * float(state.bound[slot]):
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
-            spread, penalty = gradient_size(tableau, slot, state.bound)
+            spread, penalty, _ = gradient_size(tableau, slot, state.bound)
             tolerances = errors.tolerances
             error = 64 * tolerances.roundoff + (0.0 if tolerances.is_fine else tolerances.normwise)
             noise = error * spread * refined_size + slow * penalty
