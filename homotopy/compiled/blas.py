@@ -15,13 +15,14 @@ from numba.extending import get_cython_function_address, intrinsic, overload, re
 
 from homotopy.arithmetic import linear
 from homotopy.arithmetic.kernels import Array
+from homotopy.compiled.double_double import add_product, double_double
 from homotopy.compiled.loops import LANES, Implementation, dot_in_lanes, gram_by_dots
 from homotopy.compiled.options import INNER, optional
 
 _SMALL_PRODUCT = 3e6  # multiplications, past which BLAS is worth its copying
 _SMALL_GRAM = 60_000  # entries of its factor, which then stay in the second cache
 _FEW_ROWS = 112  # of a Gram matrix, up to which plain loops beat BLAS
-_DEPTH = 24  # rows of a factor that plain loops keep side by side
+_DEPTH = 24  # rows of a factor of double-doubles that stay in cache together
 PLAIN, TRANSPOSED, UPPER = (np.uint8(ord(letter)) for letter in "NTU")
 
 
@@ -66,21 +67,22 @@ def _layout(matrix: Array) -> tuple[Any, int]:
     return TRANSPOSED, max(matrix.strides[1] // matrix.itemsize, matrix.shape[0], 1)
 
 
-@register_jitable(**INNER)
 def _accumulate(out: Array, left: Array, right: Array, sign: int) -> None:
-    """out += sign * left @ right, with an inner loop that vectorises for any number type."""
-    (height, depth), width = left.shape, right.shape[1]
-    rows, factors = linear.blank(out, _DEPTH, width), linear.zeros(out, _DEPTH)
-    order = linear.indices(0, _DEPTH)
-    for first in range(0, depth, _DEPTH):
-        count = min(_DEPTH, depth - first)
-        for k in range(count):
-            linear.copy(rows[k], np.ascontiguousarray(right[first + k]), width)
-        for i in range(height):
-            for k in range(count):
-                factors[k] = -sign * left[i, first + k]
-            # The entries of a row of `out` are adjacent, so this only tells the compiler so.
-            linear.subtract_rows(np.ascontiguousarray(out[i]), factors[:count], rows, order)
+    """out += sign * left @ right, for the types that BLAS lacks."""
+    for k in range(len(right)):
+        # The entries of a row are adjacent, so this only tells the compiler so.
+        row = np.ascontiguousarray(right[k])
+        for i in range(len(out)):
+            linear.add_multiple(np.ascontiguousarray(out[i]), sign * left[i, k], row, len(row))
+
+
+@overload(_accumulate, jit_options=INNER, strict=False)
+def _compiled_accumulate(out: Any, left: Any, right: Any, sign: Any) -> Implementation:
+    def by_layers(out: Array, left: Array, right: Array, sign: int) -> None:
+        for first in range(0, len(right), _DEPTH):
+            add_product(out, left[:, first : first + _DEPTH], right[first : first + _DEPTH], sign)
+
+    return by_layers if out.dtype == double_double else _accumulate
 
 
 @intrinsic

@@ -134,6 +134,44 @@ def plus_four_products(total: Any, left: Any, right: Any) -> Any:
 
 
 @register_jitable(**STRICT)
+def _split(numbers: Any, parts: Any) -> None:
+    for t in range(len(numbers)):
+        number = _widen(numbers[t])
+        parts[0, t], parts[1, t] = number.high, number.low
+
+
+@register_jitable(**STRICT)
+def _whole(parts: Any, t: int) -> Any:
+    return _pair(parts[0, t], parts[1, t])
+
+
+@register_jitable(**STRICT)
+def add_product(out: Any, left: Any, right: Any, sign: int) -> None:
+    """out += sign * left @ right. High and low parts lie apart, so vectors need no shuffling."""
+    (height, depth), width = left.shape, right.shape[1]
+    size = (depth + 3) // 4 * 4
+    rows = linear.blank(np.float64, size + 1, 2 * width).reshape(size + 1, 2, width)
+    factors, sums = linear.zeros(out, size), rows[size]
+    for k in range(size):
+        _split(np.ascontiguousarray(right[min(k, depth - 1)]), rows[k])
+    for i in range(height):
+        line = np.ascontiguousarray(out[i])  # which it is, so this only tells the compiler
+        _split(line, sums)
+        for k in range(depth):
+            factors[k] = sign * left[i, k]
+        for k in range(0, size, 4):
+            four = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
+            a, b, c, d = rows[k], rows[k + 1], rows[k + 2], rows[k + 3]
+            needed = four[0].high or four[1].high or four[2].high or four[3].high
+            for t in range(width if needed else 0):
+                terms = _whole(a, t), _whole(b, t), _whole(c, t), _whole(d, t)
+                total = plus_four_products(_whole(sums, t), four, terms)
+                sums[0, t], sums[1, t] = total.high, total.low
+        for t in range(width):
+            line[t] = _whole(sums, t)
+
+
+@register_jitable(**STRICT)
 def _divide(a: Any, b: Any) -> Any:
     quotient = a.high / b.high
     remainder = _subtract(a, _multiply(b, _pair(quotient, 0.0)))
