@@ -15,7 +15,7 @@ from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine.least_norm.face import Face
 
 _CHEAP_SOLVE = 2**15  # multiplications that take no longer than the calls to numpy around them
-_FEW = 4  # points, which take little longer than one, since the matrices are read once
+_FEW = 4  # points in floats, which take little longer than one, since the matrices are read once
 
 
 class UnresolvedError(Exception):
@@ -46,9 +46,8 @@ def follow(face: Face, points: Array, joined: bool) -> tuple[Array, list[Bend]]:
     done = last_pivot = 0
     while done < points.shape[1]:
         if not ahead.size:
-            reach = max(
-                done - last_pivot, _CHEAP_SOLVE // (len(face.basic) * len(points) + 1), _FEW
-            )
+            cheap = _CHEAP_SOLVE // (len(face.basic) * len(points) + 1)
+            reach = max(done - last_pivot, cheap, 1 if face.exact else _FEW)
             ahead, errors = face.solve(points[:, done : done + reach])
         negative = (ahead < 0) & signed[:, None]
         clear = int(np.argmax(np.append(negative.any(axis=0), True)))

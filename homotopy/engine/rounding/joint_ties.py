@@ -1,4 +1,4 @@
-"""Ties that need no refinement, since they follow from a dependence among the columns.
+"""Ties that follow from a dependence among the columns, and so need no refinement.
 
 If x_j = X_A h + t x_l, and the penalties add up in the same way, then the slack of j is t times
 that of l. So j reaches its bound with l, whatever the errors in both.
@@ -60,12 +60,9 @@ def regression_with(
     """
     tableau, own = state.tableau, indices(slot, slot + 1)
     share, variables = block_of(tableau, own, indices(leader, leader + 1))[0], state.variable
-    is_barred = tableau.active[leader] or tableau.active[slot]
-    if (
-        is_barred
-        or data.design.ridge[variables[slot]] != 0
-        or may_be_dependent(errors, state, leader)
-    ):
+    is_active = tableau.active[leader] or tableau.active[slot]
+    is_ridged = data.design.ridge[variables[slot]] != 0
+    if is_active or is_ridged or may_be_dependent(errors, state, leader):
         return share, -1.0
     entry, share[0] = share[0], share[0] / tableau.diagonal[leader]
     noise = errors.tolerances.pivot * squared(longest_regression(errors))

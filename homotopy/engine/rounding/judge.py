@@ -53,11 +53,11 @@ class Rank(IntEnum):
 def turn_of(data: Data, errors: Errors, state: State, slot: int) -> float:
     """Return the least change that a pivot on a tied slot could make in the slope of the fit.
 
-    Dependent columns turn it alike, so of those the one that rounding blurs least comes first.
+    Dependent columns turn it alike, so of those the one that rounding moves least comes first.
     """
     rate = float(approach(state.segment, slot, outward_side(state, slot)))
-    blur = errors.tolerances.rank * (1 + offset_error(data, state, slot) / EPSILON)
-    return abs(rate) / float(np.sqrt(abs(float(state.tableau.diagonal[slot]))) + blur)
+    noise = errors.tolerances.rank * (1 + offset_error(data, state, slot) / EPSILON)
+    return abs(rate) / float(np.sqrt(abs(float(state.tableau.diagonal[slot]))) + noise)
 
 
 @record

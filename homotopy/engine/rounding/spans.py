@@ -274,7 +274,7 @@ def refine_regressions(
 def explained(
     design: Design, errors: Errors, own: Array, parents: Array, coefs: Array, distance: float
 ) -> float:
-    """If rounding the data explains a column's distance, return a bound on it. Else return -1."""
+    """If a column is as near the span as a dependent one may be, bound that distance. Else -1."""
     rank, size = errors.tolerances.rank, 1 + absolute_sum(coefs)
     if design.form == Form.GRAM:
         return rank * size * errors.tau if squared(distance / size) <= rank else -1.0
@@ -284,7 +284,7 @@ def explained(
     floor = add_magnitudes(design, parents, terms, magnitude)
     floor += add_magnitudes(design, own, one, magnitude)
     error = rank * (norm(magnitude) + floor * np.sqrt(len(magnitude)))
-    if distance > error:  # then only coarser rounding can, and it could not join in any case
+    if distance > error:  # beyond float64's rounding, but perhaps too near to join
         error = LEAST_DISTANCE * np.sqrt(1 + squared(norm(terms)))
     return error if distance <= error else -1.0
 
