@@ -29,6 +29,12 @@ def narrow_window(errors: Errors, lam: float) -> float:
 
 
 @kernel
+def visible_gap(errors: Errors, segment: Segment, state: State) -> float:
+    """On a steep segment all events are close in lambda. Even there, no gap this large is a tie."""
+    return SPLIT_TIE * whole_size(errors, segment, state)
+
+
+@kernel
 def root_error(errors: Errors, segment: Segment, state: State, leader: int, root: float) -> float:
     """Return how far from its root the leader may count as at its limit."""
     if leader == NONE:
@@ -37,6 +43,7 @@ def root_error(errors: Errors, segment: Segment, state: State, leader: int, root
     error = error_of(whole_bound(errors, errors.size), state, leader) / rate
     window = narrow_window(errors, root)
     if window:
+        window = min(window, visible_gap(errors, segment, state) / rate)
         error = min(error, error_of(own_bound(errors, errors.size), state, leader) / rate + window)
     return error
 
@@ -106,13 +113,14 @@ def count_near(
     diagonal, step, count = state.tableau.diagonal, lam - float(segment.lam), 0
     whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
     window, wide = narrow_window(errors, lam), errors.tolerances.slow_crossing * lam
+    visible = visible_gap(errors, segment, state) if window else 0.0
     for j in range(len(value)):
         # The margin of `root_error`, with no square root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
         gap, pivot = max(slack(there, lam * room, watch[j]), 0.0), float(diagonal[j])
         is_near = gap * gap <= squared_error(whole, pivot)
         if window:
-            beyond = max(gap - wide * room - window * abs(float(slope[j])), 0.0)
+            beyond = max(gap - wide * room - min(window * abs(float(slope[j])), visible), 0.0)
             is_near &= beyond * beyond <= squared_error(own, pivot)
         if near is not None:
             near[j] = is_near

@@ -8,11 +8,11 @@ from homotopy.engine.core.judge import Event
 from homotopy.engine.core.log import Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach, copy_of, move
-from homotopy.engine.core.tableau import Tableau, block_of
+from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding.audit import allowed_miss
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
 from homotopy.engine.rounding.joint_ties import regression_with
-from homotopy.engine.rounding.margins import count_near, root_error
+from homotopy.engine.rounding.margins import count_near, root_error, visible_gap
 from homotopy.engine.rounding.refinement import (
     Data,
     Fit,
@@ -26,7 +26,6 @@ from homotopy.engine.rounding.tolerances import (
     EPSILON,
     HARMLESS,
     ONE_ROUND,
-    PIVOT_ROOM,
     SPLIT_TIE,
     TIE_WINDOW,
 )
@@ -157,6 +156,7 @@ def gather_ties(
     lead_side, lam = crossed_limit(segment, leader), float(root)
     lead_rate, limits[leader] = approach(segment, leader, lead_side), lead_side
     window, wide = errors.tolerances.tie_window * lam, errors.tolerances.slow_crossing * lam
+    visible = visible_gap(errors, segment, state)
     probe = max(lam - root_error(errors, segment, state, leader, lam), 0.0)
     here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
     count_near(errors, segment, state, lam, here)
@@ -174,7 +174,7 @@ def gather_ties(
             )
             slots[count], sides[count], gaps[count] = slot, side, gap
             ratios[count] = side * lead_side * rate / lead_rate
-            widest = max(window * float(rate), wide * float(segment.reach[slot]))
+            widest = max(min(window * float(rate), visible), wide * float(segment.reach[slot]))
             is_wide = errors.tolerances.is_fine and gap > widest
             count += gap <= 0 or (rate > 0 and not is_wide)
     noises = uncertainties(data, errors, state, fit, slots[:count], gaps, ratios, leader)
@@ -182,9 +182,7 @@ def gather_ties(
     for i in range(count):
         slot, pace = slots[i], lam * abs(float(ratios[i] * lead_rate))
         tied = is_tie(errors, state.variable[slot], gaps[i], noises[i], pace)
-        if tied and errors.tolerances.is_fine and state.tableau.active[slot]:
-            tied = gaps[i] <= allowed * least_gain(errors, state.tableau, leader, slot)
-        elif tied and errors.tolerances.is_fine:
+        if tied and errors.tolerances.is_fine and not state.tableau.active[slot]:
             # Far down, lambda itself is less than what an audit allows.
             unseen = min(allowed, SPLIT_TIE * lam * float(state.bound[slot]))
             tied = not would_show(data, errors, state, leader, slot, gaps[i], unseen)
@@ -224,20 +222,6 @@ def tie_lambda(
 def offset_error(data: Data, state: State, slot: int) -> float:
     """Return the rounding that a column had from its offset, relative to its centred length."""
     return float(EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]])
-
-
-@kernel
-def least_gain(errors: Errors, tableau: Tableau, leader: int, slot: int) -> float:
-    """Return how far a coefficient can move, at the leader's event, for a unit move of the fit.
-
-    On a steep segment all leaves are close in lambda, yet taking two together may spoil the fit.
-    """
-    gain = -tableau.diagonal[slot]
-    error = PIVOT_ROOM * errors.tolerances.roundoff * squared(errors.tau) * float(gain)
-    if tableau.active[leader]:
-        entry = block_of(tableau, indices(slot, slot + 1), indices(leader, leader + 1))[0, 0]
-        gain += entry * entry / tableau.diagonal[leader]
-    return float(np.sqrt(max(float(gain) - error, 1.0)))
 
 
 @kernel
