@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from homotopy import compute_path
 from tests.checks import backward_error, event_list
-from tests.families import graph
+from tests.families import graph, mirrored_hinges
 from tests.problems import correlated
 
 
@@ -125,3 +125,12 @@ def test_leaves_on_a_steep_segment_stay_apart(seed):
     stopped = compute_path(X.round(11), y, fit_intercept=True, lambda_min=lam)
     assert path.verify().ok
     assert_allclose(path.coef(lam), stopped.coef(lam), atol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [5, 14])
+def test_a_rider_can_join_a_nearly_singular_basis(seed):
+    """Some dependences of these hinges hold to 16 digits, and the rest to 10."""
+    rng = np.random.default_rng(seed)
+    X = mirrored_hinges(30, rng)
+    y = X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=30)
+    assert compute_path(X.round(10), y, fit_intercept=seed % 2 == 1).verify().ok

@@ -13,7 +13,7 @@ from homotopy.arithmetic.linear import zeros
 from homotopy.engine.core.dependence import log_dependent, relate_riders, release_riders
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import Log
-from homotopy.engine.core.pivot import pivot
+from homotopy.engine.core.pivot import move_bound, pivot
 from homotopy.engine.core.state import NONE, Motion, State, include, lower, set_limits
 
 
@@ -30,6 +30,8 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
         pivot(state, judge, slot)
         if not state.tableau.active[slot] and log.nulls.size > log.first_null:
             release_riders(state, log, slot)
+        elif state.tableau.active[slot] and exchanges:
+            move_bound(state, slot, judge.gap_of(state, slot))
         judge.observe_exchange(state, slot, exchanges)
         exchanges += 1
     if mark_riders(state) > 1 and judge.is_sound():

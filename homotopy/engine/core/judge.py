@@ -57,6 +57,10 @@ class Judge:
         move(segment, lam)
         return Event(segment, limits, False)
 
+    def gap_of(self, state: State, slot: int) -> Number:
+        """Return by how much a rider that has just joined is past its bound, over lambda."""
+        return 0
+
     # Is it zero?
 
     def without_retreat(self, state: State, log: Log) -> Segment:

@@ -47,6 +47,16 @@ def turn_slopes(state: State, slot: int) -> None:
 
 
 @kernel
+def move_bound(state: State, slot: int, gap: Number) -> None:
+    """Add to an active slot's bound, so that it meets a correlation that is this far past it."""
+    if gap != 0:
+        column = state.column
+        read_column(state.tableau, slot, column)
+        add_multiple(state.segment.slope, int(state.side[slot]) * gap, column, len(column))
+        state.bound[slot] += gap
+
+
+@kernel
 def set_frozen(state: State, slot: int, coef: Number) -> None:
     """Change an inactive coefficient. The active ones move so that their correlations do not."""
     frozen, column = state.frozen, state.column

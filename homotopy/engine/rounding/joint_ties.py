@@ -1,4 +1,4 @@
-"""Ties that follow from a dependence among the columns, and so need no refinement.
+"""Ties that follow from a dependence among the columns.
 
 If x_j = X_A h + t x_l, and the penalties add up in the same way, then the slack of j is t times
 that of l. So j reaches its bound with l, whatever the errors in both.
@@ -6,16 +6,25 @@ that of l. So j reaches its bound with l, whatever the errors in both.
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import gathered, indices, nonzero, resized, squared, zeros
+from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.arithmetic.linear import (
+    copied,
+    dot,
+    gathered,
+    indices,
+    nonzero,
+    resized,
+    squared,
+    zeros,
+)
 from homotopy.engine.core.ratio_test import crossed_limit
-from homotopy.engine.core.state import State
-from homotopy.engine.core.tableau import active_slots, block_of
-from homotopy.engine.rounding.errors import Errors, longest_regression
+from homotopy.engine.core.state import State, copy_of
+from homotopy.engine.core.tableau import active_slots, block_of, read_column
+from homotopy.engine.rounding.errors import Errors, longest_regression, whole_size
 from homotopy.engine.rounding.margins import count_near
-from homotopy.engine.rounding.refinement import Data
+from homotopy.engine.rounding.refinement import Data, find_misses, point_fit
 from homotopy.engine.rounding.spans import explained_by_few, may_be_dependent
-from homotopy.engine.rounding.tolerances import HARMLESS
+from homotopy.engine.rounding.tolerances import HARMLESS, SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradients_of
 
 
@@ -74,3 +83,22 @@ def regression_with(
         coefs[k] = -coefs[k]
     error = explained_by_few(data, errors, gathered(variables, own), parents, coefs)
     return coefs, error if coefs[-1] != 0 else -1.0
+
+
+@kernel
+def rider_gap(data: Data, errors: Errors, state: State, slot: int) -> Number:
+    """Return `Judge.gap_of` where it matters, and otherwise 0.
+
+    A rider is off its bound by the data's rounding. Once it is in a basis that magnifies this
+    visibly, refinement would close the gap by a jump of the coefficients, and spoil their signs.
+    """
+    segment, tolerances, zero = copy_of(state.segment), errors.tolerances, state.segment.lam * 0
+    gain = -float(state.tableau.diagonal[slot])
+    if not tolerances.is_fine or gain * tolerances.rank < SPLIT_TIE:
+        return zero
+    column, misses = copied(segment.value), find_misses(data, state, point_fit(segment), False)
+    read_column(state.tableau, slot, column)
+    gap = int(state.side[slot]) * dot(column, misses) / column[slot]
+    harmless = HARMLESS * whole_size(errors, segment, state)
+    room = min(harmless, WIDE_BERTH * float(segment.lam * state.bound[slot]))
+    return gap / segment.lam if abs(float(gap)) <= room else zero

@@ -55,6 +55,7 @@ from homotopy.engine.rounding.tolerances import (
     PIVOT_ROOM,
     SETTLED,
     SLOW_CROSSING,
+    WIDE_BERTH,
 )
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
@@ -187,13 +188,18 @@ def explained_by_few(data: Data, errors: Errors, own: Array, parents: Array, coe
     Most dependences are such, and to confirm one takes no pass over the other columns.
     """
     few, passes = leading_terms(coefs), data.passes
-    if squared(len(nonzero(few))) > _FEW_PARENTS * len(few) or data.design.form == Form.GRAM:
+    if not has_few_terms(few) or data.design.form == Form.GRAM:
         return -1.0
     distance = refit(data, errors, own, parents, few)
     error, data.passes = explained(data.design, errors, own, parents, few, distance), passes
     if error >= 0:
         copy(coefs, few, len(few))
     return error
+
+
+@kernel
+def has_few_terms(coefs: Array) -> bool:
+    return squared(len(nonzero(coefs))) <= _FEW_PARENTS * len(coefs)
 
 
 @kernel
@@ -319,7 +325,12 @@ def dependent_motion(
     noise = error * (np.sqrt(abs(speed)) + 2 * errors.response_slope) + rounding
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
-    rate, widest = side * float(change), errors.tolerances.slow_crossing * size
+    rate, lam = side * float(change), float(state.segment.lam)
+    widest = errors.tolerances.slow_crossing * size
+    # Far down, one rounding of a correlation is wider. That would tie many columns by chance if the
+    # basis spans them all, so it counts only for a dependence among a few.
+    if lam and has_few_terms(coefs):
+        widest = max(widest, min(errors.tolerances.rank * errors.response / lam, WIDE_BERTH * size))
     if rate < -max(min(noise, widest), SLOW_CROSSING * size):
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
