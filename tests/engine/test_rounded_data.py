@@ -134,3 +134,9 @@ def test_a_rider_can_join_a_nearly_singular_basis(seed):
     X = mirrored_hinges(30, rng)
     y = X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=30)
     assert compute_path(X.round(10), y, fit_intercept=seed % 2 == 1).verify().ok
+
+
+def test_a_path_that_runs_out_of_digits_just_after_a_leave_still_ends_at_least_squares():
+    rng = np.random.default_rng(21)
+    X, y = rng.normal(size=(150, 400)), rng.normal(size=150)
+    assert compute_path(stored(X, y, 10)[0], y).verify().ok

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from homotopy.compiled import PATIENCE_SECONDS, can_compile, worth_compiling
-from homotopy.engine.core.log import BASIC
+from homotopy.engine.core.log import BASIC, TOUCHING
 from homotopy.engine.driver import tuning
 from homotopy.engine.driver.goal import Goal, Status, Task, Trace
 from homotopy.engine.driver.routes import Decimals, DoubleDoubles, Exact, Floats, Route
@@ -125,9 +125,12 @@ def _is_below_rounding(system: System, task: Task, goal: Goal, trace: Trace) -> 
 
 
 def _on_last_basis(route: Floats, trace: Trace) -> Route:
-    """End a path on the columns that it has. No part of a basis is worse conditioned than it."""
+    """End a path on the columns that it has, and any that has just left, which the fit may need.
+
+    No part of a basis is worse conditioned than it.
+    """
     point, system = trace.knots.point(len(trace.knots.lams) - 2), route.system
     eligible = system.eligible & (system.bounds == 0)
-    eligible[point.variables[abs(point.marks) == BASIC]] = True
+    eligible[point.variables[np.isin(abs(point.marks), (BASIC, TOUCHING))]] = True
     last = replace(route, system=replace(system, eligible=eligible), gram=None)
     return replace(last, easy_trace=0.0, resolved_to=float(point.lam))
