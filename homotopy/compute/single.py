@@ -72,7 +72,7 @@ def follow(
 
 
 def finished_knots(features: Features, responses: Responses, route: Route | None = None) -> Knots:
-    """`follow`, for a result that has no `uncertain_below`: it raises if least norm is in doubt."""
+    """`follow`, for a result that cannot state a doubt: it raises if the second stage fails."""
     route = route or first_route(features.system, features.goal)
     [result] = solve(route, responses.task, features.goal)
     require_finished(responses.problem(features, 0), result, responses.task, route)

@@ -363,3 +363,11 @@ def test_a_duration_whose_penalty_adds_up_ties_with_its_time_stamps(seed):
         )
         expected = exact.coef(20).astype(float)
         assert_allclose(path.coef(20), expected, atol=1e-6 * abs(expected).max())
+
+
+@pytest.mark.parametrize("power", [20, 30, 34])
+def test_a_positive_variable_does_not_tie_at_its_lower_bound(power):
+    X = np.array([[1024, 0, -1024 * 2**power], [0, 1, 2**power - 1], [0, 0, 0]])
+    solution = compute_path(X, [1 / 1024, 0.01, 0.3], positive=True).at(0.005)
+    assert_allclose(solution.coef, [0.995 / 1024**2, 0.005, 0])
+    assert solution.is_unique

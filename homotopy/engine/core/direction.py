@@ -31,7 +31,7 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
         if not state.tableau.active[slot] and log.nulls.size > log.first_null:
             release_riders(state, log, slot)
         elif state.tableau.active[slot] and exchanges:
-            move_bound(state, slot, judge.gap_of(state, slot))
+            move_bound(state, slot, judge.excess_of(state, slot))
         judge.observe_exchange(state, slot, exchanges)
         exchanges += 1
     if mark_riders(state) > 1 and judge.is_sound():

@@ -57,8 +57,8 @@ class Judge:
         move(segment, lam)
         return Event(segment, limits, False)
 
-    def gap_of(self, state: State, slot: int) -> Number:
-        """Return by how much a rider that has just joined is past its bound, over lambda."""
+    def excess_of(self, state: State, slot: int) -> Number:
+        """Return what rounding has added to the bound of a slot that joins after another pivot."""
         return 0
 
     # Is it zero?

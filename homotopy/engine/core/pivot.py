@@ -47,13 +47,13 @@ def turn_slopes(state: State, slot: int) -> None:
 
 
 @kernel
-def move_bound(state: State, slot: int, gap: Number) -> None:
-    """Add to an active slot's bound, so that it meets a correlation that is this far past it."""
-    if gap != 0:
+def move_bound(state: State, slot: int, excess: Number) -> None:
+    """Add to an active slot's bound, and let the slopes follow. The log does not hold this."""
+    if excess != 0:
         column = state.column
         read_column(state.tableau, slot, column)
-        add_multiple(state.segment.slope, int(state.side[slot]) * gap, column, len(column))
-        state.bound[slot] += gap
+        add_multiple(state.segment.slope, int(state.side[slot]) * excess, column, len(column))
+        state.bound[slot] += excess
 
 
 @kernel

@@ -125,10 +125,7 @@ def _is_below_rounding(system: System, task: Task, goal: Goal, trace: Trace) -> 
 
 
 def _on_last_basis(route: Floats, trace: Trace) -> Route:
-    """End a path on the columns that it has, and any that has just left, which the fit may need.
-
-    No part of a basis is worse conditioned than it.
-    """
+    """End a path on the columns that it has. One that has just left may be needed for the fit."""
     point, system = trace.knots.point(len(trace.knots.lams) - 2), route.system
     eligible = system.eligible & (system.bounds == 0)
     eligible[point.variables[np.isin(abs(point.marks), (BASIC, TOUCHING))]] = True

@@ -80,7 +80,7 @@ def plan_for(
 
 
 def most_passes(system: System, goal: Goal, spare: int) -> int:
-    """Return how many passes over the columns and the tableau cost a start in double-doubles."""
+    """Return how many passes over the data cost as much as a start in double-doubles."""
     slots = slots_of(system, goal, spare)
     if work_of(system, slots) > DOUBLE_DOUBLE_WORK:
         return UNLIMITED

@@ -55,7 +55,7 @@ class Errors:
     growth: float  # the peak change that a pivot has made in an inactive column's regression
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
     inactive_drift: float  # the same for inactive values alone, which mostly err far less
-    has_riders: bool  # whether a column on the boundary has been taken for dependent
+    has_had_riders: bool  # whether a column on the boundary has been taken for dependent
     failure: Failure
     suspect: int  # the variable at which the arithmetic gave out, if any
 

@@ -18,7 +18,7 @@ from homotopy.arithmetic.linear import (
     zeros,
 )
 from homotopy.engine.core.ratio_test import crossed_limit
-from homotopy.engine.core.state import State, copy_of
+from homotopy.engine.core.state import LOWER, UPPER, State, copy_of
 from homotopy.engine.core.tableau import active_slots, block_of, read_column
 from homotopy.engine.rounding.errors import Errors, longest_regression, whole_size
 from homotopy.engine.rounding.margins import count_near
@@ -45,7 +45,8 @@ def joint_limits(data: Data, errors: Errors, state: State, leader: int, lam: flo
             side = limits[leader] if basis[k] == leader else state.side[basis[k]]
             term = float(coefs[k] * bound[basis[k]]) * side
             total, size = total + term, size + abs(term)
-        if abs(abs(total) - float(bound[slot])) > errors.tolerances.rank * size:
+        is_watched = (segment.watch[slot] & (UPPER if total > 0 else LOWER)) != 0
+        if not is_watched or abs(abs(total) - float(bound[slot])) > errors.tolerances.rank * size:
             return limits[:0]
         limits[slot] = 1 if total > 0 else -1
     return limits if len(slots) else limits[:0]
@@ -86,8 +87,8 @@ def regression_with(
 
 
 @kernel
-def rider_gap(data: Data, errors: Errors, state: State, slot: int) -> Number:
-    """Return `Judge.gap_of` where it matters, and otherwise 0.
+def rider_excess(data: Data, errors: Errors, state: State, slot: int) -> Number:
+    """Return `Judge.excess_of` where it matters, and otherwise 0.
 
     A rider is off its bound by the data's rounding. Once it is in a basis that magnifies this
     visibly, refinement would close the gap by a jump of the coefficients, and spoil their signs.

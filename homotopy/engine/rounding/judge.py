@@ -24,7 +24,7 @@ from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
 from homotopy.engine.rounding.audit import audited, may_have_drifted
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, raise_growth
-from homotopy.engine.rounding.joint_ties import joint_limits, rider_gap
+from homotopy.engine.rounding.joint_ties import joint_limits, rider_excess
 from homotopy.engine.rounding.margins import count_near, is_small_at_end, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
 from homotopy.engine.rounding.ties import close_call, offset_error
@@ -108,8 +108,8 @@ class RoundingJudge(Judge):
                 return Event(segment, limits, False)
         return close_call(data, errors, state, log, end)
 
-    def gap_of(self, state: State, slot: int) -> Number:
-        return rider_gap(self.data, self.errors, state, slot)
+    def excess_of(self, state: State, slot: int) -> Number:
+        return rider_excess(self.data, self.errors, state, slot)
 
     def without_retreat(self, state: State, log: Log) -> Segment:
         return without_retreat(self.errors, state, entries_at(log, log.points.size - 1))

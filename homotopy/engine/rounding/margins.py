@@ -112,7 +112,7 @@ def count_near(
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
     diagonal, step, count = state.tableau.diagonal, lam - float(segment.lam), 0
     whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
-    window, wide = narrow_window(errors, lam), errors.tolerances.slow_crossing * lam
+    window, wide = narrow_window(errors, lam), errors.tolerances.rider_window * lam
     visible = visible_gap(errors, segment, state) if window else 0.0
     for j in range(len(value)):
         # The margin of `root_error`, with no square root.

@@ -60,7 +60,7 @@ from homotopy.engine.rounding.tolerances import (
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
 _DELAY = 32
-_FEW_PARENTS = 4  # a regression has few terms if their number squared is this many times all
+_FEW_PARENTS = 4  # terms are few if their number squared is at most this many times all
 _WORTH_COPYING = 16  # vectors, for which one product pays for a copy of the tableau
 
 
@@ -155,7 +155,7 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
                 motions[some[i]] = dependent_motion(
                     errors, state, slot, side, basis, lines[i], line, error
                 )
-                errors.has_riders |= side != 0 and motions[some[i]] == Motion.ALONG
+                errors.has_had_riders |= side != 0 and motions[some[i]] == Motion.ALONG
     return Regressions(basis, coefs, motions)
 
 
@@ -326,7 +326,7 @@ def dependent_motion(
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
     rate, lam = side * float(change), float(state.segment.lam)
-    widest = errors.tolerances.slow_crossing * size
+    widest = errors.tolerances.rider_window * size
     # Far down, one rounding of a correlation is wider. That would tie many columns by chance if the
     # basis spans them all, so it counts only for a dependence among a few.
     if lam and has_few_terms(coefs):

@@ -155,7 +155,7 @@ def gather_ties(
     """Tie the leader, and each slot that rounding the data could bring to its limit with it."""
     lead_side, lam = crossed_limit(segment, leader), float(root)
     lead_rate, limits[leader] = approach(segment, leader, lead_side), lead_side
-    window, wide = errors.tolerances.tie_window * lam, errors.tolerances.slow_crossing * lam
+    window, wide = errors.tolerances.tie_window * lam, errors.tolerances.rider_window * lam
     visible = visible_gap(errors, segment, state)
     probe = max(lam - root_error(errors, segment, state, leader, lam), 0.0)
     here, further = zeros(np.bool_, len(limits)), zeros(np.bool_, len(limits))
@@ -213,7 +213,7 @@ def tie_lambda(
         gap = lam * segment.reach[slot] - side * there
         if not active[slot] and float(gap) > size * (HARMLESS + offset_error(data, state, slot)):
             overshoot = float((root - lam + gap / rate) * lead_rate)
-            if 0 < overshoot <= size * (HARMLESS + offset_error(data, state, leader)):
+            if rate > 0 and overshoot <= size * (HARMLESS + offset_error(data, state, leader)):
                 lam = lam - gap / rate
     return lam
 

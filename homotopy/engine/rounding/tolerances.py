@@ -105,7 +105,7 @@ class Tolerances(NamedTuple):
     rank: float  # the same, where the question is whether a column is in the span of others
     floor_share: float  # of `data`, for the offsets that centring removed: no sum goes through them
     tie_window: float  # TIE_WINDOW, and what their rounding can add to it
-    slow_crossing: float  # likewise
+    rider_window: float  # likewise for RIDER_WINDOW
     normwise: float  # at least as much, for bounds by norms in place of entries
     screen: float  # a slack above screen * tau * size is nonzero without further work
     distance: float  # so is a distance from the span above distance * |h|_1, for a regression h
@@ -152,7 +152,7 @@ def choose(
         rank=rank,
         floor_share=EPSILON / data_tolerance(shape[0]),
         tie_window=TIE_WINDOW + floor_error,
-        slow_crossing=RIDER_WINDOW + floor_error,
+        rider_window=RIDER_WINDOW + floor_error,
         normwise=normwise,
         screen=24 * EPSILON * (1 + floor) if by_measure else 4 * normwise,
         distance=distance,

@@ -48,7 +48,7 @@ def fits_exactly(errors: Errors, fit: Fit) -> bool:
     for i in range(len(residual)):
         excess += abs(float(residual[i])) > data * (magnitude[i] + fit.floor)
     size = response_size(errors, fit) + norm(fit.coefs)
-    is_near = errors.has_riders and fit.residual_norm <= LEAST_DISTANCE * size
+    is_near = errors.has_had_riders and fit.residual_norm <= LEAST_DISTANCE * size
     return len(residual) > 0 and (excess == 0 or is_near)
 
 

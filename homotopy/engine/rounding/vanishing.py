@@ -99,7 +99,7 @@ def late_riders(
     limits: Array,
 ) -> bool:
     """Fill in the limits of riders that seemed to reach the boundary just after the last point."""
-    tableau, refined_size, slow = state.tableau, -1.0, errors.tolerances.slow_crossing
+    tableau, refined_size, slow = state.tableau, -1.0, errors.tolerances.rider_window
     listed, sides = zeros(np.bool_, len(limits)), zeros(np.int8, len(limits))
     for k in range(len(last.variables)):
         listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0

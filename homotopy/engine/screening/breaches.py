@@ -31,7 +31,7 @@ def nearness(errors: Errors, survey: Survey, point: int) -> tuple[float, float]:
     """Return (noise, share): a variable is clear if correlation + noise < share * limit."""
     tolerances = errors.tolerances
     lam, norm = survey.lams[point], survey.norms[point]
-    usual_gain, share = min(errors.tau, USUAL_GAIN), 1 - tolerances.slow_crossing
+    usual_gain, share = min(errors.tau, USUAL_GAIN), 1 - tolerances.rider_window
     # A finer arithmetic merges only narrow ties, however far rounding the data could move them.
     data = 0.0 if lam and tolerances.is_fine else tolerances.normwise * usual_gain * norm
     arithmetic = (24 * tolerances.roundoff + errors.drift) * errors.size
