@@ -90,12 +90,17 @@ def test_coefficients_that_leave_together_move_no_correlation_past_its_bound():
     assert compute_path(*stored(X, X @ beta, 4), positive=True, loss="mean").verify().worst < 1e-11
 
 
+def response(X, rng):
+    """Five effects, mostly with noise."""
+    return X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=len(X))
+
+
 def with_means(seed, rows, count):
     """The last three columns are means of others, so they tie with those."""
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(rows, count))
     X = np.c_[X, (X[:, 0] + X[:, 1]) / 2, X[:, 2:5].mean(axis=1), (X[:, 5] - X[:, 6]) / 2]
-    return X, X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=rows)
+    return X, response(X, rng)
 
 
 @pytest.mark.parametrize("shape", [(30, 12), (60, 26), (260, 26)])
@@ -119,7 +124,7 @@ def test_a_tie_whose_gap_rivals_lambda_spoils_no_later_point():
 def test_leaves_on_a_steep_segment_stay_apart(seed):
     rng = np.random.default_rng(seed)
     X = np.linalg.qr(rng.normal(size=(30, 30)))[0] @ graph(30, rng)
-    y = X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=30)
+    y = response(X, rng)
     path = compute_path(X.round(11), y, fit_intercept=True)
     lam = path.breakpoints[0] * 0.02
     stopped = compute_path(X.round(11), y, fit_intercept=True, lambda_min=lam)
@@ -132,7 +137,7 @@ def test_a_rider_can_join_a_nearly_singular_basis(seed):
     """Some dependences of these hinges hold to 16 digits, and the rest to 10."""
     rng = np.random.default_rng(seed)
     X = mirrored_hinges(30, rng)
-    y = X[:, :5].sum(axis=1) * 2 + rng.choice([0, 0.3, 0.3]) * rng.normal(size=30)
+    y = response(X, rng)
     assert compute_path(X.round(10), y, fit_intercept=seed % 2 == 1).verify().ok
 
 

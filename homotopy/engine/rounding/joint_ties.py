@@ -93,10 +93,11 @@ def rider_excess(data: Data, errors: Errors, state: State, slot: int) -> Number:
     A rider is off its bound by the data's rounding. Once it is in a basis that magnifies this
     visibly, refinement would close the gap by a jump of the coefficients, and spoil their signs.
     """
-    segment, tolerances, zero = copy_of(state.segment), errors.tolerances, state.segment.lam * 0
+    tolerances, zero = errors.tolerances, state.segment.lam * 0
     gain = -float(state.tableau.diagonal[slot])
     if not tolerances.is_fine or gain * tolerances.rank < SPLIT_TIE:
         return zero
+    segment = copy_of(state.segment)
     column, misses = copied(segment.value), find_misses(data, state, point_fit(segment), False)
     read_column(state.tableau, slot, column)
     gap = int(state.side[slot]) * dot(column, misses) / column[slot]

@@ -26,7 +26,7 @@ from homotopy.engine.rounding.errors import (
     whole_bound,
     whole_size,
 )
-from homotopy.engine.rounding.margins import root_error
+from homotopy.engine.rounding.margins import root_error, visible_gap
 from homotopy.engine.rounding.refinement import Data, Fit, direction_fit, new_fit, refine
 from homotopy.engine.rounding.spans import may_be_dependent, swept
 from homotopy.engine.rounding.tolerances import (
@@ -34,7 +34,6 @@ from homotopy.engine.rounding.tolerances import (
     HARMLESS,
     MOTION_ROOM,
     SLOW_CROSSING,
-    SPLIT_TIE,
     TIE_WINDOW,
 )
 from homotopy.engine.rounding.uncertainty import are_zero, uncertainties
@@ -112,8 +111,7 @@ def refined_motions(
 def moves_visibly(errors: Errors, state: State, slot: int, rate: float) -> bool:
     """Whether a slot's rate, however slow, would show in its coefficient once it is active."""
     square = 1.0 if state.tableau.active[slot] else abs(float(state.tableau.diagonal[slot]))
-    visible = SPLIT_TIE * whole_size(errors, state.segment, state)
-    return rate * float(state.segment.lam) > square * visible
+    return rate * float(state.segment.lam) > square * visible_gap(errors, state.segment, state)
 
 
 @kernel
