@@ -11,6 +11,7 @@ from homotopy.explain import setting
 from homotopy.explain import solution as steps
 from homotopy.problem.options import titled
 from homotopy.regression.least_squares import least_squares
+from homotopy.uniqueness.reports import VERDICTS
 from homotopy.uniqueness.solution_set import user_coefs
 
 # For each kind of `Violation`: its entry in the table, and the way in which it can be improved on.
@@ -46,7 +47,7 @@ def explain_proposal(check: Any) -> steps.Explanation:
         sections.append(("A minimiser", _minimiser(check, allowed)))
     else:
         sections.append(("Is it the only minimiser?", _uniqueness(check)))
-    if not faults and not solution.is_unique:
+    if not faults and solution.is_unique is False:
         others = user_coefs(problem, solution._point), solution._solutions.witness
         farther = max(others, key=lambda other: abs(other - coef).sum())
         second = steps.second(proposed, features.field.export_array(farther))
@@ -73,11 +74,12 @@ def _verdict(check: Any, faults: Mapping[int, str]) -> list[Block]:
 def _minimiser(check: Any, allowed: bool) -> list[Block]:
     solution = check.solution
     gap = say("The proposed vector exceeds that by {}.", check.duality_gap)
+    verdict = solution.is_unique
     return [
         steps.other_vector(check._proposed, solution.coef),
         steps.objective_sum(solution),
         *[gap] * allowed,
-        say("This is the only minimiser." if solution.is_unique else "It is one of many."),
+        say("This is the only minimiser." if verdict else f"It is {VERDICTS[verdict]}."),
     ]
 
 

@@ -170,7 +170,7 @@ def questions(solution: Any) -> list[Block]:
         say("Are the columns in $E$ linearly independent? {}", condition),
         say(
             "Are the coefficients unique? {}: {}.",
-            "Yes" if report.is_unique else "No",
+            {True: "Yes", False: "No", None: "Perhaps"}[report.is_unique],
             report.reason,
         ),
     ]

@@ -24,6 +24,7 @@ from homotopy.plots.floats import (
 from homotopy.plots.parts import Band, Cast, Lines
 from homotopy.problem.model import column_squares
 from homotopy.problem.options import require_choice
+from homotopy.uniqueness.reports import VERDICTS
 from homotopy.uniqueness.solution_set import SolutionSet
 from homotopy.uniqueness.verdicts import verdicts_of
 
@@ -276,7 +277,7 @@ class Pictures:
             f"E = {_briefly(solution.equicorrelation_names)}",
         ]
         if self._features.options.method == "lasso":
-            parts.append("unique" if solution.is_unique else "one of many")
+            parts.append(VERDICTS[solution.is_unique])
         return "    ".join(parts)
 
     @property

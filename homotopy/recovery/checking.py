@@ -23,6 +23,7 @@ from homotopy.problem.penalties import excluded_by
 from homotopy.problem.prepare import build_problem, read_in, require_response
 from homotopy.recovery.reading import FIXED, options_without, read_number, solve_at, with_gram
 from homotopy.results.solution import Solution
+from homotopy.uniqueness.reports import VERDICTS
 from homotopy.uniqueness.solution_set import user_coefs
 
 _CERTIFICATE_NOISE = 1e-6
@@ -85,7 +86,7 @@ class SolutionCheck(Shown):
         return self.solution.objective + self.duality_gap
 
     @property
-    def is_unique(self) -> bool:
+    def is_unique(self) -> bool | None:
         """Whether the problem has only one minimiser.
 
         >>> check_solution([[1, 1], [1, 1]], [3, 3], [2.5, 0], 1).is_unique
@@ -114,7 +115,9 @@ class SolutionCheck(Shown):
 
         state = "not optimal"
         if self.is_optimal:
-            state = "optimal, and unique" if self.is_unique else "optimal, one of many"
+            state = (
+                "optimal, and unique" if self.is_unique else f"optimal, {VERDICTS[self.is_unique]}"
+            )
         rows = [("objective", self.objective), ("duality gap", self.duality_gap)]
         rows += [("tolerance", self.tolerance)] * bool(self.tolerance)
         faults = table(["variable", "coef", "z", "what fails"], self.violations, row, indented=True)

@@ -133,4 +133,4 @@ def _fit(features: Features, lam: Number, j: int) -> tuple[Any, Any, bool]:
     responses = Responses(centred, features.offsets[[j]], Task(traced, floors))
     solution = solve_at(replace(features, system=others), responses, lam * features.penalties[j])
     coefs = tuple(solution.coef[list(solution.support)].tolist())
-    return solution.support, coefs, solution.is_unique
+    return solution.support, coefs, bool(solution.is_unique)

@@ -184,7 +184,7 @@ class ThresholdedLasso(Shown):
         options = self.solution._problem.features.options
         template = "thresholded lasso at $lambda = {}$, threshold {}"
         rows = [("kept", set_text(self.support_names)), ("dropped", set_text(self.dropped_names))]
-        if options.method == "lasso" and not self.solution.is_unique:
+        if self.solution._is_one_of_many():
             rows.append(("note", "the lasso solution is one of many, that of least norm"))
         return Document(titled(options, template, self.solution.lam, self.threshold), [Facts(rows)])
 

@@ -16,7 +16,7 @@ from homotopy.problem.model import Problem
 from homotopy.results.formulas import exact_line, segment_formulas
 from homotopy.results.solution import sorted_tuple
 from homotopy.uniqueness.solution_set import user_coefs
-from homotopy.uniqueness.verdicts import KnownVerdicts, Verdicts, verdicts_of
+from homotopy.uniqueness.verdicts import KnownVerdicts, Verdicts, unless_in_doubt, verdicts_of
 
 
 class Affine(NamedTuple):
@@ -132,14 +132,15 @@ class Segment(Shown):
         return self._problem.features.labels.names_of(self.equicorrelation)
 
     @property
-    def is_unique(self) -> bool:
-        """Whether the coefficients are the only minimiser. That is the same all along a segment.
+    def is_unique(self) -> bool | None:
+        """As `Solution.is_unique`, which is the same all along a segment.
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 1], [1, 1]], [3, 3]).segments[0].is_unique
         False
         """
-        return self._verdicts.on_segment(self._index)
+        knots, index = self._knots, self._index
+        return unless_in_doubt(self._verdicts.on_segment(index), knots, knots.lams[index + 1])
 
     @cached_property
     def coef(self) -> Affine:
@@ -177,7 +178,7 @@ class Segment(Shown):
         return segment_formulas(self.coef, self.correlation, lam)
 
     def _document(self) -> Document:
-        many = self._problem.features.options.method == "lasso" and not self.is_unique
+        many = self._problem.features.options.method == "lasso" and self.is_unique is False
         cells = self.high, self.low, set_text(self.support_names), ", one of many" * many
         return Document(Phrase("Segment(${} > lambda > {}$, support {}{})", *cells))
 

@@ -22,7 +22,12 @@ from homotopy.results.prediction import predict
 from homotopy.results.refit import Refit, refit
 from homotopy.uniqueness.reports import Membership, Uniqueness, membership_in, uniqueness_at
 from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
-from homotopy.uniqueness.verdicts import verdicts_of
+from homotopy.uniqueness.verdicts import unless_in_doubt, verdicts_of
+
+_NOTES = {
+    False: "one of many solutions, that of least norm; see coef_ranges()",
+    None: "perhaps one of many solutions; see uniqueness",
+}
 
 
 def sorted_tuple(variables: Array) -> tuple[int, ...]:
@@ -231,21 +236,23 @@ class Solution(Shown):
         return self._solutions.independent
 
     @property
-    def is_unique(self) -> bool:
-        """Whether `coef` is the only minimiser.
+    def is_unique(self) -> bool | None:
+        """Whether `coef` is the only minimiser, or None if that hangs on the data's last digits.
 
         >>> from homotopy import compute_path
         >>> compute_path([[1, 1], [1, 1]], [3, 3]).at(1).is_unique
         False
         """
+        knots, lam = self._knots, self._point.lam
         if self._problem.features.remains is None:
-            return self._solutions.witness is None
-        verdicts = verdicts_of(self._problem.features, self._knots)
-        [below], [hit] = self._knots.locate(np.array([self._point.lam], self._knots.lams.dtype))
-        return verdicts.at_breakpoint(below) if hit else verdicts.on_segment(below - 1)
+            return unless_in_doubt(self._solutions.witness is None, knots, lam)
+        verdicts = verdicts_of(self._problem.features, knots)
+        [below], [hit] = knots.locate(np.array([lam], knots.lams.dtype))
+        verdict = verdicts.at_breakpoint(below) if hit else verdicts.on_segment(below - 1)
+        return unless_in_doubt(verdict, knots, lam)
 
     def _is_one_of_many(self) -> bool:
-        return self._problem.features.options.method == "lasso" and not self.is_unique
+        return self._problem.features.options.method == "lasso" and self.is_unique is False
 
     @property
     def witness(self) -> Array | None:
@@ -266,7 +273,7 @@ class Solution(Shown):
         >>> compute_path([[1, 0], [0, 1]], [3, -1]).at(2).uniqueness.reason
         'the equicorrelated columns are independent'
         """
-        return uniqueness_at(self._problem, self._point, self._solutions)
+        return uniqueness_at(self._problem, self._point, self._solutions, self.is_unique)
 
     def coef_ranges(self) -> Array:
         """Return each coefficient's least and greatest value over all minimisers, in a row.
@@ -376,5 +383,5 @@ class Solution(Shown):
         options, coefs = self._problem.features.options, [self.coef[j] for j in self.support]
         title = titled(options, "solution at $lambda = {}$: {} nonzero", self.lam, len(coefs))
         listed = coef_table(options, self.support_names, coefs, self.intercept)
-        note = Note("one of many solutions, that of least norm; see coef_ranges()")
-        return Document(title, [listed, *[note] * self._is_one_of_many()])
+        verdict = self.is_unique if options.method == "lasso" else True
+        return Document(title, [listed] if verdict else [listed, Note(_NOTES[verdict])])

@@ -16,6 +16,9 @@ from homotopy.problem.model import Problem
 from homotopy.uniqueness.solution_set import SolutionSet, user_coefs
 from homotopy.uniqueness.verdicts import verdicts_of
 
+VERDICTS = {True: "unique", False: "one of many", None: "perhaps one of many"}
+_ANSWERS = {True: "unique", False: "not unique", None: "undecided"}
+
 
 @dataclass(frozen=True, repr=False)
 class Uniqueness(Shown):
@@ -29,19 +32,18 @@ class Uniqueness(Shown):
 
     fit_is_unique: bool
     condition_applies: bool  # the equicorrelated columns are independent
-    is_unique: bool
+    is_unique: bool | None
     reason: str
 
     def _document(self) -> Document:
         rows = [
             ("fit", "unique, as always"),
             ("sufficient condition", "applies" if self.condition_applies else "does not apply"),
-            ("coefficients", "unique" if self.is_unique else "not unique"),
+            ("coefficients", _ANSWERS[self.is_unique]),
             ("reason", self.reason),
         ]
-        return Document(
-            "unique solution" if self.is_unique else "one of many solutions", [Facts(rows)]
-        )
+        title = "unique solution" if self.is_unique else f"{VERDICTS[self.is_unique]} solutions"
+        return Document(title, [Facts(rows)])
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,13 +84,17 @@ class UniquenessChange(NamedTuple):
     kind: Literal["lost", "regained"]
 
 
-def uniqueness_at(problem: Problem, point: Point, solutions: SolutionSet) -> Uniqueness:
+def uniqueness_at(
+    problem: Problem, point: Point, solutions: SolutionSet, is_unique: bool | None
+) -> Uniqueness:
     features, witness = problem.features, solutions.witness
     columns = "equicorrelated" + " and unpenalised" * bool((features.system.bounds == 0).any())
     if witness is not None:
         moved = np.flatnonzero(witness != user_coefs(problem, point)).tolist()
         names = set_text(features.labels.names_of(moved))
         reason = f"the coefficients of {names} can change with the same fit and penalty"
+    elif is_unique is None:
+        reason = "some columns are so nearly dependent that rounding may hide other solutions"
     elif features.system.ridge.any():
         reason = "the ridge makes the objective strictly convex"
     elif not len(point.variables):
@@ -97,7 +103,7 @@ def uniqueness_at(problem: Problem, point: Point, solutions: SolutionSet) -> Uni
         reason = f"the {columns} columns are independent"
     else:
         reason = f"the {columns} columns are dependent, but every trade among them breaks a sign"
-    return Uniqueness(True, solutions.independent, witness is None, reason)
+    return Uniqueness(True, solutions.independent, is_unique, reason)
 
 
 def membership_in(labels: Labels, solutions: SolutionSet) -> Membership:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array
+from homotopy.arithmetic.kernels import Array, Number
 from homotopy.engine import Knots, Point
 from homotopy.problem.model import Features
 from homotopy.uniqueness.null_space import NullSpaces
@@ -102,3 +102,9 @@ def verdicts_of(features: Features, knots: Knots) -> Verdicts | KnownVerdicts:
     if features.remains is None or features.remains.unique is None:
         return Verdicts(features, knots)
     return KnownVerdicts(features.remains.unique)
+
+
+def unless_in_doubt(is_unique: bool, knots: Knots, lam: Number) -> bool | None:
+    """Give None for True where rounding leaves it open which columns are dependent."""
+    doubt = max(knots.uncertain_below, knots.resolved_to)
+    return None if is_unique and doubt and lam < doubt else is_unique

@@ -315,22 +315,22 @@ def test_a_variable_that_the_last_basis_leaves_out_keeps_its_earlier_events():
     assert path.verify().ok
 
 
-@pytest.mark.parametrize("seed", [683, 734, 751])
+@pytest.mark.parametrize("seed", [648, 1651, 1771])
 def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(seed):
     _, X, y, options = structured(seed, 50, mirrored_hinges)
     path = compute_path(X, y, **options)
-    assert path.complete and path.verify().ok
-    assert 0 < path.uncertain_below < 1e-6 and "may have" in str(path)
+    assert attempts(X, y, options).fallback and path.complete and path.verify().ok
+    assert 0 < path.uncertain_below < 1e-3 * path.breakpoints[0] and "may have" in str(path)
 
 
 def test_a_result_that_cannot_state_such_a_doubt_is_refused():
-    _, X, y, _ = structured(683, 50, mirrored_hinges)
+    _, X, y, _ = structured(648, 50, mirrored_hinges)
     with pytest.raises(PrecisionError):
-        sparse_codes(X, y[:, None], 1e-10)
+        sparse_codes(X, y[:, None], 1e-13)
     with pytest.raises(PrecisionError):
-        response_path(X, y, y[::-1], 1e-10)
+        response_path(X, y, y[::-1], 1e-13)
     with pytest.raises(PrecisionError):
-        selective_inference(X, y, 1e-10, sigma=1, condition="signs", fit_intercept=False)
+        selective_inference(X, y, 1e-13, sigma=1, condition="signs", fit_intercept=False)
 
 
 @pytest.mark.parametrize("gap", [0, 2**-28, -(2**-28)])

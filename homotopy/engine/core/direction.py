@@ -30,8 +30,8 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
         pivot(state, judge, slot)
         if not state.tableau.active[slot] and log.nulls.size > log.first_null:
             release_riders(state, log, slot)
-        elif state.tableau.active[slot] and exchanges:
-            move_bound(state, slot, judge.excess_of(state, slot))
+        elif state.tableau.active[slot]:
+            move_bound(state, slot, judge.excess_of(state, slot, exchanges))
         judge.observe_exchange(state, slot, exchanges)
         exchanges += 1
     if mark_riders(state) > 1 and judge.is_sound():

@@ -57,8 +57,8 @@ class Judge:
         move(segment, lam)
         return Event(segment, limits, False)
 
-    def excess_of(self, state: State, slot: int) -> Number:
-        """Return what rounding has added to the bound of a slot that joins after another pivot."""
+    def excess_of(self, state: State, slot: int, exchanges: int) -> Number:
+        """Return what rounding has added to the bound of a slot that has just joined."""
         return 0
 
     # Is it zero?

@@ -24,7 +24,7 @@ from homotopy.engine.knots import NO_KNOTS, Knots, end_at, first_crowded, renumb
 from homotopy.engine.least_norm.following import UnresolvedError
 from homotopy.engine.least_norm.shortest import least_norm_path
 from homotopy.engine.rounding.errors import Failure
-from homotopy.engine.rounding.tolerances import CROWDING, LONG_PATH, NUDGE, SPLIT_TIE
+from homotopy.engine.rounding.tolerances import CROWDING, DRIFT, LONG_PATH, NUDGE, SPLIT_TIE
 from homotopy.engine.system import System
 
 
@@ -49,6 +49,7 @@ def extend(
 ) -> Result:
     """Go on with the first stage of one path, to a goal that lies past its end."""
     trace = _resumed(route, task, goal, Trace(tracked, Status.STOPPED), report)
+    trace = trace._replace(doubt=max(trace.doubt, tracked.uncertain_below))
     return _conclude(route, task, goal, trace, report)
 
 
@@ -73,8 +74,9 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     doubted: Result | None = None
     fallback: Result | None = None
     furthest = NO_KNOTS  # of the readings that failed
+    doubt = 0.0
     while True:
-        trace, following = _checked(system, trace), None
+        doubt, trace, following = max(doubt, trace.doubt), _checked(system, trace), None
         if trace.status in (Status.EASED, Status.IMPRECISE):
             following = next_route(route, task, goal, trace, len(attempts))
         if following is None:
@@ -85,13 +87,12 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
             except UnresolvedError as error:
                 if trace.status != Status.IMPRECISE:
                     fallback = _partly_finished(system, trace, goal, error.args[1])
-                    fallback = _resolved_to(route, fallback)
+                    fallback = _with_caveats(fallback, route.resolved_to, 0)
                 trace = _cut(trace, error.args[1], Failure.LEAST_NORM, int(error.args[0]))
                 continue
             split = _first_split_tie(trace, result) if type(route) is Floats else None
             if split is not None and doubted is None:
-                uncertain = result.knots._replace(uncertain_below=trace.knots.lams[split])
-                doubted = result._replace(knots=uncertain)
+                doubted = _with_caveats(result, 0, trace.knots.lams[split])
                 trace = _cut(trace, split, Failure.SPLIT_TIE)
                 continue
             if not _is_undercounted(trace, result):
@@ -104,14 +105,24 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
-        result = doubted or result._replace(fallback=fallback)
+        if trace.failure != Failure.CROWDED_EVENTS:
+            fallback = fallback or _held_if_optimal(system, task, result, goal.end)
+        result = doubted or result._replace(fallback=fallback and _with_caveats(fallback, 0, doubt))
     elif route.resolved_to:  # any `_replace` would reduce the fractions of an exact path
-        result = _resolved_to(route, result)
+        result = _with_caveats(result, route.resolved_to, 0)
+    result = _with_caveats(result, 0, doubt) if doubt else result
     return result._replace(attempts=tuple(attempts))
 
 
-def _resolved_to(route: Route, result: Result) -> Result:
-    return result._replace(knots=result.knots._replace(resolved_to=route.resolved_to))
+def _with_caveats(result: Result, resolved_to: float, doubt: float) -> Result:
+    """Add to a result's caveats. Its first stage keeps the doubt too, for `extend`."""
+    knots, doubt = result.knots, max(doubt, result.knots.uncertain_below)
+    tracked = result.tracked and result.tracked._replace(uncertain_below=doubt)
+    knots = knots._replace(
+        resolved_to=max(resolved_to, knots.resolved_to),
+        uncertain_below=doubt if doubt > _end(knots) else 0.0,
+    )
+    return result._replace(knots=knots, tracked=tracked)
 
 
 def _resumed(route: Route, task: Task, goal: Goal, trace: Trace, report: Report | None) -> Trace:
@@ -160,10 +171,26 @@ def _salvaged(trace: Trace, other: Knots, resolved_to: float, end: float) -> Tra
     """
     if _end(trace.knots) > resolved_to:
         return trace._replace(knots=min(trace.knots, other, key=_end))
-    last = len(trace.knots.lams) - 1
-    point = trace.knots.point(last)
-    knots = trace.knots.followed_by(last, Knots.of([point, point._replace(lam=end)]))
+    return _held(trace.knots, end)
+
+
+def _held(knots: Knots, end: float) -> Trace:
+    last = len(knots.lams) - 1
+    point = knots.point(last)
+    knots = knots.followed_by(last, Knots.of([point, point._replace(lam=end)]))
     return Trace(knots, Status.STOPPED if end else Status.COMPLETE)
+
+
+def _held_if_optimal(system: System, task: Task, result: Result, end: float) -> Result | None:
+    """A path that gives out where lambda is less than an audit lets pass is optimal as it is."""
+    if not len(result.knots.lams):
+        return None
+    lam, variables, coefs, _ = result.knots.point(len(result.knots.lams) - 1)
+    size = np.linalg.norm(task.responses) + abs(coefs).sum()
+    if not 0 < lam * system.bounds[variables].max(initial=0) <= DRIFT * size:
+        return None
+    knots, status = _held(result.knots, end)[:2]
+    return _with_caveats(Result(knots, status, result.tracked if end else None), lam, lam)
 
 
 def _checked(system: System, trace: Trace) -> Trace:

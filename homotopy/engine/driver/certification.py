@@ -174,7 +174,7 @@ class Proposal:
         shell = self.trace.knots._replace(lams=lams, null_vectors=self._null_vectors())
         coefs = partial(points.fractions, self.entries[0], self.entries[1] + 2, self.coef_unit)
         knots: Any = DeferredKnots(shell, coefs)
-        return self.trace._replace(knots=knots)
+        return self.trace._replace(knots=knots, doubt=0.0)
 
     def _check_marks(self) -> None:
         """A variable is on the boundary along a segment just if it is there at both ends."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from homotopy.compiled import PATIENCE_SECONDS, can_compile, worth_compiling
-from homotopy.engine.core.log import BASIC, TOUCHING
+from homotopy.engine.core.log import OFF
 from homotopy.engine.driver import tuning
 from homotopy.engine.driver.goal import Goal, Status, Task, Trace
 from homotopy.engine.driver.routes import Decimals, DoubleDoubles, Exact, Floats, Route
@@ -125,9 +125,9 @@ def _is_below_rounding(system: System, task: Task, goal: Goal, trace: Trace) -> 
 
 
 def _on_last_basis(route: Floats, trace: Trace) -> Route:
-    """End a path on the columns that it has. One that has just left may be needed for the fit."""
+    """End a path on the columns on its boundary: the fit or the least norm may need any of them."""
     point, system = trace.knots.point(len(trace.knots.lams) - 2), route.system
     eligible = system.eligible & (system.bounds == 0)
-    eligible[point.variables[np.isin(abs(point.marks), (BASIC, TOUCHING))]] = True
+    eligible[point.variables[point.marks != OFF]] = True
     last = replace(route, system=replace(system, eligible=eligible), gram=None)
     return replace(last, easy_trace=0.0, resolved_to=float(point.lam))

@@ -69,6 +69,7 @@ class Trace(NamedTuple):
     failure: Failure = Failure.NONE
     suspect: int = NONE  # the variable at which it failed
     is_plain: bool = False  # whether it needs no second stage and no check, twins apart
+    doubt: float = 0.0  # as in `Errors`
 
 
 class Attempt(NamedTuple):
@@ -87,7 +88,7 @@ class Result(NamedTuple):
     tracked: Knots | None  # the first stage, from which a stopped path can go on
     suspect: int = NONE
     attempts: tuple[Attempt, ...] = ()
-    # If the second stage failed: a whole path, maybe not of least norm from `uncertain_below`.
+    # If it failed: a whole optimal path, maybe not of least norm from `uncertain_below`.
     fallback: Result | None = None
 
     @property

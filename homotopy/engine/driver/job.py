@@ -326,7 +326,7 @@ def finish(job: Job) -> None:
         errors.failure = cause_of_failure(errors)
         truncate(log.points, min(job.vouched, log.points.size))
     reasons = job.status.value, errors.failure.value, errors.suspect
-    close_path(log, *reasons, int(is_plain(job)), job.outcomes[job.done])
+    close_path(log, reasons, int(is_plain(job)), errors.doubt, job.outcomes[job.done])
     job.done, job.status, job.working.spare = job.done + 1, Status.STARTING, job.plan.spare
 
 
@@ -334,6 +334,8 @@ def finish(job: Job) -> None:
 def is_plain(job: Job) -> bool:
     log, last = job.log, job.log.points.size - 1
     if job.status.value > Status.CROWDED.value or log.nulls.size > log.first_null:
+        return False
+    if job.judge.errors.doubt:
         return False
     if job.status == Status.STOPPED:
         is_alone = last == log.first_point or log.lams[last - 1] > job.near_end

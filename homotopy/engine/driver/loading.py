@@ -25,6 +25,7 @@ class Outcome(NamedTuple):
     failure: int
     suspect: int
     is_plain: int
+    doubted: int  # how many of its last points are at or below `Errors.doubt`
     points: int
     entries: int
     nulls: int
@@ -66,9 +67,13 @@ def load_response(design: Design, state: State, zero: Number, y: Array, y_slope:
 
 
 @kernel
-def close_path(log: Log, status: int, failure: int, suspect: int, plain: int, out: Array) -> None:
-    points, nulls = log.points, log.nulls
-    outcome = Outcome(status, failure, suspect, plain, points.size, points.filled, nulls.size)
+def close_path(
+    log: Log, reasons: tuple[int, int, int], plain: int, doubt: float, out: Array
+) -> None:
+    points, nulls, doubted = log.points, log.nulls, 0
+    for i in range(log.first_point, points.size if doubt else 0):
+        doubted += float(log.lams[i]) <= doubt
+    outcome = Outcome(*reasons, plain, doubted, points.size, points.filled, nulls.size)
     for i in range(OUTCOME_SIZE):
         out[i] = outcome[i]
     log.first_point, log.first_null = points.size, log.nulls.size
@@ -87,14 +92,17 @@ def traces_of(outcomes: Array, entries: Any, vectors: Any) -> list[Trace]:
     """Cut `arrays_of` a log into one trace for each path."""
     lams, starts, variables, coefs, marks = entries
     traces, first, first_entry, first_null = [], 0, 0, 0
-    for status, failure, suspect, plain, end, end_entry, end_null in outcomes.tolist():
+    for status, failure, suspect, plain, doubted, end, end_entry, end_null in outcomes.tolist():
         span, own_starts = slice(first_entry, end_entry), starts[first : end + 1]
         nulls: Sequence[NullVector] = ()
         if end_null > first_null:
             nulls = _null_vectors(range(first_null, end_null), first, end, *vectors)
         own_starts = own_starts - first_entry if first else own_starts
         knots = Knots(lams[first:end], own_starts, variables[span], coefs[span], marks[span], nulls)
-        traces.append(Trace(knots, _STATUSES[status], _FAILURES[failure], suspect, plain == 1))
+        reasons = _STATUSES[status], _FAILURES[failure], suspect
+        traces.append(
+            Trace(knots, *reasons, plain == 1, float(lams[end - doubted]) if doubted else 0)
+        )
         first, first_entry, first_null = end, end_entry, end_null
     return traces
 

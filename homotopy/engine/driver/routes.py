@@ -104,7 +104,7 @@ class Exact(Route):
                 step(state, log, judge, goal.end)
                 if report:
                     report(done, log.points.size, 0.0)
-            loading.close_path(log, status, Failure.NONE, NONE, 0, outcomes[done])
+            loading.close_path(log, (status, Failure.NONE, NONE), 0, 0, outcomes[done])
         return loading.traces_of(outcomes, *loading.arrays_of(log))
 
 
@@ -164,7 +164,9 @@ class Floats(Route):
         if goal.max_active <= self.most_active:
             return loading.traces_of(*self.track(task, goal, report))
         return [
-            Trace(trace.knots, Status.EASED) if trace.status == Status.CROWDED else trace
+            trace._replace(status=Status.EASED, is_plain=False)
+            if trace.status == Status.CROWDED
+            else trace
             for trace in self.run(task, goal._replace(max_active=self.most_active), report)
         ]
 

@@ -16,6 +16,7 @@ from homotopy.engine.rounding.tolerances import (
     NEAR_DATA_LIMIT,
     OWN_ROOM,
     USUAL_GAIN,
+    WIDE_BERTH,
     Tolerances,
 )
 
@@ -56,6 +57,7 @@ class Errors:
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
     inactive_drift: float  # the same for inactive values alone, which mostly err far less
     has_had_riders: bool  # whether a column on the boundary has been taken for dependent
+    doubt: float  # the lambda from which another reading could move coefficients visibly, or 0
     failure: Failure
     suspect: int  # the variable at which the arithmetic gave out, if any
 
@@ -123,6 +125,12 @@ def longest_regression(errors: Errors) -> float:
     return min(errors.tau, errors.growth)
 
 
+@kernel
+def far_gap(errors: Errors, limit: float) -> float:
+    """Return one rounding of a correlation, which far down is wider than the rider window."""
+    return min(errors.tolerances.rank * errors.response, WIDE_BERTH * limit)
+
+
 class Bound(NamedTuple):
     """On the errors of all unrefined values, or of all slopes."""
 
@@ -172,5 +180,5 @@ def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened
     """Columns enter a working set by products with an inverse, and not by pivots."""
     growth = np.inf if screened else USUAL_GAIN
     drift = FIRST_DRIFT * tolerances.roundoff * (screened or tolerances.is_fine)
-    sizes = response, slope, response, slope
-    return Errors(tolerances, *sizes, 1.0, 1.0, growth, drift, drift, False, Failure.NONE, NONE)
+    bounds = response, slope, response, slope, 1.0, 1.0, growth, drift, drift
+    return Errors(tolerances, *bounds, False, 0.0, Failure.NONE, NONE)

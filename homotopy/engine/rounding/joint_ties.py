@@ -95,7 +95,7 @@ def rider_excess(data: Data, errors: Errors, state: State, slot: int) -> Number:
     """
     tolerances, zero = errors.tolerances, state.segment.lam * 0
     gain = -float(state.tableau.diagonal[slot])
-    if not tolerances.is_fine or gain * tolerances.rank < SPLIT_TIE:
+    if gain * tolerances.rank < SPLIT_TIE:
         return zero
     segment = copy_of(state.segment)
     column, misses = copied(segment.value), find_misses(data, state, point_fit(segment), False)

@@ -9,13 +9,15 @@ from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, appro
 from homotopy.engine.rounding.errors import (
     Errors,
     error_of,
+    far_gap,
+    measured_regression,
     own_bound,
     squared_error,
     whole_bound,
     whole_size,
 )
 from homotopy.engine.rounding.spans import may_be_dependent
-from homotopy.engine.rounding.tolerances import SPLIT_TIE, WIDE_BERTH
+from homotopy.engine.rounding.tolerances import GREY, PIVOT_ROOM, SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradient_size
 
 
@@ -114,6 +116,9 @@ def count_near(
     whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
     window, wide = narrow_window(errors, lam), errors.tolerances.rider_window * lam
     visible = visible_gap(errors, segment, state) if window else 0.0
+    grey = GREY * errors.size
+    own_noise = PIVOT_ROOM * errors.tolerances.roundoff * measured_regression(errors)
+    spanned = errors.tolerances.span + own_noise  # the pivot of a dependent column
     for j in range(len(value)):
         # The margin of `root_error`, with no square root.
         there, room = float(value[j]) + step * float(slope[j]), float(reach[j])
@@ -121,7 +126,9 @@ def count_near(
         is_near = gap * gap <= squared_error(whole, pivot)
         if window:
             beyond = max(gap - wide * room - min(window * abs(float(slope[j])), visible), 0.0)
-            is_near &= beyond * beyond <= squared_error(own, pivot)
+            may_ride = (abs(pivot) <= spanned) & (gap <= far_gap(errors, lam * room))
+            is_near &= may_ride | (beyond * beyond <= squared_error(own, pivot))
+        is_near |= gap <= min(grey, wide * room)  # it could all but ride
         if near is not None:
             near[j] = is_near
         count += is_near

@@ -42,6 +42,7 @@ from homotopy.engine.design import (
 from homotopy.engine.rounding.errors import (
     Errors,
     Failure,
+    far_gap,
     give_up,
     longest_regression,
     measured_regression,
@@ -55,7 +56,6 @@ from homotopy.engine.rounding.tolerances import (
     PIVOT_ROOM,
     SETTLED,
     SLOW_CROSSING,
-    WIDE_BERTH,
 )
 from homotopy.engine.rounding.uncertainty import ENTRIES_AT_ONCE, gradient_size
 
@@ -296,6 +296,21 @@ def explained(
 
 
 @kernel
+def penalty_change(
+    state: State, slot: int, side: int, basis: Array, coefs: Array
+) -> tuple[float, float, float]:
+    """Return the penalty's change along a null vector, the sum of its terms, and |dfit/dlam|^2."""
+    sides, bound, slope = state.side, state.bound, state.segment.slope
+    change = side * bound[slot]
+    size, speed = abs(float(change)), 0.0
+    for k in range(len(basis)):
+        target = int(sides[basis[k]]) * bound[basis[k]]
+        change = change - coefs[k] * target
+        size, speed = size + abs(float(coefs[k] * target)), speed - float(slope[basis[k]] * target)
+    return float(change), size, abs(speed)
+
+
+@kernel
 def dependent_motion(
     errors: Errors,
     state: State,
@@ -310,28 +325,24 @@ def dependent_motion(
 
     `coefs` is its `raw` regression, less the entries that `error` explains.
     """
-    sides, bound, slope = state.side, state.bound, state.segment.slope
-    change = cleaned = side * bound[slot]
-    size, speed = abs(float(change)), 0.0
-    for k in range(len(basis)):
-        target = int(sides[basis[k]]) * bound[basis[k]]
-        change, cleaned = change - raw[k] * target, cleaned - coefs[k] * target
-        size, speed = size + abs(float(coefs[k] * target)), speed - float(slope[basis[k]] * target)
+    change = penalty_change(state, slot, side, basis, raw)[0]
+    cleaned, size, speed = penalty_change(state, slot, side, basis, coefs)
     # Noise in the entries of variables with far larger bounds would swamp the rest.
     rounding = MOTION_ROOM * errors.tolerances.rank * size
-    if abs(float(cleaned)) <= rounding or side == 0:
+    if abs(cleaned) <= rounding or side == 0:
         return Motion.ALONG.value
     # The change is the product of X h with the direction of the residual.
-    noise = error * (np.sqrt(abs(speed)) + 2 * errors.response_slope) + rounding
+    noise = error * (np.sqrt(speed) + 2 * errors.response_slope) + rounding
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
-    rate, lam = side * float(change), float(state.segment.lam)
+    rate, lam = side * change, float(state.segment.lam)
     widest = errors.tolerances.rider_window * size
-    # Far down, one rounding of a correlation is wider. That would tie many columns by chance if the
-    # basis spans them all, so it counts only for a dependence among a few.
-    if lam and has_few_terms(coefs):
-        widest = max(widest, min(errors.tolerances.rank * errors.response / lam, WIDE_BERTH * size))
-    if rate < -max(min(noise, widest), SLOW_CROSSING * size):
+    far = far_gap(errors, lam * size) / lam if lam else 0.0
+    # The far gap would tie many columns by chance if the basis spans them all, so it counts only
+    # for a dependence among a few. But any column may be past its bound by so little.
+    if has_few_terms(coefs):
+        widest = max(widest, far)
+    if rate < -max(min(noise, widest), SLOW_CROSSING * size, far):
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
         give_up(errors, Failure.WIDE_TIE, state.variable[slot])

@@ -60,6 +60,8 @@ DATA_LIMIT, NEAR_DATA_LIMIT = 1e26, 1e25
 LEAST_DISTANCE = DATA_LIMIT**-0.5
 # Data whose dependences hold nearly so well, but not to rounding error, are read with this error.
 COARSE = 4e-12
+# A column is in the grey zone within this distance of the span, or this many times its reading's.
+GREY, GREY_ROOM = 4 * COARSE, 16
 # Data that count as exact still take this many roundings of the arithmetic for their tolerance.
 TRUSTED_ROOM = 1e7
 # The largest backward error that an audit lets pass.

@@ -7,12 +7,28 @@ active ones. Rounding gives each a false root.
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import as_floats, gathered, indices, nonzero, norm, zeros
+from homotopy.arithmetic.linear import (
+    absolute_sum,
+    as_floats,
+    gathered,
+    indices,
+    nonzero,
+    norm,
+    zeros,
+)
 from homotopy.engine.core.log import Entries
 from homotopy.engine.core.ratio_test import ratio_test
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, move
+from homotopy.engine.core.tableau import active_slots, block_of
 from homotopy.engine.design import Form
-from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_bound, whole_size
+from homotopy.engine.rounding.errors import (
+    Errors,
+    Failure,
+    far_gap,
+    give_up,
+    whole_bound,
+    whole_size,
+)
 from homotopy.engine.rounding.margins import count_near, is_well_inside, may_vanish, root_error
 from homotopy.engine.rounding.refinement import (
     Data,
@@ -23,7 +39,7 @@ from homotopy.engine.rounding.refinement import (
     point_fit,
     refine,
 )
-from homotopy.engine.rounding.spans import may_be_dependent, regress
+from homotopy.engine.rounding.spans import drop_noise, has_few_terms, may_be_dependent, regress
 from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM
 from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
@@ -109,7 +125,7 @@ def late_riders(
         if listed[slot] or rate > whole_bound(errors, MOTION_ROOM * errors.slope).of_inactive:
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
-        if rate > slow * float(state.bound[slot]):
+        if rate > slow * float(state.bound[slot]) and not may_ride_far(errors, state, slot, rate):
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
             spread, penalty, _ = gradient_size(tableau, slot, state.bound)
@@ -132,6 +148,18 @@ def late_riders(
         for i in range(len(slots)):
             limits[slots[i]] = sides[slots[i]] * (motions[i] == Motion.ALONG)
     return len(nonzero(limits)) > 0
+
+
+@kernel
+def may_ride_far(errors: Errors, state: State, slot: int, rate: float) -> bool:
+    """Whether a slot is within `far_gap` of its bound, and may depend on a few of the basis."""
+    lam, tableau = float(state.segment.lam), state.tableau
+    if lam * rate > far_gap(errors, lam * float(state.bound[slot])):
+        return False
+    basis = active_slots(tableau)
+    line = block_of(tableau, indices(slot, slot + 1), basis)[0]
+    drop_noise(tableau, basis, line, errors.tolerances.rank * (1 + absolute_sum(line)))
+    return may_be_dependent(errors, state, slot) and has_few_terms(line)
 
 
 @kernel
