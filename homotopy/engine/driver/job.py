@@ -91,6 +91,7 @@ class Job:
     status: Status
     vouched: int  # the points before this one are known to be sound
     passes_when_easy: int
+    last_hard: int  # the point of the last audit that came after a basis past `Plan.easy_trace`
 
 
 @kernel
@@ -133,6 +134,7 @@ def open_job(
         status=Status.STARTING,
         vouched=0,
         passes_when_easy=0,
+        last_hard=0,
     )
 
 
@@ -255,10 +257,13 @@ def weigh_arithmetic(job: Job) -> None:
         job.passes_when_easy = passes
     elif passes - job.passes_when_easy > job.plan.most_passes:
         give_up(errors, Failure.TOO_SLOW, NONE)
+    if errors.recent_trace >= job.plan.easy_trace:
+        job.last_hard = job.vouched
+    errors.recent_trace = 0.0
     # Changing costs about as much as a step for each slot.
-    if job.vouched - job.log.first_point > state.tableau.size + SHORTEST_BLOCK:
-        trace = raise_bounds(errors, state.segment, state)
-        job.status = Status.EASED if trace < job.plan.easy_trace else job.status
+    is_worth_it = job.vouched - job.log.first_point > state.tableau.size + SHORTEST_BLOCK
+    if is_worth_it and job.vouched - job.last_hard >= SHORTEST_BLOCK:
+        job.status = Status.EASED
 
 
 @kernel

@@ -52,6 +52,7 @@ class Errors:
     size: float  # the peak of |y| + |b| + lam |db/dlam| since the last refinement
     slope: float  # the peak of |dy/dlam| + |db/dlam| since the last refinement
     tau: float  # the peak of sqrt(1 + trace inv(G[A, A]))
+    recent_trace: float  # the peak of that trace since the driver last looked
     usual_gain: float  # a diagonal entry of that inverse that was usual at the peak
     growth: float  # the peak change that a pivot has made in an inactive column's regression
     drift: float  # added to `Tolerances.screen`, where audits have found larger errors
@@ -88,6 +89,7 @@ def raise_bounds(errors: Errors, segment: Segment, state: State) -> float:
     errors.slope = max(errors.slope, errors.response_slope + np.sqrt(slopes))
     size = errors.response + np.sqrt(values) + float(segment.lam) * errors.slope
     errors.size, errors.tau = max(errors.size, size), max(errors.tau, np.sqrt(1 + trace))
+    errors.recent_trace = max(errors.recent_trace, trace)
     # A worn tableau spoils even the slopes of slots with small gains. Steep slopes hide that.
     shared_by = squared(errors.slope) if errors.tolerances.is_fine else 0.0
     errors.usual_gain = squared(errors.tau) / max(state.members.size, 1, shared_by)
@@ -180,5 +182,5 @@ def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened
     """Columns enter a working set by products with an inverse, and not by pivots."""
     growth = np.inf if screened else USUAL_GAIN
     drift = FIRST_DRIFT * tolerances.roundoff * (screened or tolerances.is_fine)
-    bounds = response, slope, response, slope, 1.0, 1.0, growth, drift, drift
+    bounds = response, slope, response, slope, 1.0, 0.0, 1.0, growth, drift, drift
     return Errors(tolerances, *bounds, False, 0.0, Failure.NONE, NONE)

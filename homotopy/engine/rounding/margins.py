@@ -81,8 +81,9 @@ def data_margin(errors: Errors, segment: Segment, state: State, slot: int) -> fl
     small coefficient for zero, however far rounding the data could move it.
     """
     value, slope, active, size = segment.value, segment.slope, state.tableau.active, errors.response
+    lam = float(segment.lam)
     for j in range(len(value)):
-        size += abs(float(value[j] - segment.lam * slope[j])) * active[j]
+        size += abs(float(value[j]) - lam * float(slope[j])) * active[j]
     if active[slot]:
         return SPLIT_TIE * size
     length, tolerances = gradient_size(state.tableau, slot, state.bound)[0], errors.tolerances

@@ -26,6 +26,7 @@ from homotopy.engine.rounding.errors import (
     Failure,
     far_gap,
     give_up,
+    own_bound,
     whole_bound,
     whole_size,
 )
@@ -40,7 +41,7 @@ from homotopy.engine.rounding.refinement import (
     refine,
 )
 from homotopy.engine.rounding.spans import drop_noise, has_few_terms, may_be_dependent, regress
-from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM
+from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
 
@@ -116,13 +117,16 @@ def late_riders(
 ) -> bool:
     """Fill in the limits of riders that seemed to reach the boundary just after the last point."""
     tableau, refined_size, slow = state.tableau, -1.0, errors.tolerances.rider_window
+    fastest = own = whole_bound(errors, MOTION_ROOM * errors.slope).of_inactive
+    if errors.tolerances.is_fine:  # which lets no column ride far from its bound
+        own = own_bound(errors, MOTION_ROOM * errors.slope).of_inactive
     listed, sides = zeros(np.bool_, len(limits)), zeros(np.int8, len(limits))
     for k in range(len(last.variables)):
         listed[state.slot_of[last.variables[k]]] = last.marks[k] != 0
     for slot in vanishing:
         side = 1 if segment.slope[slot] > 0 or not state.two_sided[state.variable[slot]] else -1
         rate = float(approach(segment, slot, side))
-        if listed[slot] or rate > whole_bound(errors, MOTION_ROOM * errors.slope).of_inactive:
+        if listed[slot] or rate > min(fastest, own + WIDE_BERTH * float(state.bound[slot])):
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
         if rate > slow * float(state.bound[slot]) and not may_ride_far(errors, state, slot, rate):
