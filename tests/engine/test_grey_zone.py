@@ -10,7 +10,8 @@ from homotopy import check_solution, compute_path, compute_paths
 from homotopy.estimators import HomotopyLasso
 from tests.checks import backward_error
 from tests.engine.test_rounded_data import response, with_means
-from tests.families import mirrored_hinges
+from tests.families import genotypes, graph, leaves, masks, mirrored_hinges, steps
+from tests.hard_cases import comb_in_spikes_and_waves
 
 
 def near_copy(distance, rows=40, count=8):
@@ -49,6 +50,21 @@ def test_a_copy_that_is_shorter_by_a_billionth_leaves_no_doubt():
     X, y = near_copy(0)
     X[:, -1] *= 1 - 1e-9
     assert all(segment.is_unique for segment in compute_path(X, y).segments)
+
+
+@pytest.mark.parametrize("error", [0, 1e-13, 1e-12, 1e-11])
+def test_columns_that_are_nearly_dependent_only_all_together_are_not_called_unique(error):
+    X, y, _ = comb_in_spikes_and_waves(8, accurate=True)
+    X[:, 64:] *= 1 - error * np.random.default_rng(0).random((64, 64))
+    assert not compute_path(X, y, lambda_min=1.5).at(1.5).is_unique
+
+
+@pytest.mark.parametrize("family", [graph, steps, genotypes, leaves, masks])
+@pytest.mark.parametrize("seed", range(6))
+def test_exact_ties_leave_no_doubt(seed, family):
+    rng = np.random.default_rng(seed)
+    X = family(100, rng) / np.sqrt(3)
+    assert compute_path(X, response(X, rng), fit_intercept=seed % 2 == 0).uncertain_below == 0
 
 
 def test_exact_arithmetic_has_no_grey_zone():

@@ -323,6 +323,13 @@ def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(
     assert 0 < path.uncertain_below < 1e-6 and "may have" in str(path)
 
 
+def test_bases_that_are_hard_and_easy_by_turns_stay_in_the_finer_arithmetic():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(150, 400)), rng.normal(size=150)
+    result = attempts(((X - X.mean(axis=0)) / X.std(axis=0)).round(8), y, {})
+    assert [attempt.reason.name for attempt in result.attempts] == ["ILL_CONDITIONED"]
+
+
 def test_a_result_that_cannot_state_such_a_doubt_is_refused():
     _, X, y, _ = structured(648, 50, mirrored_hinges)
     with pytest.raises(PrecisionError):

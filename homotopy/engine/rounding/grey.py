@@ -6,13 +6,18 @@ If it were read as dependent, it would share the weight of the columns that it d
 import numpy as np
 
 from homotopy.arithmetic.kernels import Array, kernel
-from homotopy.arithmetic.linear import absolute_sum, gathered, indices, squared
+from homotopy.arithmetic.linear import absolute_sum, gathered, indices, nonzero, squared, zeros
 from homotopy.engine.core.state import NONE, State
 from homotopy.engine.core.tableau import active_slots, block_of
 from homotopy.engine.design import Form
 from homotopy.engine.rounding.errors import Errors, longest_regression
 from homotopy.engine.rounding.refinement import Data
-from homotopy.engine.rounding.spans import explained, penalty_change, refine_regressions
+from homotopy.engine.rounding.spans import (
+    explained,
+    is_plainly_definite,
+    penalty_change,
+    refine_regressions,
+)
 from homotopy.engine.rounding.tolerances import GREY, GREY_ROOM, NEAR_DATA_LIMIT
 
 
@@ -21,23 +26,50 @@ def note_doubt(data: Data, errors: Errors, state: State, was_clear: bool) -> Non
     """Keep the first lambda with such a column, in the basis or out. One out makes a close call."""
     if errors.doubt == 0 and state.segment.lam != 0:
         is_grey = squared(errors.tau) > NEAR_DATA_LIMIT
-        if is_grey or (not was_clear and has_near_rider(data, errors, state)):
-            errors.doubt = float(state.segment.lam)
+        if not (is_grey or was_clear):
+            is_grey = has_near_relation(errors, state) or has_near_rider(data, errors, state)
+        errors.doubt = float(state.segment.lam) * is_grey
+
+
+@kernel
+def slow_slots(state: State, window: float) -> Array:
+    """Return the inactive slots with no null vector that move as a bound does, within a window."""
+    segment, is_slow = state.segment, zeros(np.bool_, len(state.side))
+    for slot in range(len(is_slow)):
+        slope, bound = float(segment.slope[slot]), float(state.bound[slot])
+        slope = abs(slope) if state.two_sided[state.variable[slot]] else slope
+        if abs(slope - bound) < window * bound and not state.tableau.active[slot]:
+            is_watched = segment.watch[slot] != 0 or state.side[slot] != 0
+            is_slow[slot] = is_watched and state.null_vector[slot] == NONE
+    return nonzero(is_slow)
 
 
 @kernel
 def has_near_rider(data: Data, errors: Errors, state: State) -> bool:
-    segment, tableau, tolerances = state.segment, state.tableau, errors.tolerances
+    tableau, tolerances = state.tableau, errors.tolerances
     square = (tolerances.pivot + squared(GREY) * tableau.size) * squared(longest_regression(errors))
-    for slot in range(tableau.size):
-        slope, bound = float(segment.slope[slot]), float(state.bound[slot])
-        side = 1 if slope > 0 or not state.two_sided[state.variable[slot]] else -1
-        is_slow = abs(side * slope - bound) < tolerances.rider_window * bound
-        if is_slow and not tableau.active[slot] and float(tableau.diagonal[slot]) <= square:
-            is_open = state.null_vector[slot] == NONE and (segment.watch[slot] or state.side[slot])
-            if is_open and nearly_rides(data, errors, state, indices(slot, slot + 1), side):
-                return True
+    for slot in slow_slots(state, tolerances.rider_window):
+        side, is_near = (
+            1 if state.segment.slope[slot] > 0 else -1,
+            float(tableau.diagonal[slot]) <= square,
+        )
+        if is_near and nearly_rides(data, errors, state, indices(slot, slot + 1), side):
+            return True
     return False
+
+
+@kernel
+def has_near_relation(errors: Errors, state: State) -> bool:
+    """Whether slots that ride, or all but do, are nearly dependent together."""
+    segment, is_near, strays = state.segment, zeros(np.bool_, len(state.side)), 0
+    for slot in slow_slots(state, GREY):
+        gap = float(segment.value[slot] - segment.lam * segment.slope[slot])
+        is_near[slot] = abs(gap) <= GREY * float(segment.lam * state.bound[slot])
+        strays += is_near[slot] and not state.riding[slot]
+    if not strays:  # those that ride have been related
+        return False
+    slots, noise = nonzero(is_near), errors.tolerances.pivot + squared(GREY)
+    return len(slots) > 1 and not is_plainly_definite(block_of(state.tableau, slots, slots), noise)
 
 
 @kernel
