@@ -48,7 +48,8 @@ def fits_exactly(errors: Errors, fit: Fit) -> bool:
     for i in range(len(residual)):
         excess += abs(float(residual[i])) > data * (magnitude[i] + fit.floor)
     size = response_size(errors, fit) + norm(fit.coefs)
-    is_near = errors.has_had_riders and fit.residual_norm <= LEAST_DISTANCE * size
+    may_ride = errors.has_had_riders or errors.doubt != 0
+    is_near = may_ride and fit.residual_norm <= LEAST_DISTANCE * size
     return len(residual) > 0 and (excess == 0 or is_near)
 
 
