@@ -339,10 +339,10 @@ def dependent_motion(
     widest = errors.tolerances.rider_window * size
     far = far_gap(errors, lam * size) / lam if lam else 0.0
     # The far gap would tie many columns by chance if the basis spans them all, so it counts only
-    # for a dependence among a few. But any column may be past its bound by so little.
+    # for a dependence among a few.
     if has_few_terms(coefs):
         widest = max(widest, far)
-    if rate < -max(min(noise, widest), SLOW_CROSSING * size, far):
+    if rate < -max(min(noise, widest), SLOW_CROSSING * size):
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
         give_up(errors, Failure.WIDE_TIE, state.variable[slot])

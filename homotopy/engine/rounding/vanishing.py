@@ -40,7 +40,13 @@ from homotopy.engine.rounding.refinement import (
     point_fit,
     refine,
 )
-from homotopy.engine.rounding.spans import drop_noise, has_few_terms, may_be_dependent, regress
+from homotopy.engine.rounding.spans import (
+    drop_noise,
+    explained_by_few,
+    may_be_dependent,
+    penalty_change,
+    regress,
+)
 from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
@@ -129,7 +135,9 @@ def late_riders(
         if listed[slot] or rate > min(fastest, own + WIDE_BERTH * float(state.bound[slot])):
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
-        if rate > slow * float(state.bound[slot]) and not may_ride_far(errors, state, slot, rate):
+        if rate > slow * float(state.bound[slot]) and not rides_far(
+            data, errors, state, slot, side
+        ):
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
             spread, penalty, _ = gradient_size(tableau, slot, state.bound)
@@ -155,15 +163,21 @@ def late_riders(
 
 
 @kernel
-def may_ride_far(errors: Errors, state: State, slot: int, rate: float) -> bool:
-    """Whether a slot is within `far_gap` of its bound, and may depend on a few of the basis."""
-    lam, tableau = float(state.segment.lam), state.tableau
-    if lam * rate > far_gap(errors, lam * float(state.bound[slot])):
+def rides_far(data: Data, errors: Errors, state: State, slot: int, side: int) -> bool:
+    """Whether a slot within `far_gap` of its bound is a sum of a few, with their penalty."""
+    lam, tableau, own = float(state.segment.lam), state.tableau, indices(slot, slot + 1)
+    gap, rank = lam * float(approach(state.segment, slot, side)), errors.tolerances.rank
+    if gap > far_gap(errors, lam * float(state.bound[slot])) or not may_be_dependent(
+        errors, state, slot
+    ):
         return False
-    basis = active_slots(tableau)
-    line = block_of(tableau, indices(slot, slot + 1), basis)[0]
-    drop_noise(tableau, basis, line, errors.tolerances.rank * (1 + absolute_sum(line)))
-    return may_be_dependent(errors, state, slot) and has_few_terms(line)
+    basis, variable = active_slots(tableau), state.variable
+    line = block_of(tableau, own, basis)[0]
+    drop_noise(tableau, basis, line, rank * (1 + absolute_sum(line)))
+    if explained_by_few(data, errors, gathered(variable, own), gathered(variable, basis), line) < 0:
+        return False
+    change, size, _ = penalty_change(state, slot, side, basis, line)
+    return abs(change) <= MOTION_ROOM * rank * size
 
 
 @kernel
