@@ -99,6 +99,15 @@ def test_an_undecided_solution_says_so():
         assert "perhaps" in str(shown).lower()
 
 
+def test_near_copies_in_a_working_set_leave_the_path_optimal():
+    rng = np.random.default_rng(301)
+    X = rng.normal(size=(40, 400))
+    X = np.c_[X, 3 * X[:, :3] + 0.1]
+    y = response(X, rng)
+    X = X.round(10)[:, rng.permutation(403)] * 3.7
+    assert compute_path(X, y, lambda_min=0.0235, standardize=True, fit_intercept=True).verify().ok
+
+
 def hinges(seed, rows, decimals):
     rng = np.random.default_rng(seed)
     X = mirrored_hinges(rows, rng)

@@ -315,7 +315,7 @@ def test_a_variable_that_the_last_basis_leaves_out_keeps_its_earlier_events():
     assert path.verify().ok
 
 
-@pytest.mark.parametrize("seed", [1340, 1698, 1771])
+@pytest.mark.parametrize("seed", [351, 504, 1791])
 def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(seed):
     _, X, y, options = structured(seed, 50, mirrored_hinges)
     path = compute_path(X, y, **options)

@@ -82,7 +82,9 @@ def next_route(route: Route, task: Task, goal: Goal, trace: Trace, changes: int)
         # Each change costs a start, so the more there have been, the easier a basis must become.
         hands_back = failure in (Failure.ILL_CONDITIONED, Failure.TOO_SLOW)
         return _finer(route, goal, hands_back * AMPLE / EPSILON * 0.25**changes)
-    if failure == Failure.TOO_SLOW:
+    # Columns that enter a working set bring errors, which pivots on near copies can magnify.
+    can_track_all = tuning.work_of(system, system.shape[1]) <= tuning.DOUBLE_DOUBLE_WORK
+    if failure == Failure.TOO_SLOW or (failure == Failure.DRIFT and route.spare and can_track_all):
         kind = DoubleDoubles if can_compile() else Decimals
         return kind(system, 0, kind is DoubleDoubles, reading=route.reading)
     if route.reading == "rounded" and failure != Failure.ILL_CONDITIONED:
