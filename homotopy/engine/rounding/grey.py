@@ -49,11 +49,8 @@ def has_near_rider(data: Data, errors: Errors, state: State) -> bool:
     tableau, tolerances = state.tableau, errors.tolerances
     square = (tolerances.pivot + squared(GREY) * tableau.size) * squared(longest_regression(errors))
     for slot in slow_slots(state, tolerances.rider_window):
-        side, is_near = (
-            1 if state.segment.slope[slot] > 0 else -1,
-            float(tableau.diagonal[slot]) <= square,
-        )
-        if is_near and nearly_rides(data, errors, state, indices(slot, slot + 1), side):
+        side, pivot = 1 if state.segment.slope[slot] > 0 else -1, float(tableau.diagonal[slot])
+        if pivot <= square and nearly_rides(data, errors, state, indices(slot, slot + 1), side):
             return True
     return False
 
