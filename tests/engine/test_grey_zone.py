@@ -7,11 +7,23 @@ import pytest
 from numpy.testing import assert_allclose
 
 from homotopy import check_solution, compute_path, compute_paths
+from homotopy.engine.driver.routes import DoubleDoubles
 from homotopy.estimators import HomotopyLasso
 from tests.checks import backward_error
+from tests.engine.test_hard_designs import attempts
 from tests.engine.test_rounded_data import response, with_means
-from tests.families import genotypes, graph, leaves, masks, mirrored_hinges, steps
+from tests.families import (
+    genotypes,
+    graph,
+    leaves,
+    masks,
+    mirrored_hinges,
+    steps,
+    structured,
+    wavelets,
+)
 from tests.hard_cases import comb_in_spikes_and_waves
+from tests.routes import path_by
 
 
 def near_copy(distance, rows=40, count=8):
@@ -115,17 +127,61 @@ def hinges(seed, rows, decimals):
 
 
 @pytest.mark.parametrize(("seed", "decimals"), [(110, 9), (108, 9), (111, 10), (119, 10)])
-def test_a_column_rides_where_lambda_is_only_a_million_roundings(seed, decimals):
-    """One that is missed makes the shortest solution jump, and the data be read again."""
+def test_a_path_is_sound_where_lambda_is_only_a_million_roundings(seed, decimals):
     X, y, options = hinges(seed, 30, decimals)
     path = compute_path(X, y, **options)
     assert path.verify().ok and path.breakpoints[-2] < 1e-10
+
+
+@pytest.mark.parametrize("seed", [111, 119])
+def test_a_column_rides_there(seed):
+    """One that is missed makes the shortest solution jump, and the data be read again."""
+    routes = [attempt.route for attempt in attempts(*hinges(seed, 30, 10)).attempts]
+    assert routes == ["Floats, rounded"]
 
 
 @pytest.mark.parametrize(("seed", "decimals"), [(209, 8), (204, 9)])
 def test_a_later_join_does_not_magnify_the_gap_of_a_tie(seed, decimals):
     X, y, options = hinges(seed, 30, decimals)
     assert compute_path(X, y, **options).verify().ok
+
+
+def rounded_hinges(seed):
+    rng = np.random.default_rng(seed)
+    decimals, rows, intercept = rng.integers(8, 14), rng.choice([30, 60]), rng.integers(2) == 1
+    X = mirrored_hinges(rows, rng)
+    return X.round(decimals), response(X, rng), {"fit_intercept": intercept}
+
+
+MANY_NEAR_RIDERS = {
+    "a second join at one point magnifies the gap of the first": hinges(214, 60, 11),
+    "a gap is as wide as an audit allows": rounded_hinges(12320),
+    "either of two parents could be spared, but not both": rounded_hinges(2625),
+    "the last coefficients are held after they are shortened": rounded_hinges(1900),
+    "and so with null vectors on the segment above": rounded_hinges(435),
+}
+
+
+@pytest.mark.parametrize("case", MANY_NEAR_RIDERS.values(), ids=MANY_NEAR_RIDERS.keys())
+def test_a_path_through_many_near_riders_is_sound(case):
+    X, y, options = case
+    path = compute_path(X, y, **options)
+    assert path.complete and path.verify().ok
+
+
+def test_a_rider_keeps_the_penalty_as_given_though_bounds_have_moved():
+    X, y, options = rounded_hinges(2430)
+    route = lambda system: DoubleDoubles(system, 0, True, reading="coarse")  # noqa: E731
+    path = path_by(route, X, y, **options)
+    assert path.complete and backward_error(path, X, y) < 1e-10
+
+
+def test_a_join_that_passes_the_limit_of_the_digits_leaves_a_doubt():
+    rng = np.random.default_rng(0)
+    X = wavelets(60, rng)
+    X = ((X - X.mean(axis=0)) / X.std(axis=0)).round(12)
+    path = compute_path(X, rng.normal(size=60) + 1)
+    assert 0 < max(path.uncertain_below, path.resolved_to) < 1e-8
 
 
 @pytest.mark.parametrize(("seed", "decimals"), [(103, 12), (123, 12), (102, 11)])
@@ -137,7 +193,8 @@ def test_the_last_basis_keeps_its_riders(seed, decimals):
 
 
 def test_a_path_that_gives_out_within_rounding_of_zero_is_held_there():
-    X, y, options = hinges(108, 60, 11)
+    _, X, y, options = structured(3152, 50, mirrored_hinges)
     path = compute_path(X, y, **options)
+    assert attempts(X, y, options).failed
     assert path.complete and backward_error(path, X, y) < 1e-10
     assert_allclose(path.coef(0), path.coef(path.resolved_to))

@@ -299,6 +299,7 @@ NEAR_THE_DIGITS = {
     "refinement hides no drift among copies under a faint ridge": (203419, 50),
     "stagewise takes steps too short to change a float": (111106, 50),
     "a singular value at the noise takes no constraint from verify": (100793, 50),
+    "a ridge's pull on a duration is less than time stamps could explain": (7002191, 50),
 }
 
 
@@ -315,7 +316,7 @@ def test_a_variable_that_the_last_basis_leaves_out_keeps_its_earlier_events():
     assert path.verify().ok
 
 
-@pytest.mark.parametrize("seed", [351, 504, 1791])
+@pytest.mark.parametrize("seed", [504, 1499, 2376])
 def test_a_second_stage_that_gives_out_leaves_a_whole_optimal_path_that_says_so(seed):
     _, X, y, options = structured(seed, 50, mirrored_hinges)
     path = compute_path(X, y, **options)

@@ -13,7 +13,7 @@ from homotopy.arithmetic.linear import zeros
 from homotopy.engine.core.dependence import log_dependent, relate_riders, release_riders
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.log import Log
-from homotopy.engine.core.pivot import move_bound, pivot
+from homotopy.engine.core.pivot import move_bounds, pivot
 from homotopy.engine.core.state import NONE, Motion, State, include, lower, set_limits
 
 
@@ -31,7 +31,7 @@ def choose_direction(state: State, log: Log, judge: Judge) -> None:
         if not state.tableau.active[slot] and log.nulls.size > log.first_null:
             release_riders(state, log, slot)
         elif state.tableau.active[slot]:
-            move_bound(state, slot, judge.excess_of(state, slot, exchanges))
+            move_bounds(state, judge.gaps_of_ties(state, slot, exchanges))
         judge.observe_exchange(state, slot, exchanges)
         exchanges += 1
     if mark_riders(state) > 1 and judge.is_sound():

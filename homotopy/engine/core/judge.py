@@ -57,9 +57,9 @@ class Judge:
         move(segment, lam)
         return Event(segment, limits, False)
 
-    def excess_of(self, state: State, slot: int, exchanges: int) -> Number:
-        """Return what rounding has added to the bound of a slot that has just joined."""
-        return 0
+    def gaps_of_ties(self, state: State, slot: int, exchanges: int) -> Array:
+        """After a slot's join, return what ties have added to each signed bound, if it matters."""
+        return state.frozen[:0]
 
     # Is it zero?
 

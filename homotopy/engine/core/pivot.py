@@ -1,10 +1,10 @@
 """The moves from which every change of basis is made."""
 
-from homotopy.arithmetic.kernels import Number, kernel
+from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import add_multiple
 from homotopy.engine.core.judge import Judge
 from homotopy.engine.core.state import State, set_limits
-from homotopy.engine.core.tableau import read_column, sweep
+from homotopy.engine.core.tableau import read_column, set_image, sweep
 
 
 @kernel
@@ -47,13 +47,14 @@ def turn_slopes(state: State, slot: int) -> None:
 
 
 @kernel
-def move_bound(state: State, slot: int, excess: Number) -> None:
-    """Add to an active slot's bound, and let the slopes follow. The log does not hold this."""
-    if excess != 0:
-        column = state.column
-        read_column(state.tableau, slot, column)
-        add_multiple(state.segment.slope, int(state.side[slot]) * excess, column, len(column))
-        state.bound[slot] += excess
+def move_bounds(state: State, changes: Array) -> None:
+    """Add to the active slots' signed bounds, and let the slopes follow. The log is not told."""
+    column, bound, side = state.column, state.bound, state.side
+    if len(changes):
+        set_image(state.tableau, changes, column)
+    for slot in range(len(changes)):
+        state.segment.slope[slot] += column[slot]
+        bound[slot] += int(side[slot]) * changes[slot]
 
 
 @kernel

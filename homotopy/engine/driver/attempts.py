@@ -72,7 +72,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
     system, further = route.system, goal
     attempts: list[Attempt] = []
     doubted: Result | None = None
-    fallback: Result | None = None
+    fallbacks: list[Result] = []
     furthest = NO_KNOTS  # of the readings that failed
     doubt = 0.0
     while True:
@@ -86,8 +86,8 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
                 result = _finished(system, trace, goal)
             except UnresolvedError as error:
                 if trace.status != Status.IMPRECISE:
-                    fallback = _partly_finished(system, trace, goal, error.args[1])
-                    fallback = _with_caveats(fallback, route.resolved_to, 0)
+                    partly = _partly_finished(system, trace, goal, error.args[1])
+                    fallbacks.append(_with_caveats(partly, route.resolved_to, 0))
                 trace = _cut(trace, error.args[1], Failure.LEAST_NORM, int(error.args[0]))
                 continue
             split = _first_split_tie(trace, result) if type(route) is Floats else None
@@ -105,6 +105,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
         route, trace = following, _resumed(following, task, further, trace, report)
     if result.status == Status.IMPRECISE:
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
+        fallback = min(fallbacks, key=lambda each: each.knots.uncertain_below, default=None)
         if trace.failure != Failure.CROWDED_EVENTS:
             fallback = fallback or _held_if_optimal(system, task, result, goal.end)
         result = doubted or result._replace(fallback=fallback and _with_caveats(fallback, 0, doubt))
@@ -171,14 +172,7 @@ def _salvaged(trace: Trace, other: Knots, resolved_to: float, end: float) -> Tra
     """
     if _end(trace.knots) > resolved_to:
         return trace._replace(knots=min(trace.knots, other, key=_end))
-    return _held(trace.knots, end)
-
-
-def _held(knots: Knots, end: float) -> Trace:
-    last = len(knots.lams) - 1
-    point = knots.point(last)
-    knots = knots.followed_by(last, Knots.of([point, point._replace(lam=end)]))
-    return Trace(knots, Status.STOPPED if end else Status.COMPLETE)
+    return Trace(trace.knots, Status.STOPPED if end else Status.COMPLETE)
 
 
 def _held_if_optimal(system: System, task: Task, result: Result, end: float) -> Result | None:
@@ -189,8 +183,8 @@ def _held_if_optimal(system: System, task: Task, result: Result, end: float) -> 
     size = np.linalg.norm(task.responses) + abs(coefs).sum()
     if not 0 < lam * system.bounds[variables].max(initial=0) <= DRIFT * size:
         return None
-    knots, status = _held(result.knots, end)[:2]
-    return _with_caveats(Result(knots, status, result.tracked if end else None), lam, lam)
+    status, tracked = (Status.STOPPED, result.tracked) if end else (Status.COMPLETE, None)
+    return _with_caveats(Result(end_at(result.knots, end), status, tracked), lam, lam)
 
 
 def _checked(system: System, trace: Trace) -> Trace:
@@ -237,7 +231,7 @@ def _finished(system: System, trace: Trace, goal: Goal) -> Result:
         crowded = first_crowded(knots, system.bounds != 0, goal.max_active)
         if crowded is not None:
             knots, status = knots.head(crowded + 1), Status.CROWDED
-    if status == Status.STOPPED and not system.exact:
+    if status in (Status.STOPPED, Status.COMPLETE) and not system.exact:
         knots = end_at(knots, goal.end)
     return Result(knots, status, None if status == Status.COMPLETE else tracked, trace.suspect)
 

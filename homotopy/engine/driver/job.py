@@ -128,7 +128,7 @@ def open_job(
         log=empty_log(*buffers),
         judge=RoundingJudge(data, errors, has_free_coefs, False, 0, 0, 0, Rank.UNKNOWN, 0),
         working=working,
-        outcomes=blank(np.int64, len(responses), OUTCOME_SIZE),
+        outcomes=blank(np.float64, len(responses), OUTCOME_SIZE),
         formed=plan.formed,
         done=0,
         status=Status.STARTING,

@@ -25,13 +25,12 @@ class Outcome(NamedTuple):
     failure: int
     suspect: int
     is_plain: int
-    doubted: int  # how many of its last points are at or below `Errors.doubt`
     points: int
     entries: int
     nulls: int
 
 
-OUTCOME_SIZE = len(Outcome._fields)
+OUTCOME_SIZE = len(Outcome._fields) + 1  # floats, of which the last is `Errors.doubt`
 
 
 @kernel
@@ -70,12 +69,11 @@ def load_response(design: Design, state: State, zero: Number, y: Array, y_slope:
 def close_path(
     log: Log, reasons: tuple[int, int, int], plain: int, doubt: float, out: Array
 ) -> None:
-    points, nulls, doubted = log.points, log.nulls, 0
-    for i in range(log.first_point, points.size if doubt else 0):
-        doubted += float(log.lams[i]) <= doubt
-    outcome = Outcome(*reasons, plain, doubted, points.size, points.filled, nulls.size)
-    for i in range(OUTCOME_SIZE):
+    points, nulls = log.points, log.nulls
+    outcome = Outcome(*reasons, plain, points.size, points.filled, nulls.size)
+    for i in range(len(outcome)):
         out[i] = outcome[i]
+    out[len(outcome)] = doubt
     log.first_point, log.first_null = points.size, log.nulls.size
 
 
@@ -92,7 +90,8 @@ def traces_of(outcomes: Array, entries: Any, vectors: Any) -> list[Trace]:
     """Cut `arrays_of` a log into one trace for each path."""
     lams, starts, variables, coefs, marks = entries
     traces, first, first_entry, first_null = [], 0, 0, 0
-    for status, failure, suspect, plain, doubted, end, end_entry, end_null in outcomes.tolist():
+    for *outcome, doubt in outcomes.tolist():
+        status, failure, suspect, plain, end, end_entry, end_null = map(int, outcome)
         span, own_starts = slice(first_entry, end_entry), starts[first : end + 1]
         nulls: Sequence[NullVector] = ()
         if end_null > first_null:
@@ -100,16 +99,14 @@ def traces_of(outcomes: Array, entries: Any, vectors: Any) -> list[Trace]:
         own_starts = own_starts - first_entry if first else own_starts
         knots = Knots(lams[first:end], own_starts, variables[span], coefs[span], marks[span], nulls)
         reasons = _STATUSES[status], _FAILURES[failure], suspect
-        traces.append(
-            Trace(knots, *reasons, plain == 1, float(lams[end - doubted]) if doubted else 0)
-        )
+        traces.append(Trace(knots, *reasons, plain == 1, doubt))
         first, first_entry, first_null = end, end_entry, end_null
     return traces
 
 
 def plain_ends(outcomes: Array, entries: Any) -> tuple[Array, Knots]:
     """Return which paths of a log are plain, and their last points, with no object for each."""
-    outcome, (lams, starts, *arrays) = Outcome(*outcomes.T), entries
+    outcome, (lams, starts, *arrays) = Outcome(*outcomes.T[:-1].astype(int)), entries
     plain = np.flatnonzero(outcome.is_plain)
     last = np.asarray(outcome.points)[plain] - 1
     lengths = starts[last + 1] - starts[last]

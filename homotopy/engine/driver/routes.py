@@ -90,7 +90,7 @@ class Exact(Route):
         design, judge, zero = self.system.design, Judge(), np.array([goal.end * 0], object)
         log, limits = empty_log(_COLD[0], zero[:0], _COLD[2]), Limits(*goal.limits, 0)
         start = Entries(*task.start) if task.start else loading.cold_start(design, zero)
-        outcomes = np.empty((len(task.responses), loading.OUTCOME_SIZE), int)
+        outcomes = np.empty((len(task.responses), loading.OUTCOME_SIZE))
         for done, response in enumerate(task.responses):
             state = empty_state(goal.rules, design.two_sided, zero, tuning.INTERPRETED_DELAY)
             loading.seat_all(design, state, self.gram)

@@ -57,6 +57,12 @@ def allowed_miss(data: Data, errors: Errors, state: State, coefs: Array) -> floa
 
 
 @kernel
+def offset_error(data: Data, state: State, slot: int) -> float:
+    """Return the rounding that a column had from its offset, relative to its centred length."""
+    return float(EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]])
+
+
+@kernel
 def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: bool) -> Segment:
     """Give up if the coefficients have drifted from the data, and otherwise refine all values.
 

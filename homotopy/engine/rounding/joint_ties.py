@@ -6,10 +6,9 @@ that of l. So j reaches its bound with l, whatever the errors in both.
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, Number, kernel
+from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import (
     copied,
-    dot,
     gathered,
     indices,
     nonzero,
@@ -19,11 +18,12 @@ from homotopy.arithmetic.linear import (
 )
 from homotopy.engine.core.ratio_test import crossed_limit
 from homotopy.engine.core.state import LOWER, UPPER, State, copy_of
-from homotopy.engine.core.tableau import active_slots, block_of, read_column
-from homotopy.engine.rounding.errors import Errors, longest_regression, whole_size
+from homotopy.engine.core.tableau import active_slots, block_of
+from homotopy.engine.rounding.audit import allowed_miss
+from homotopy.engine.rounding.errors import Errors, longest_regression
 from homotopy.engine.rounding.margins import count_near
 from homotopy.engine.rounding.refinement import Data, find_misses, point_fit
-from homotopy.engine.rounding.spans import explained_by_few, may_be_dependent
+from homotopy.engine.rounding.spans import explained_by_few, may_be_dependent, signed_penalty
 from homotopy.engine.rounding.tolerances import HARMLESS, SPLIT_TIE, WIDE_BERTH
 from homotopy.engine.rounding.uncertainty import gradients_of
 
@@ -31,22 +31,20 @@ from homotopy.engine.rounding.uncertainty import gradients_of
 @kernel
 def joint_limits(data: Data, errors: Errors, state: State, leader: int, lam: float) -> Array:
     """Return each slot's limit at a join, if all that are near one at `lam` tie so. Else none."""
-    segment, bound = state.segment, state.bound
-    near, limits = zeros(np.bool_, len(bound)), zeros(np.int8, len(bound))
+    segment = state.segment
+    near, limits = zeros(np.bool_, len(state.side)), zeros(np.int8, len(state.side))
     count_near(errors, segment, state, lam, near)
     near[leader], limits[leader] = False, crossed_limit(segment, leader)
-    slots, basis = nonzero(near), with_leader(state, leader)
+    slots, basis, sides = nonzero(near), with_leader(state, leader), copied(state.side)
+    sides[leader] = limits[leader]
     for slot in slots:
         coefs, error = regression_with(data, errors, state, leader, slot)
         if not 0 <= error <= HARMLESS:
             return limits[:0]
-        total = size = 0.0
-        for k in nonzero(coefs):
-            side = limits[leader] if basis[k] == leader else state.side[basis[k]]
-            term = float(coefs[k] * bound[basis[k]]) * side
-            total, size = total + term, size + abs(term)
+        total, size = signed_penalty(data, state, sides, basis, coefs)
         is_watched = (segment.watch[slot] & (UPPER if total > 0 else LOWER)) != 0
-        if not is_watched or abs(abs(total) - float(bound[slot])) > errors.tolerances.rank * size:
+        own = data.design.bounds[state.variable[slot]]
+        if not is_watched or abs(abs(float(total)) - float(own)) > errors.tolerances.rank * size:
             return limits[:0]
         limits[slot] = 1 if total > 0 else -1
     return limits if len(slots) else limits[:0]
@@ -87,20 +85,20 @@ def regression_with(
 
 
 @kernel
-def rider_excess(data: Data, errors: Errors, state: State, slot: int) -> Number:
-    """Return `Judge.excess_of` where it matters, and otherwise 0.
+def magnified_gaps(data: Data, errors: Errors, state: State, slot: int) -> Array:
+    """Return `Judge.gaps_of_ties`.
 
     A rider is off its bound by the data's rounding. Once it is in a basis that magnifies this
     visibly, refinement would close the gap by a jump of the coefficients, and spoil their signs.
     """
-    tolerances, zero = errors.tolerances, state.segment.lam * 0
-    gain = -float(state.tableau.diagonal[slot])
-    if gain * tolerances.rank < SPLIT_TIE:
-        return zero
-    segment = copy_of(state.segment)
-    column, misses = copied(segment.value), find_misses(data, state, point_fit(segment), False)
-    read_column(state.tableau, slot, column)
-    gap = int(state.side[slot]) * dot(column, misses) / column[slot]
-    harmless = HARMLESS * whole_size(errors, segment, state)
-    room = min(harmless, WIDE_BERTH * float(segment.lam * state.bound[slot]))
-    return gap / segment.lam if abs(float(gap)) <= room else zero
+    if -float(state.tableau.diagonal[slot]) * errors.tolerances.rank < SPLIT_TIE:
+        return state.frozen[:0]
+    fit, lam = point_fit(copy_of(state.segment)), state.segment.lam
+    gaps = find_misses(data, state, fit, False)
+    allowed = allowed_miss(data, errors, state, fit.coefs)
+    for j in range(len(gaps)):
+        # An audit sees no gap that a bound has taken up, so those count too.
+        given = data.design.bounds[state.variable[j]]
+        whole = abs(float(gaps[j] + lam * int(state.side[j]) * (state.bound[j] - given)))
+        gaps[j] = gaps[j] / lam * int(whole <= min(allowed, WIDE_BERTH * float(lam * given)))
+    return gaps

@@ -22,13 +22,13 @@ from homotopy.engine.core.state import (
 )
 from homotopy.engine.core.tableau import block_of
 from homotopy.engine.rounding import spans
-from homotopy.engine.rounding.audit import audited, may_have_drifted
+from homotopy.engine.rounding.audit import audited, may_have_drifted, offset_error
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, raise_bounds, raise_growth
 from homotopy.engine.rounding.grey import note_doubt
-from homotopy.engine.rounding.joint_ties import joint_limits, rider_excess
+from homotopy.engine.rounding.joint_ties import joint_limits, magnified_gaps
 from homotopy.engine.rounding.margins import count_near, is_small_at_end, lone_error
 from homotopy.engine.rounding.refinement import Data, needs_polish
-from homotopy.engine.rounding.ties import close_call, offset_error
+from homotopy.engine.rounding.ties import close_call
 from homotopy.engine.rounding.tolerances import EPSILON
 from homotopy.engine.rounding.vanishing import has_faded, vanishes
 from homotopy.engine.rounding.zeros import (
@@ -109,11 +109,11 @@ class RoundingJudge(Judge):
                 return Event(segment, limits, False)
         return close_call(data, errors, state, log, end)
 
-    def excess_of(self, state: State, slot: int, exchanges: int) -> Number:
+    def gaps_of_ties(self, state: State, slot: int, exchanges: int) -> Array:
         """Only a tie leaves a gap: one at this point, or one with riders further up."""
         if self.errors.tolerances.is_fine and (exchanges or self.errors.has_had_riders):
-            return rider_excess(self.data, self.errors, state, slot)
-        return state.segment.lam * 0
+            return magnified_gaps(self.data, self.errors, state, slot)
+        return state.frozen[:0]
 
     def without_retreat(self, state: State, log: Log) -> Segment:
         return without_retreat(self.errors, state, entries_at(log, log.points.size - 1))
@@ -175,8 +175,7 @@ class RoundingJudge(Judge):
         """Setting to zero what rounding could explain may carry other coefficients across zero."""
         if state.rules.leaves_at_zero and not self.was_clear and count_wrong_signs(state):
             give_up(self.errors, Failure.WRONG_SIGN, NONE)
-        if self.errors.failure == Failure.NONE:
-            note_doubt(self.data, self.errors, state, self.was_clear)
+        note_doubt(self.data, self.errors, state, self.was_clear)
         self.was_clear, self.returns = False, 0
         return self.errors.failure == Failure.NONE
 

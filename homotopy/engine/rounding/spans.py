@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homotopy.arithmetic.kernels import Array, kernel
+from homotopy.arithmetic.kernels import Array, Number, kernel
 from homotopy.arithmetic.linear import (
     absolute_sum,
     add_multiple,
@@ -81,6 +81,12 @@ def may_be_dependent(errors: Errors, state: State, slot: int) -> bool:
 
 
 @kernel
+def is_kept_apart(design: Design, variable: int) -> bool:
+    """A ridge makes a column independent. Only a Gram matrix can have rounding that swamps it."""
+    return bool(design.ridge[variable] != 0 and design.form != Form.GRAM)
+
+
+@kernel
 def tableau_of(block: Array) -> Tableau:
     tableau = empty_tableau(block[0], _DELAY)
     reset(tableau, block)
@@ -132,10 +138,9 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
     tableau, variable, basis = state.tableau, state.variable, active_slots(state.tableau)
     motions, rows, count = zeros(np.int8, len(slots)), zeros(np.int64, len(slots)), 0
     for i in range(len(slots)):
-        # Only a Gram matrix can have rounding that swamps a ridge.
-        ridged = data.design.ridge[variable[slots[i]]] != 0 and data.design.form != Form.GRAM
         motions[i], rows[count] = Motion.UNCLEAR, i
-        count += may_be_dependent(errors, state, slots[i]) and not ridged
+        is_apart = is_kept_apart(data.design, variable[slots[i]])
+        count += may_be_dependent(errors, state, slots[i]) and not is_apart
     coefs = blank(state.frozen, len(slots) if count else 0, len(basis))
     if not count:
         return Regressions(basis, coefs, motions)
@@ -150,10 +155,13 @@ def regress(data: Data, errors: Errors, state: State, slots: Array, sides: Array
             if bounds[i] >= 0:
                 slot, side, line, error = chosen[i], int(sides[some[i]]), coefs[some[i]], bounds[i]
                 copy(line, lines[i], len(basis))
-                if drop_noise(tableau, basis, line, error) > HARMLESS * (1 + absolute_sum(line)):
-                    refit(data, errors, own[i : i + 1], parents, line)
+                dropped = drop_noise(tableau, basis, line, error)
+                matters = dropped > HARMLESS * (1 + absolute_sum(line))
+                # Of nearly dependent parents each may be spared, and yet not all of them.
+                if matters and explained_afresh(data, errors, own[i : i + 1], parents, line) < 0:
+                    copy(line, lines[i], len(basis))
                 motions[some[i]] = dependent_motion(
-                    errors, state, slot, side, basis, lines[i], line, error
+                    data, errors, state, slot, side, basis, lines[i], line, error
                 )
                 errors.has_had_riders |= side != 0 and motions[some[i]] == Motion.ALONG
     return Regressions(basis, coefs, motions)
@@ -190,8 +198,7 @@ def explained_by_few(data: Data, errors: Errors, own: Array, parents: Array, coe
     few, passes = leading_terms(coefs), data.passes
     if not has_few_terms(few) or data.design.form == Form.GRAM:
         return -1.0
-    distance = refit(data, errors, own, parents, few)
-    error, data.passes = explained(data.design, errors, own, parents, few, distance), passes
+    error, data.passes = explained_afresh(data, errors, own, parents, few), passes
     if error >= 0:
         copy(coefs, few, len(few))
     return error
@@ -222,11 +229,11 @@ def drop_noise(tableau: Tableau, basis: Array, coefs: Array, error: float) -> fl
 
 
 @kernel
-def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> float:
-    """Regress a column again on the parents that it still has. Return its distance from those."""
+def explained_afresh(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) -> float:
+    """Regress a column again on the parents that it still has, and return `explained`."""
     places = nonzero(coefs)
     if not len(places):
-        return np.inf
+        return -1.0
     kept, gram = gathered(parents, places), blank(coefs, len(places), len(places))
     if len(data.gram):
         for k in range(len(kept)):
@@ -238,7 +245,7 @@ def refit(data: Data, errors: Errors, own: Array, parents: Array, coefs: Array) 
     distances = refine_regressions(data, errors, own, kept, swept(gram), line)
     for k in range(len(places)):
         coefs[places[k]] = line[0, k]
-    return float(distances[0])
+    return explained(data.design, errors, own, parents, coefs, distances[0])
 
 
 @kernel
@@ -296,22 +303,47 @@ def explained(
 
 
 @kernel
-def penalty_change(
-    state: State, slot: int, side: int, basis: Array, coefs: Array
-) -> tuple[float, float, float]:
-    """Return the penalty's change along a null vector, the sum of its terms, and |dfit/dlam|^2."""
-    sides, bound, slope = state.side, state.bound, state.segment.slope
-    change = side * bound[slot]
-    size, speed = abs(float(change)), 0.0
+def signed_penalty(
+    data: Data, state: State, sides: Array, basis: Array, coefs: Array
+) -> tuple[Number, float]:
+    """Return the sum of coefs * side * bound over a basis, and that of the terms' sizes.
+
+    The bounds are those given, since the state's may have been moved.
+    """
+    bounds, variable, total, size = data.design.bounds, state.variable, state.segment.lam * 0, 0.0
     for k in range(len(basis)):
-        target = int(sides[basis[k]]) * bound[basis[k]]
-        change = change - coefs[k] * target
-        size, speed = size + abs(float(coefs[k] * target)), speed - float(slope[basis[k]] * target)
-    return float(change), size, abs(speed)
+        term = coefs[k] * (int(sides[basis[k]]) * bounds[variable[basis[k]]])
+        total, size = total + term, size + abs(float(term))
+    return total, size
+
+
+@kernel
+def penalty_change(
+    data: Data, state: State, slot: int, side: int, basis: Array, coefs: Array
+) -> tuple[float, float]:
+    """Return the penalty's change along a null vector, and the sum of its terms."""
+    total, size = signed_penalty(data, state, state.side, basis, coefs)
+    own = side * data.design.bounds[state.variable[slot]]
+    return float(own - total), size + abs(float(own))
+
+
+@kernel
+def keeps_penalty(errors: Errors, change: float, size: float) -> bool:
+    return abs(change) <= MOTION_ROOM * errors.tolerances.rank * size
+
+
+@kernel
+def fit_speed(state: State, basis: Array) -> float:
+    """Return |dfit/dlam|."""
+    sides, bound, slope, square = state.side, state.bound, state.segment.slope, 0.0
+    for slot in basis:
+        square -= float(slope[slot] * bound[slot]) * sides[slot]
+    return float(np.sqrt(abs(square)))
 
 
 @kernel
 def dependent_motion(
+    data: Data,
     errors: Errors,
     state: State,
     slot: int,
@@ -325,14 +357,14 @@ def dependent_motion(
 
     `coefs` is its `raw` regression, less the entries that `error` explains.
     """
-    change = penalty_change(state, slot, side, basis, raw)[0]
-    cleaned, size, speed = penalty_change(state, slot, side, basis, coefs)
     # Noise in the entries of variables with far larger bounds would swamp the rest.
-    rounding = MOTION_ROOM * errors.tolerances.rank * size
-    if abs(cleaned) <= rounding or side == 0:
+    change, size = penalty_change(data, state, slot, side, basis, coefs)
+    if side == 0 or keeps_penalty(errors, change, size):
         return Motion.ALONG.value
     # The change is the product of X h with the direction of the residual.
-    noise = error * (np.sqrt(speed) + 2 * errors.response_slope) + rounding
+    change = penalty_change(data, state, slot, side, basis, raw)[0]
+    noise = error * (fit_speed(state, basis) + 2 * errors.response_slope)
+    noise += MOTION_ROOM * errors.tolerances.rank * size
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
     rate, lam = side * change, float(state.segment.lam)

@@ -9,7 +9,7 @@ from homotopy.engine.core.log import Entries, Log, entries_at
 from homotopy.engine.core.ratio_test import crossed_limit, ratio_test
 from homotopy.engine.core.state import LOWER, NONE, UPPER, Segment, State, approach, copy_of, move
 from homotopy.engine.core.tableau import block_of
-from homotopy.engine.rounding.audit import allowed_miss
+from homotopy.engine.rounding.audit import allowed_miss, offset_error
 from homotopy.engine.rounding.errors import Errors, Failure, give_up, whole_size
 from homotopy.engine.rounding.joint_ties import regression_with
 from homotopy.engine.rounding.margins import count_near, root_error, visible_gap
@@ -23,7 +23,6 @@ from homotopy.engine.rounding.refinement import (
     sharpen,
 )
 from homotopy.engine.rounding.tolerances import (
-    EPSILON,
     HARMLESS,
     ONE_ROUND,
     SPLIT_TIE,
@@ -216,12 +215,6 @@ def tie_lambda(
             if rate > 0 and overshoot <= size * (HARMLESS + offset_error(data, state, leader)):
                 lam = lam - gap / rate
     return lam
-
-
-@kernel
-def offset_error(data: Data, state: State, slot: int) -> float:
-    """Return the rounding that a column had from its offset, relative to its centred length."""
-    return float(EPSILON * np.sqrt(len(data.y)) * data.design.floors[state.variable[slot]])
 
 
 @kernel

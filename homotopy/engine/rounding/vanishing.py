@@ -21,6 +21,7 @@ from homotopy.engine.core.ratio_test import ratio_test
 from homotopy.engine.core.state import NONE, Motion, Segment, State, approach, copy_of, move
 from homotopy.engine.core.tableau import active_slots, block_of
 from homotopy.engine.design import Form
+from homotopy.engine.rounding.audit import allowed_miss, offset_error
 from homotopy.engine.rounding.errors import (
     Errors,
     Failure,
@@ -43,11 +44,18 @@ from homotopy.engine.rounding.refinement import (
 from homotopy.engine.rounding.spans import (
     drop_noise,
     explained_by_few,
+    keeps_penalty,
     may_be_dependent,
     penalty_change,
     regress,
 )
-from homotopy.engine.rounding.tolerances import DRIFT, FADED_LAMBDA, MOTION_ROOM, WIDE_BERTH
+from homotopy.engine.rounding.tolerances import (
+    DRIFT,
+    EPSILON,
+    FADED_LAMBDA,
+    MOTION_ROOM,
+    WIDE_BERTH,
+)
 from homotopy.engine.rounding.uncertainty import are_zero, gradient_size
 from homotopy.engine.rounding.zeros import refined_motions
 
@@ -97,7 +105,12 @@ def vanishes(data: Data, errors: Errors, state: State, slot: int) -> bool:
 def are_zero_at_end(data: Data, errors: Errors, state: State, fit: Fit, slots: Array) -> Array:
     values, doubtful = as_floats(gathered(fit.values, slots)), zeros(np.bool_, len(slots))
     verdicts = are_zero(data, errors, state, fit, slots, values)
+    allowed, size = allowed_miss(data, errors, state, fit.coefs), absolute_sum(fit.coefs)
+    allowed += EPSILON * np.sqrt(len(data.y)) * data.y_floor
     for i in range(len(slots)):
+        # The offsets of other columns can explain more than a path may miss by.
+        unseen = allowed + offset_error(data, state, slots[i]) * (errors.response + size)
+        verdicts[i] &= state.tableau.active[slots[i]] or abs(values[i]) <= unseen
         # The test of dependence is by norms, so it can hold where the test by entries fails.
         if not verdicts[i] and may_be_dependent(errors, state, slots[i]):
             length = gradient_size(state.tableau, slots[i], state.bound)[0]
@@ -176,8 +189,8 @@ def rides_far(data: Data, errors: Errors, state: State, slot: int, side: int) ->
     drop_noise(tableau, basis, line, rank * (1 + absolute_sum(line)))
     if explained_by_few(data, errors, gathered(variable, own), gathered(variable, basis), line) < 0:
         return False
-    change, size, _ = penalty_change(state, slot, side, basis, line)
-    return abs(change) <= MOTION_ROOM * rank * size
+    change, size = penalty_change(data, state, slot, side, basis, line)
+    return keeps_penalty(errors, change, size)
 
 
 @kernel
