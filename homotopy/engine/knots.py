@@ -221,11 +221,8 @@ def _scatter_signs(
 
 
 def end_at(knots: Knots, end: float) -> Knots:
-    """Make a float path stop at just `end`. If it falls short, its last coefficients are held."""
+    """Make a float path stop at just `end`, which rounding cannot tell from where it stopped."""
     lams = knots.lams
-    if lams[-1] > end * (1 + SNAP):
-        point = knots.point(len(lams) - 1)
-        return knots.followed_by(len(lams) - 1, Knots.of([point, point._replace(lam=end)]))
     if len(lams) > 1 and lams[-2] <= end * (1 + SNAP):
         knots = knots.head(len(lams) - 1)
     elif len(lams) > 1 and lams[-1] < end * (1 - SNAP):

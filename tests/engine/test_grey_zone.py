@@ -4,7 +4,6 @@ import pickle
 
 import numpy as np
 import pytest
-from numpy.testing import assert_allclose
 
 from homotopy import check_solution, compute_path, compute_paths
 from homotopy.engine.driver.routes import DoubleDoubles
@@ -157,7 +156,7 @@ MANY_NEAR_RIDERS = {
     "a second join at one point magnifies the gap of the first": hinges(214, 60, 11),
     "a gap is as wide as an audit allows": rounded_hinges(12320),
     "either of two parents could be spared, but not both": rounded_hinges(2625),
-    "the last coefficients are held after they are shortened": rounded_hinges(1900),
+    "a path that gives out ends with the shortest coefficients": rounded_hinges(1900),
     "and so with null vectors on the segment above": rounded_hinges(435),
 }
 
@@ -192,9 +191,9 @@ def test_the_last_basis_keeps_its_riders(seed, decimals):
     assert not path.at(0).is_unique
 
 
-def test_a_path_that_gives_out_within_rounding_of_zero_is_held_there():
+def test_a_path_that_gives_out_within_rounding_of_zero_ends_there():
     _, X, y, options = structured(3152, 50, mirrored_hinges)
     path = compute_path(X, y, **options)
     assert attempts(X, y, options).failed
     assert path.complete and backward_error(path, X, y) < 1e-10
-    assert_allclose(path.coef(0), path.coef(path.resolved_to))
+    assert 0 < path.resolved_to < 1e-8

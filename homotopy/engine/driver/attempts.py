@@ -107,7 +107,7 @@ def _conclude(route: Route, task: Task, goal: Goal, trace: Trace, report: Report
         attempts.append(Attempt(route.name, len(trace.knots.lams), trace.failure))
         fallback = min(fallbacks, key=lambda each: each.knots.uncertain_below, default=None)
         if trace.failure != Failure.CROWDED_EVENTS:
-            fallback = fallback or _held_if_optimal(system, task, result, goal.end)
+            fallback = fallback or _ended_if_optimal(system, task, result, goal.end)
         result = doubted or result._replace(fallback=fallback and _with_caveats(fallback, 0, doubt))
     elif route.resolved_to:  # any `_replace` would reduce the fractions of an exact path
         result = _with_caveats(result, route.resolved_to, 0)
@@ -175,7 +175,7 @@ def _salvaged(trace: Trace, other: Knots, resolved_to: float, end: float) -> Tra
     return Trace(trace.knots, Status.STOPPED if end else Status.COMPLETE)
 
 
-def _held_if_optimal(system: System, task: Task, result: Result, end: float) -> Result | None:
+def _ended_if_optimal(system: System, task: Task, result: Result, end: float) -> Result | None:
     """A path that gives out where lambda is less than an audit lets pass is optimal as it is."""
     if not len(result.knots.lams):
         return None
