@@ -51,8 +51,8 @@ def starts():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["cases", "families", "mice", "starts"])
-    parser.add_argument("--rows", type=int, default=100, help="of each family")
+    parser.add_argument("part", choices=["cases", "families", "saved", "mice", "starts"])
+    parser.add_argument("--rows", type=int, default=100, help="of each family, or of saved data")
     arguments = parser.parse_args()
     compute_path(*hard_cases.nearly_singular(100)[:2])
     threadpool_limits(1)
@@ -69,6 +69,9 @@ def main():
         X = family(arguments.rows, rng)
         y = X[:, rng.choice(X.shape[1], 4)].sum(axis=1) + rng.normal(scale=0.3, size=len(X))
         hard_row(family.__name__, X, y, {})
+    for digits in ("float32", 4, 6, 8, 10, 12) if arguments.part == "saved" else ():
+        shape = arguments.rows, 2 * arguments.rows
+        hard_row(str(digits), *hard_cases.standardised_and_saved(digits, shape))
     if arguments.part == "mice":
         hard_row("mice", *load("mice"), {})
 

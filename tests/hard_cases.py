@@ -28,10 +28,13 @@ def comb_in_spikes_and_waves(root=12, accurate=False):
     return X, 3.0 * (times % root == 0), {}
 
 
-def standardised_and_saved(decimals=12, shape=(150, 400)):
-    rng = np.random.default_rng(1)
+def standardised_and_saved(decimals=12, shape=(150, 400), seed=1):
+    """With no intercept, the end of the path fits the mean of y by the rounding of X."""
+    rng = np.random.default_rng(seed)
     X = rng.normal(size=shape)
-    return ((X - X.mean(axis=0)) / X.std(axis=0)).round(decimals), rng.normal(size=len(X)), {}
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    X = X.astype(np.float32) if decimals == "float32" else X.round(decimals)
+    return X, rng.normal(size=len(X)), {}
 
 
 def blurred_spikes(n=100, width=3.0):

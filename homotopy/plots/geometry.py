@@ -43,7 +43,7 @@ def _plane_of(solution: Any) -> Plane:
     floats = partial(floats_from, features.field)
     coef, weights = as_floats(solution.coef), floats(features.penalties)
     ends, endless = coef[None], False
-    if features.options.method == "lasso" and solution.is_unique is False:
+    if solution._is_one_of_many():
         endless = bool(np.isinf(as_floats(solution.coef_ranges())).any())
         ends = as_floats([coef, solution.witness] if endless else solution.vertices())
     return Plane(

@@ -305,7 +305,7 @@ def go_back(job: Job, point: int) -> None:
     state, log, judge, errors = job.state, job.log, job.judge, job.judge.errors
     # Undoing pivots leaves errors of roundoff * tau^2, and later ones can be as small as 1 / tau^2.
     worn = errors.tolerances.roundoff * squared(squared(errors.tau)) > 1 or not judge.is_sound()
-    job.status, errors.failure = Status.RUNNING, Failure.NONE
+    job.status, errors.failure, errors.refined_at = Status.RUNNING, Failure.NONE, 0.0
     if worn:
         entries = entries_at(log, point)
         rewind(log, point, False)

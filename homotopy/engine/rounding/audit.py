@@ -83,7 +83,7 @@ def audited(data: Data, errors: Errors, state: State, carried: bool, going_on: b
         measure_errors(errors, state, segment)
     fit = direction_fit(segment)
     correct(state, fit, find_misses(data, state, fit, by_gram))
-    errors.size = errors.slope = 0.0
+    errors.size = errors.height = errors.slope = 0.0
     raise_bounds(errors, segment, state)
     return segment
 

@@ -50,6 +50,8 @@ class Errors:
     response: float  # |y|
     response_slope: float  # |dy/dlam|
     size: float  # the peak of |y| + |b| + lam |db/dlam| since the last refinement
+    height: float  # the same without its last term
+    refined_at: float  # the lambda of the last close call, or 0 if values were restored since
     slope: float  # the peak of |dy/dlam| + |db/dlam| since the last refinement
     tau: float  # the peak of sqrt(1 + trace inv(G[A, A]))
     recent_trace: float  # the peak of that trace since the driver last looked
@@ -87,7 +89,8 @@ def raise_bounds(errors: Errors, segment: Segment, state: State) -> float:
         slopes += squared(float(slope[j]))
         trace += larger(-float(diagonal[j]), 0.0)
     errors.slope = max(errors.slope, errors.response_slope + np.sqrt(slopes))
-    size = errors.response + np.sqrt(values) + float(segment.lam) * errors.slope
+    height = errors.response + np.sqrt(values)
+    size, errors.height = height + float(segment.lam) * errors.slope, max(errors.height, height)
     errors.size, errors.tau = max(errors.size, size), max(errors.tau, np.sqrt(1 + trace))
     errors.recent_trace = max(errors.recent_trace, trace)
     # A worn tableau spoils even the slopes of slots with small gains. Steep slopes hide that.
@@ -171,6 +174,14 @@ def own_bound(errors: Errors, scale: float) -> Bound:
 
 
 @kernel
+def own_size(errors: Errors, lam: float) -> float:
+    """Slopes spoil refined values only over the way since, which on a steep segment is short."""
+    if not errors.refined_at:
+        return errors.size
+    return min(errors.size, errors.height + abs(errors.refined_at - lam) * errors.slope)
+
+
+@kernel
 def measured_regression(errors: Errors) -> float:
     """Return the length of a regression that would explain the errors of inactive values."""
     share = errors.inactive_drift / (OWN_ROOM * errors.tolerances.roundoff)
@@ -182,5 +193,5 @@ def fresh_errors(tolerances: Tolerances, response: float, slope: float, screened
     """Columns enter a working set by products with an inverse, and not by pivots."""
     growth = np.inf if screened else USUAL_GAIN
     drift = FIRST_DRIFT * tolerances.roundoff * (screened or tolerances.is_fine)
-    bounds = response, slope, response, slope, 1.0, 0.0, 1.0, growth, drift, drift
+    bounds = response, slope, response, response, 0.0, slope, 1.0, 0.0, 1.0, growth, drift, drift
     return Errors(tolerances, *bounds, False, 0.0, Failure.NONE, NONE)

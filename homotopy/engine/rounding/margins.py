@@ -12,6 +12,7 @@ from homotopy.engine.rounding.errors import (
     far_gap,
     measured_regression,
     own_bound,
+    own_size,
     squared_error,
     whole_bound,
     whole_size,
@@ -46,7 +47,8 @@ def root_error(errors: Errors, segment: Segment, state: State, leader: int, root
     window = narrow_window(errors, root)
     if window:
         window = min(window, visible_gap(errors, segment, state) / rate)
-        error = min(error, error_of(own_bound(errors, errors.size), state, leader) / rate + window)
+        own = error_of(own_bound(errors, own_size(errors, root)), state, leader)
+        error = min(error, own / rate + window)
     return error
 
 
@@ -114,7 +116,7 @@ def count_near(
     """Count the slots that could be at or past a limit at this lambda, and flag them in `near`."""
     value, slope, reach, watch = segment.value, segment.slope, segment.reach, segment.watch
     diagonal, step, count = state.tableau.diagonal, lam - float(segment.lam), 0
-    whole, own = whole_bound(errors, errors.size), own_bound(errors, errors.size)
+    whole, own = whole_bound(errors, errors.size), own_bound(errors, own_size(errors, lam))
     window, wide = narrow_window(errors, lam), errors.tolerances.rider_window * lam
     visible = visible_gap(errors, segment, state) if window else 0.0
     grey = GREY * errors.size
@@ -143,7 +145,7 @@ def lone_error(errors: Errors, segment: Segment, state: State, leader: int, root
     vague = (error > errors.tolerances.accuracy * root) | ((last > 0) & (last <= root + error))
     if errors.tolerances.is_fine and not (vague or state.tableau.active[leader]):
         # Once it has joined, refinement would move its coefficient by its error over T[j, j].
-        jump = own_bound(errors, errors.size).of_inactive / errors.tolerances.accuracy
+        jump = own_bound(errors, own_size(errors, root)).of_inactive / errors.tolerances.accuracy
         smallest = whole_size(errors, segment, state) / squared(state.members.size + 1.0)
         vague = jump > smallest * float(state.tableau.diagonal[leader])
     return -1.0 if vague else error

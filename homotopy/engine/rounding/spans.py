@@ -333,6 +333,13 @@ def keeps_penalty(errors: Errors, change: float, size: float) -> bool:
 
 
 @kernel
+def widest_rate(errors: Errors, lam: float, size: float) -> float:
+    """Return the slack over lambda up to which a sum of a few, with this penalty, may ride."""
+    far = far_gap(errors, lam * size) / lam if lam else 0.0
+    return max(errors.tolerances.rider_window * size, far)
+
+
+@kernel
 def fit_speed(state: State, basis: Array) -> float:
     """Return |dfit/dlam|."""
     sides, bound, slope, square = state.side, state.bound, state.segment.slope, 0.0
@@ -368,14 +375,15 @@ def dependent_motion(
     # Its slack is lam * rate, so if that is not zero the tie was false. As with events, one that is
     # wide is no tie, even where rounding the data could make it one.
     rate, lam = side * change, float(state.segment.lam)
-    widest = errors.tolerances.rider_window * size
-    far = far_gap(errors, lam * size) / lam if lam else 0.0
-    # The far gap would tie many columns by chance if the basis spans them all, so it counts only
-    # for a dependence among a few.
-    if has_few_terms(coefs):
-        widest = max(widest, far)
+    widest = inward = errors.tolerances.rider_window * size
+    # A basis that spans all columns brings many that near by chance. So a wide gap is a tie for a
+    # sum of a few, and otherwise only if the arithmetic cannot tell.
+    if has_few_terms(leading_terms(coefs)):
+        widest = inward = widest_rate(errors, lam, size)
+    elif errors.tolerances.is_fine:
+        inward = errors.tolerances.tie_window * float(state.bound[slot])
     if rate < -max(min(noise, widest), SLOW_CROSSING * size):
         give_up(errors, Failure.MISSED_EVENT, state.variable[slot])
     elif widest < rate <= noise and not errors.tolerances.is_fine:
         give_up(errors, Failure.WIDE_TIE, state.variable[slot])
-    return Motion.INSIDE.value if rate > min(noise, widest) else Motion.ALONG.value
+    return Motion.INSIDE.value if rate > min(noise, inward) else Motion.ALONG.value

@@ -65,6 +65,7 @@ def close_call(data: Data, errors: Errors, state: State, log: Log, end: Number) 
     if leader != NONE and float(root) >= float(end) * (1 - TIE_WINDOW):
         gather_ties(data, errors, state, segment, fit, leader, root, limits)
         move(segment, tie_lambda(data, errors, state, segment, leader, root, limits))
+        errors.refined_at = float(segment.lam)
     else:
         leader, fit = NONE, move_to_end(data, errors, state, segment, end)
         polish(data, errors, state, segment)

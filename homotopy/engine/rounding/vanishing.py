@@ -10,6 +10,7 @@ from homotopy.arithmetic.kernels import Array, kernel
 from homotopy.arithmetic.linear import (
     absolute_sum,
     as_floats,
+    copied,
     gathered,
     indices,
     nonzero,
@@ -25,7 +26,6 @@ from homotopy.engine.rounding.audit import allowed_miss, offset_error
 from homotopy.engine.rounding.errors import (
     Errors,
     Failure,
-    far_gap,
     give_up,
     own_bound,
     whole_bound,
@@ -48,6 +48,7 @@ from homotopy.engine.rounding.spans import (
     may_be_dependent,
     penalty_change,
     regress,
+    widest_rate,
 )
 from homotopy.engine.rounding.tolerances import (
     DRIFT,
@@ -80,7 +81,7 @@ def set_aside_vanishing(
             near[slot] = contends and may_vanish(errors, segment, state, slot)
         slots = nonzero(near)
         if not len(slots):
-            return nonzero(vanishing)
+            break
         if not refined:
             move(segment, root * 0)
             fit, refined = refine(data, errors, state, point_fit(segment)), True
@@ -89,6 +90,10 @@ def set_aside_vanishing(
             seen[slots[i]], vanishing[slots[i]] = True, verdicts[i]
             if verdicts[i]:
                 segment.watch[slots[i]] = 0
+    # The way back from 0 would bring in the errors of the slopes, which may be steep.
+    if refined and 2 * root > state.segment.lam > 0:
+        segment.lam, segment.value = state.segment.lam, copied(state.segment.value)
+    return nonzero(vanishing)
 
 
 @kernel
@@ -148,16 +153,16 @@ def late_riders(
         if listed[slot] or rate > min(fastest, own + WIDE_BERTH * float(state.bound[slot])):
             continue
         # An ill-conditioned basis lets every slot get here, and each would need its null vector.
-        if rate > slow * float(state.bound[slot]) and not rides_far(
-            data, errors, state, slot, side
-        ):
+        window, tolerances = slow * float(state.bound[slot]), errors.tolerances
+        if rate > window and not rides_far(data, errors, state, slot, side):
+            if tolerances.is_fine and rate > own + window:
+                continue
             if refined_size < 0:
                 refined_size = refine(data, errors, state, direction_fit(segment)).size
             spread, penalty, _ = gradient_size(tableau, slot, state.bound)
-            tolerances = errors.tolerances
             error = 64 * tolerances.roundoff + (0.0 if tolerances.is_fine else tolerances.normwise)
-            noise = error * spread * refined_size + slow * penalty
-            if float(approach(segment, slot, side)) > noise:
+            window = window if tolerances.is_fine else slow * penalty
+            if float(approach(segment, slot, side)) > error * spread * refined_size + window:
                 continue
         sides[slot] = side
     slots = nonzero(sides)
@@ -177,12 +182,12 @@ def late_riders(
 
 @kernel
 def rides_far(data: Data, errors: Errors, state: State, slot: int, side: int) -> bool:
-    """Whether a slot within `far_gap` of its bound is a sum of a few, with their penalty."""
+    """Whether a slot within `widest_rate` is a sum of a few, with their penalty."""
     lam, tableau, own = float(state.segment.lam), state.tableau, indices(slot, slot + 1)
-    gap, rank = lam * float(approach(state.segment, slot, side)), errors.tolerances.rank
-    if gap > far_gap(errors, lam * float(state.bound[slot])) or not may_be_dependent(
-        errors, state, slot
-    ):
+    rate, rank = float(approach(state.segment, slot, side)), errors.tolerances.rank
+    if not may_be_dependent(errors, state, slot):
+        return False
+    if rate > widest_rate(errors, lam, gradient_size(tableau, slot, state.bound)[1]):
         return False
     basis, variable = active_slots(tableau), state.variable
     line = block_of(tableau, own, basis)[0]
