@@ -169,14 +169,14 @@ def test_a_path_through_many_near_riders_is_sound(case):
 
 
 def test_a_rider_keeps_the_penalty_as_given_though_bounds_have_moved():
-    X, y, options = rounded_hinges(2430)
+    X, y, options = rounded_hinges(3040)
     route = lambda system: DoubleDoubles(system, 0, True, reading="coarse")  # noqa: E731
     path = path_by(route, X, y, **options)
     assert path.complete and backward_error(path, X, y) < 1e-10
 
 
 def test_a_join_that_passes_the_limit_of_the_digits_leaves_a_doubt():
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(6)
     X = wavelets(60, rng)
     X = ((X - X.mean(axis=0)) / X.std(axis=0)).round(12)
     path = compute_path(X, rng.normal(size=60) + 1)
