@@ -1,9 +1,11 @@
 """Where a dependence holds to 10 to 12 digits, either reading may be taken, but not silently."""
 
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
+from numpy.testing import assert_array_equal
 
 from homotopy import check_solution, compute_path, compute_paths
 from homotopy.engine.driver.routes import DoubleDoubles
@@ -170,7 +172,7 @@ def test_a_path_through_many_near_riders_is_sound(case):
 
 def test_a_rider_keeps_the_penalty_as_given_though_bounds_have_moved():
     X, y, options = rounded_hinges(3040)
-    route = lambda system: DoubleDoubles(system, 0, True, reading="coarse")  # noqa: E731
+    route = partial(DoubleDoubles, spare=0, compiled=True, reading="coarse")
     path = path_by(route, X, y, **options)
     assert path.complete and backward_error(path, X, y) < 1e-10
 
@@ -194,6 +196,8 @@ def test_the_last_basis_keeps_its_riders(seed, decimals):
 def test_a_path_that_gives_out_within_rounding_of_zero_ends_there():
     _, X, y, options = structured(3152, 50, mirrored_hinges)
     path = compute_path(X, y, **options)
-    assert attempts(X, y, options).failed
+    result = attempts(X, y, options)
+    assert result.failed and path.resolved_to == result.knots.lams[-1]
+    assert_array_equal(result.fallback.knots.coefs, result.knots.coefs)
     assert path.complete and backward_error(path, X, y) < 1e-10
     assert 0 < path.resolved_to < 1e-8
